@@ -1,0 +1,82 @@
+"""Random circuits, and brute-force answers that share no code with the engine's passes."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+
+import workbench as wb
+from workbench.engine.circuits.assembler import Assembler
+from workbench.engine.circuits.structure import INDICATOR, PRODUCT
+
+
+def random_circuit(seed, *, sizes=None, deterministic=False, gaps=False):
+    """Smooth and decomposable over A, B, C..., with shared nodes. With `gaps`, some states are impossible."""
+    random = np.random.default_rng(seed)
+    sizes = sizes or random.choice([2, 2, 3], random.integers(2, 5)).tolist()
+    out = Assembler(wb.Variable("ABCDEFGHIJKL"[v], range(size)) for v, size in enumerate(sizes))
+    made = {}
+
+    def weighted(children):
+        return out.sum(children, random.dirichlet(np.full(len(children), 2.0)))
+
+    def some_codes(variable):
+        count = random.integers(1, sizes[variable] + 1) if gaps and random.random() < 0.4 else sizes[variable]
+        return random.permutation(sizes[variable])[:count].tolist()
+
+    def parts(scope):
+        labels = random.permutation(len(scope)) % random.integers(1 if deterministic else 2, 4)
+        return [node(tuple(np.array(scope)[labels == label].tolist())) for label in np.unique(labels)]
+
+    def node(scope):
+        if scope in made and random.random() < 0.4:
+            return made[scope]
+        if len(scope) == 1 or deterministic or random.random() < 0.2:
+            first = int(random.choice(scope))
+            rest = tuple(variable for variable in scope if variable != first)
+            children = [
+                out.product([out.indicator(first, code), *(parts(rest) if rest else [])])
+                for code in some_codes(first)
+            ]
+        else:
+            children = [out.product(parts(scope)) for _ in range(random.integers(1, 4))]
+        made[scope] = weighted(children)
+        return made[scope]
+
+    return out.circuit(node(tuple(range(len(sizes)))))
+
+
+def node_values(circuit, codes):
+    """Every node's value in one complete state."""
+    structure, weights, values = circuit.structure, iter(circuit.weights), []
+    for node, children in enumerate(structure.children):
+        if structure.kind[node] == INDICATOR:
+            values.append(float(codes[structure.variable[node]] == structure.code[node]))
+        elif structure.kind[node] == PRODUCT:
+            values.append(math.prod(values[child] for child in children))
+        else:
+            values.append(sum(next(weights) * values[child] for child in children))
+    return values
+
+
+def joint(circuit):
+    """The probability of every state, with one axis per variable."""
+    sizes = [len(variable.values) for variable in circuit.variables]
+    return np.reshape([node_values(circuit, codes)[-1] for codes in np.ndindex(*sizes)], sizes)
+
+
+def all_rows(circuit):
+    """Every state as a table, in the order of `joint(circuit).ravel()`."""
+    states = itertools.product(*(variable.values for variable in circuit.variables))
+    return pd.DataFrame(states, columns=[variable.name for variable in circuit.variables])
+
+
+def enumerated_prob(circuit, event, given=lambda state: True):
+    """P(event | given), where both are functions of a dict from names to values."""
+    worlds = [
+        (s, p)
+        for s, p in zip(all_rows(circuit).to_dict("records"), joint(circuit).ravel(), strict=True)
+        if given(s)
+    ]
+    return sum(p for state, p in worlds if event(state)) / sum(p for _, p in worlds)

@@ -1,0 +1,12 @@
+from .engine.circuits.circuit import Circuit as Circuit
+from .engine.circuits.examples import example as example
+from .engine.circuits.variables import Variable as Variable
+from .engine.circuits.variables import variables as variables
+from .engine.circuits.vtree import Vtree as Vtree
+from .engine.errors import LimitError as LimitError
+from .engine.errors import StructureError as StructureError
+from .engine.errors import WorkbenchError as WorkbenchError
+from .engine.errors import WorkbenchWarning as WorkbenchWarning
+
+__version__: str
+from .engine.circuits.tabular import full_table as full_table

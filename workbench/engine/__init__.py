@@ -1,0 +1,1 @@
+"""The mathematics: no widgets, drawing or files."""

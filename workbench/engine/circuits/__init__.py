@@ -1,0 +1,1 @@
+"""Variables, vtrees, the circuit, its properties and its queries."""

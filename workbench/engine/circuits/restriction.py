@@ -1,0 +1,135 @@
+"""A circuit with the states that break a formula removed. It keeps determinism and the vtree."""
+
+from collections.abc import Generator, Hashable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from workbench.engine.arrays import Ints
+from workbench.engine.circuits.assembler import Assembler
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
+from workbench.engine.circuits.structure import INDICATOR, PRODUCT, Structure
+from workbench.engine.circuits.truth_tables import TruthTables
+from workbench.engine.errors import LimitError, WorkbenchError
+from workbench.engine.language.syntax import Formula, spell
+from workbench.engine.traversal import recurse
+
+_MAX_VISITS = 1_500_000
+
+
+class Logic(Protocol):
+    """A formula that can be taken apart along the circuit's products. The function None is always true."""
+
+    root: Any
+
+    def allows(self, function: Any, code: int) -> bool: ...
+
+    def order(self, children: list[int]) -> list[int]: ...
+
+    def split(self, function: Any, child: int) -> list[tuple[Any, Any]]: ...
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """A graph whose parameter k is the original's `source[k]`, or is 1 if that is one past the last."""
+
+    structure: Structure
+    source: Ints
+
+
+def restriction_of(circuit: Circuit, formula: Formula) -> Restriction | None:
+    """None if the graph has no state that satisfies the formula."""
+    key = ("restriction", spell(formula), circuit.variables)
+    return circuit.structure.remember(key, lambda: [_Restrictor(circuit, _logic(circuit, formula)).run()])[0]
+
+
+def restrict(circuit: Circuit, formula: Formula) -> Circuit:
+    """The circuit given the formula."""
+    found = restriction_of(circuit, formula)
+    if found is None:
+        raise impossible([formula])
+    try:
+        weights = np.append(circuit.weights, 1.0)[found.source]
+        return Circuit(circuit.variables, found.structure, weights, vtree=circuit.vtree)
+    except WorkbenchError:
+        raise impossible([formula]) from None
+
+
+def _logic(circuit: Circuit, formula: Formula) -> Logic:
+    variables = variables_of(formula, circuit.vocabulary)
+    if has_truth_table(variables, circuit.vocabulary):
+        return TruthTables(circuit.structure, circuit.vocabulary, formula)
+    raise LimitError(
+        f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states."
+    )
+
+
+# A node, what must hold of it, and how many of a product's children have been dealt with.
+_Call = tuple[int, Hashable, int]
+# The node that results, or the alternatives that a product falls into. None or [] if nothing is left.
+_Answer = Any
+
+
+class _Restrictor:
+    def __init__(self, circuit: Circuit, logic: Logic) -> None:
+        self._structure = circuit.structure
+        self._kind = circuit.structure.kind.tolist()
+        self._logic = logic
+        self._out = Assembler(circuit.variables)
+        self._memo: dict[_Call, _Answer] = {}
+
+    def run(self) -> Restriction | None:
+        root = recurse(self._visit, (self._structure.root, self._logic.root, -1), self._memo)
+        if root is None:
+            return None
+        # The assembler carries the source of each parameter in place of its weight.
+        structure, source, _ = self._out.finish(root)
+        return Restriction(structure, source.astype(np.int64))
+
+    def _visit(self, call: _Call) -> Generator[_Call, _Answer, _Answer]:
+        """With −1 as the count, the restricted node; otherwise the alternatives for a product's last children."""
+        if len(self._memo) > _MAX_VISITS:
+            raise LimitError(
+                f"Applying this formula to the circuit takes over the budget of {_MAX_VISITS:,} nodes."
+            )
+        node, function, done = call
+        structure, out = self._structure, self._out
+        if done >= 0:
+            return (yield from self._alternatives(node, function, done))
+        if self._kind[node] == INDICATOR:
+            variable, code = int(structure.variable[node]), int(structure.code[node])
+            return out.indicator(variable, code) if self._logic.allows(function, code) else None
+        if self._kind[node] == PRODUCT:
+            return self._either((yield node, function, 0))
+        children, sources = [], []
+        for parameter, child in zip(structure.parameters(node), structure.children[node], strict=True):
+            if self._kind[child] == PRODUCT:
+                found = yield child, function, 0
+            else:
+                kept = yield child, function, -1
+                found = [] if kept is None else [kept]
+            children += found
+            sources += [parameter] * len(found)
+        return out.sum(children, sources) if children else None
+
+    def _alternatives(self, node: int, function: Hashable, done: int) -> Generator[_Call, _Answer, list[int]]:
+        children = self._logic.order(self._structure.children[node])[done:]
+        if function is None or len(children) == 1:
+            factors = []
+            for child in children:
+                factors.append((yield child, function, -1))
+            return [] if None in factors else [self._out.product(factors)]
+        alternatives = []
+        for prime, sub in self._logic.split(function, children[0]):
+            first = yield children[0], prime, -1
+            rest = None if first is None else self._either((yield node, sub, done + 1))
+            if rest is not None:
+                alternatives.append(self._out.product([first, rest]))
+        return alternatives
+
+    def _either(self, alternatives: list[int]) -> int | None:
+        if len(alternatives) > 1:
+            return self._out.sum(alternatives, [self._structure.num_parameters] * len(alternatives))
+        return alternatives[0] if alternatives else None

@@ -1,0 +1,1 @@
+"""Constraints as marginal queries and a differentiable function of their results."""

@@ -1,0 +1,77 @@
+"""The errors and warnings that users meet, and help with wording them."""
+
+import difflib
+import numbers
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent.parent)
+
+
+class WorkbenchError(ValueError):
+    """Something the user can put right. The message names the culprit and the remedy."""
+
+
+class StructureError(WorkbenchError):
+    """The circuit lacks a property that the request needs."""
+
+
+class LimitError(WorkbenchError):
+    """The request is beyond a stated limit or budget."""
+
+
+class WorkbenchWarning(UserWarning):
+    """A result that stands, with something the user should know about it."""
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the user's own line."""
+    import inspect
+
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, WorkbenchWarning, stacklevel=level)
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """`a, b, c`, cut short with a count when there are many."""
+    words = [shorten(str(item)) for item in items]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def suggestion(word: object, known: Iterable[object]) -> str:
+    """` Did you mean 'x'?` for the nearest known word, or nothing if none is near."""
+    by_folded = {str(item).casefold(): str(item) for item in known}
+    near = difflib.get_close_matches(str(word).casefold()[:200], by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    known = list(choices)
+    if not isinstance(value, str) or value not in known:
+        raise WorkbenchError(
+            f"{option} is {shorten(repr(value))}; choose one of {listing(known)}.{suggestion(value, known)}"
+        )
+
+
+def check_whole(option: str, value: object, *, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise WorkbenchError(f"{option} is {shorten(repr(value))}; give a whole number, {least} or more.")
+    return int(value)
+
+
+def check_number(option: str, value: object, *, positive: bool = False) -> float:
+    """A finite number that is not negative, nor zero if `positive`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        in_range = not value < 0 and value < 1e300
+        if in_range and not (positive and value == 0):
+            return float(value)
+    wanted = "above 0" if positive else "0 or more"
+    raise WorkbenchError(f"{option} is {shorten(repr(value))}; give a finite number, {wanted}.")

@@ -1,0 +1,189 @@
+"""Text to syntax trees, with errors that point at the column."""
+
+import functools
+import re
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import lark
+
+from workbench.engine.errors import LimitError, WorkbenchError, shorten
+from workbench.engine.language import syntax
+from workbench.engine.language.syntax import Arithmetic, Connective, Is, Word, located_error
+
+MAX_CHARACTERS = 100_000
+MAX_BRACKET_DEPTH = 200
+
+_RELATIONS = {"=": "=", "==": "=", "<=": "<=", "≤": "<=", ">=": ">=", "≥": ">="}
+_EXPECTED = {
+    "NAME": "a variable",
+    "VALUE": "a value",
+    "NUMBER": "a number",
+    "_PROBABILITY": "P(...)",
+    "_PARENTS": "parents(...)",
+    "RELATION": "=, <= or >=",
+    "_INDEPENDENT": "_|_",
+    "RPAR": "a closing bracket",
+    "$END": "the end",
+}
+_EXAMPLES = {
+    "statement": "A constraint reads like `A _|_ B | Z`, `P(Y=1 | A=0) = 0.3` or `always A -> B`.",
+    "query": "A query reads like `A=1 or B=0` or `P(Y=1 | A=0)`.",
+    "context": "A condition reads like `A=1, B=red` or `do(A=1) with parents(A) = Z`.",
+    "items": "A formula reads like `A and not (B=red or C)`.",
+}
+
+
+def parse_statement(text: str) -> syntax.Statement:
+    return _parse(text, "statement")
+
+
+def parse_query(text: str, *, givens_only: bool = False) -> tuple[syntax.Probability, syntax.Parents]:
+    """`P(...)`, what goes inside it, or just what follows its bar, with any declared parents."""
+    return _parse(text, "context" if givens_only else "query")
+
+
+def parse_formula(text: str) -> syntax.Formula:
+    """A formula, in which a comma means `and`."""
+    items = _parse(text, "items")
+    return items[0] if len(items) == 1 else Connective("and", items)
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return lark.Lark(grammar, parser="lalr", start=list(_EXAMPLES), maybe_placeholders=True)
+
+
+def _parse(text: str, start: str) -> Any:
+    if not isinstance(text, str):
+        raise WorkbenchError(f"Expected text, not {type(text).__name__}. {_EXAMPLES[start]}")
+    _check_size(text)
+    session = _parser().parse_interactive(text, start=start)
+    try:
+        tree = session.resume_parse()
+    except lark.UnexpectedInput as error:
+        raise _syntax_error(text, start, error, session.accepts()) from None
+    try:
+        return _Trees(text).transform(tree)
+    except lark.exceptions.VisitError as error:
+        raise error.orig_exc from None
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    depth = 0
+    for token in re.findall(r""""(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[()]""", text, re.DOTALL):
+        depth += (token == "(") - (token == ")")
+        if depth > MAX_BRACKET_DEPTH:
+            raise LimitError(f"Brackets are nested more than {MAX_BRACKET_DEPTH} deep, which is the limit.")
+
+
+def _syntax_error(text: str, start: str, error: lark.UnexpectedInput, accepted: set[str]) -> WorkbenchError:
+    at_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+    position = len(text) if at_end else error.pos_in_stream or 0
+    rest = text[position:].split()
+    found = f"Unexpected {shorten(rest[0], 20)!r}" if rest else "The text ends too soon"
+    expected = " or ".join(words for name, words in _EXPECTED.items() if name in accepted)
+    advice = _EXAMPLES[start]
+    if rest and rest[0][0] in "\"'" and text[position:].count(rest[0][0]) == 1:
+        advice = "This quote is never closed."
+    elif rest and accepted & {"_EQUALS", "VALUE", "_AND"}:
+        advice = f"Names and values with spaces or symbols go in quotes. {advice}"
+    return located_error(f"{found}: expected {expected or 'something else'}. {advice}", text, position)
+
+
+@lark.v_args(inline=True)
+class _Trees(lark.visitors.Transformer_NonRecursive):
+    """One method for each rule of the grammar."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self.source = source
+
+    def name(self, token: lark.Token) -> Word:
+        quoted = token.type == "QUOTED"
+        text = re.sub(r"""\\(["'\\])""", r"\1", token[1:-1]) if quoted else str(token)
+        return Word(text, self.source, token.start_pos or 0, quoted)
+
+    value = name
+
+    def is_(self, name: Word, value: Word | None) -> Is:
+        return Is(name, value)
+
+    def is_not(self, name: Word, value: Word) -> Connective:
+        return self.not_(Is(name, value))
+
+    def not_(self, operand: syntax.Formula) -> Connective:
+        return Connective("not", (operand,))
+
+    def conjunction(self, *operands: syntax.Formula) -> Connective:
+        return Connective("and", operands)
+
+    def disjunction(self, *operands: syntax.Formula) -> Connective:
+        return Connective("or", operands)
+
+    def implies(self, *operands: syntax.Formula) -> Connective:
+        return Connective("->", operands)
+
+    def iff(self, *operands: syntax.Formula) -> Connective:
+        return Connective("<->", operands)
+
+    def items(self, *items: Any) -> tuple[Any, ...]:
+        return items
+
+    givens = intervention = parents = items
+
+    def conditional(self, targets: tuple[Any, ...], givens: tuple[Any, ...] | None) -> syntax.Probability:
+        seen = tuple(given for given in givens or () if not isinstance(given, tuple))
+        done = tuple(item for given in givens or () if isinstance(given, tuple) for item in given)
+        return syntax.Probability(targets, seen, done)
+
+    def query(self, probability: syntax.Probability, parents: syntax.Parents | None) -> tuple[Any, ...]:
+        return probability, parents or ()
+
+    def context(self, givens: tuple[Any, ...], parents: syntax.Parents | None) -> tuple[Any, ...]:
+        return self.query(self.conditional((), givens), parents)
+
+    def declaration(self, child: Word, *parents: Word) -> tuple[Word, tuple[Word, ...]]:
+        return child, () if len(parents) == 1 and parents[0].is_keyword("none") else parents
+
+    def number(self, token: lark.Token) -> syntax.Number:
+        # Checked first, as Fraction would write out every digit of 1e999999999.
+        exponent = token.lower().partition("e")[2] or "0"
+        if len(token) > 60 or abs(int(exponent)) > 100:
+            raise self.name(token).error("A number may have 60 characters and an exponent up to 100.")
+        return syntax.Number(Fraction(str(token)))
+
+    def add(self, *operands: syntax.Expression) -> Arithmetic:
+        return Arithmetic("+", operands)
+
+    def subtract(self, *operands: syntax.Expression) -> Arithmetic:
+        return Arithmetic("-", operands)
+
+    def multiply(self, *operands: syntax.Expression) -> Arithmetic:
+        return Arithmetic("*", operands)
+
+    def divide(self, *operands: syntax.Expression) -> Arithmetic:
+        return Arithmetic("/", operands)
+
+    def absolute(self, operand: syntax.Expression) -> Arithmetic:
+        return Arithmetic("abs", (operand,))
+
+    def negate(self, operand: syntax.Expression) -> Arithmetic:
+        return self.subtract(syntax.Number(Fraction(0)), operand)
+
+    def comparison(self, left: Any, relation: lark.Token, right: Any, parents: Any) -> syntax.Comparison:
+        if relation not in _RELATIONS:
+            raise self.name(relation).error(
+                f"Write {relation}= here: the best fit usually lies on the bound, which {relation} leaves out."
+            )
+        return syntax.Comparison(left, _RELATIONS[relation], right, parents or ())  # type: ignore[arg-type]
+
+    def independence(self, left: Any, right: Any, givens: Any) -> syntax.Independence:
+        return syntax.Independence(left, right, givens or ())
+
+    def always(self, formula: syntax.Formula) -> syntax.Always:
+        return syntax.Always(formula)

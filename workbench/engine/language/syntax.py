@@ -1,0 +1,149 @@
+"""Syntax trees. They compare by identity, since comparing by value would recurse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal
+
+from workbench.engine.errors import WorkbenchError
+from workbench.engine.traversal import fold, post_order
+
+KEYWORDS = frozenset({"always", "and", "or", "not", "with", "rest", "none"})
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    """A name or a value, with its place in the source for error messages."""
+
+    text: str
+    source: str = field(default="", repr=False)
+    position: int = 0
+    quoted: bool = True
+
+    def is_keyword(self, keyword: str) -> bool:
+        return not self.quoted and self.text == keyword
+
+    def error(self, message: str) -> WorkbenchError:
+        return located_error(message, self.source, self.position)
+
+
+@dataclass(frozen=True, eq=False)
+class Is:
+    """`name=value`. Without a value, the variable ranges over its values or, in a formula, is 1."""
+
+    name: Word
+    value: Word | None = None
+    operands: tuple[()] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Connective:
+    operator: Literal["not", "and", "or", "->", "<->"]
+    operands: tuple["Formula", ...]
+
+
+Formula = Is | Connective
+
+
+@dataclass(frozen=True, eq=False)
+class Probability:
+    """`P(targets | do(interventions), givens)`."""
+
+    targets: tuple[Formula, ...]
+    givens: tuple[Formula, ...] = ()
+    interventions: tuple[Is, ...] = ()
+    operands: tuple[()] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    value: Fraction
+    operands: tuple[()] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Arithmetic:
+    operator: Literal["+", "-", "*", "/", "abs"]
+    operands: tuple["Expression", ...]
+
+
+Expression = Probability | Number | Arithmetic
+# Each intervened variable with its declared parents.
+Parents = tuple[tuple[Word, tuple[Word, ...]], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    left: Expression
+    relation: Literal["=", "<=", ">="]
+    right: Expression
+    parents: Parents = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Independence:
+    left: tuple[Formula, ...]
+    right: tuple[Formula, ...]
+    givens: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Always:
+    formula: Formula
+
+
+Statement = Comparison | Independence | Always
+
+
+def operands_of(node: Formula) -> tuple[Formula, ...]:
+    return node.operands
+
+
+def terms_of(node: Expression) -> tuple[Expression, ...]:
+    return node.operands
+
+
+def atoms(formula: Formula) -> Iterator[Is]:
+    return (node for node in post_order(formula, operands_of) if isinstance(node, Is))
+
+
+def probabilities(expression: Expression) -> Iterator[Probability]:
+    return (node for node in post_order(expression, terms_of) if isinstance(node, Probability))
+
+
+def quote(word: object) -> str:
+    """A name as the language spells it: bare when it can be, else in double quotes."""
+    text = str(word)
+    if re.fullmatch(r"[^\W\d]\w*(?<!_)", text) and text not in KEYWORDS:
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def quote_value(value: object) -> str:
+    text = str(value)
+    return text if re.fullmatch(r"-?\d+(\.\d+)?", text) else quote(text)
+
+
+def spell(formula: Formula) -> str:
+    """The text of a formula, bracketed wherever precedence could matter."""
+
+    def combine(node: Formula, parts: list[str]) -> str:
+        if isinstance(node, Is):
+            return quote(node.name.text) + ("" if node.value is None else f"={quote_value(node.value.text)}")
+        if node.operator == "not":
+            return f"not {parts[0]}"
+        joined = f" {node.operator} ".join(parts)
+        return joined if node is formula else f"({joined})"
+
+    return fold(formula, operands_of, combine)
+
+
+def located_error(message: str, source: str, position: int) -> WorkbenchError:
+    """An error that shows the text around a position with a caret under it."""
+    if not source:
+        return WorkbenchError(message)
+    start = max(0, position - 50)
+    shown = re.sub(r"\s", " ", source[start : position + 30])
+    caret = " " * (position - start) + "^"
+    return WorkbenchError(f"{message}\n  {shown}\n  {caret} column {position + 1}")

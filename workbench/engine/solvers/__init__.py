@@ -1,0 +1,1 @@
+"""Optimisers of a circuit's weights. Each is an iterator of points."""

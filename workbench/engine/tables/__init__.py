@@ -1,0 +1,1 @@
+"""Tables as the engine sees them: coded, counted and binned."""

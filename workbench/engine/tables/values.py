@@ -1,0 +1,55 @@
+"""The values that a variable takes, and how a cell or a typed word is matched to one."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+Value = int | float | str
+Domains = Mapping[str, tuple[Value, ...]]
+BOOLEAN: tuple[Value, ...] = (0, 1)
+MAX_VALUES = 32_767
+
+_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
+
+
+def plain(value: object) -> Value:
+    """A built-in int, float or str, with 1.0 and True both 1."""
+    if isinstance(value, bool | int | np.integer | np.bool_):
+        return int(value)
+    if isinstance(value, float | np.floating):
+        return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)
+    return str(value)
+
+
+def loose(value: object) -> Value:
+    """A key that ignores case, stray spaces and the spelling of numbers and truth values."""
+    value = plain(value)
+    if not isinstance(value, str):
+        return value
+    text = value.strip().casefold()
+    try:
+        number = float(text)
+    except ValueError:
+        return _TRUTH.get(text, text)
+    return plain(number) if math.isfinite(number) and abs(number) < 2**53 and "_" not in text else text
+
+
+class ValueFinder:
+    """Finds a value's position: exactly if it can, else loosely if only one value fits."""
+
+    def __init__(self, values: Sequence[Value]) -> None:
+        self._exact = {value: code for code, value in enumerate(values)}
+        self._loose: dict[Value, int | None] = {}
+        for code, value in enumerate(values):
+            key = loose(value)
+            self._loose[key] = None if key in self._loose else code
+
+    def find(self, value: object) -> int | None:
+        code = self._exact.get(plain(value))
+        return self._loose.get(loose(value)) if code is None else code
+
+
+def in_order(values: Sequence[Value]) -> tuple[Value, ...]:
+    """Distinct values, numbers first."""
+    return tuple(sorted(set(values), key=lambda value: (isinstance(value, str), value)))
