@@ -10,3 +10,4 @@ from .engine.errors import WorkbenchWarning as WorkbenchWarning
 
 __version__: str
 from .engine.circuits.tabular import full_table as full_table
+from .views.draw import draw as draw

@@ -1,0 +1,61 @@
+"""A picture of a graph, to show or to save."""
+
+import base64
+import os
+import struct
+from pathlib import Path
+from typing import Any
+
+from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.views.dot import to_dot
+from workbench.views.graph import Graph
+from workbench.views.layout import render
+from workbench.views.svg import annotated
+
+# Twice the 96 dots per inch of CSS, for dense screens and print.
+_PNG_DPI = 192
+
+
+class Drawing:
+    """A circuit or vtree as Graphviz draws it. It shows itself in a notebook, and `save` writes a file."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    @property
+    def parameters(self) -> list[int]:
+        """The positions in `circuit.weights` of the edges that are drawn."""
+        return [edge.parameter for edge in self.graph.edges if edge.parameter is not None]
+
+    def svg(self, *, background: str = "transparent") -> str:
+        return annotated(render(to_dot(self.graph, background=background), "svg"), self.graph)
+
+    def _png(self) -> bytes:
+        return render(to_dot(self.graph, background="white"), "png", dpi=_PNG_DPI)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.svg`, `.png`, `.pdf` or `.dot` file. A failure leaves any older file as it was."""
+        makers = {
+            ".svg": lambda: self.svg().encode(),
+            ".png": self._png,
+            ".pdf": lambda: render(to_dot(self.graph), "pdf"),
+            ".dot": lambda: to_dot(self.graph).encode(),
+        }
+        if not isinstance(path, str | os.PathLike):
+            raise WorkbenchError(f'Give a file name such as "circuit.svg", not {type(path).__name__}.')
+        target = Path(path)
+        check_choice(f"The extension of {target.name!r}", target.suffix.lower(), makers)
+        target.write_bytes(makers[target.suffix.lower()]())
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+        """On white, to be legible in a dark theme. Untrusted notebooks and git hosts show only the PNG."""
+        png = self._png()
+        (width,) = struct.unpack(">I", png[16:20])
+        pictures = {
+            "image/svg+xml": self.svg(background="white"),
+            "image/png": base64.b64encode(png).decode(),
+        }
+        return pictures, {"image/png": {"width": width // 2}}
+
+    def __repr__(self) -> str:
+        return f"<Drawing: {self.graph.title}>"

@@ -1,0 +1,131 @@
+"""Which part of a circuit to show."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.structure import INDICATOR, PRODUCT, SUM
+
+# What stays legible on the workbench's canvas: a whole circuit, or else the top of one.
+_WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 11, 6
+_TABLE_ROWS, _FIRST_CHILDREN = 32, 5
+_MOST_MERGED = 8
+
+
+class Unfolding:
+    """The open nodes, each with the edges shown below it, and the count of shapes that they take."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._structure, self._weights = circuit.structure, circuit.weights
+        self.edges: dict[int, list[int]] = {}
+        self.depths = {self._structure.root: 0}
+        self.shapes = 1
+
+    def all_edges(self, node: int) -> range:
+        return range(self._structure.start[node], self._structure.start[node + 1])
+
+    def below(self, node: int) -> list[int]:
+        edges = self.all_edges(node)
+        return self._structure.child[edges.start : edges.stop].tolist()
+
+    def is_merged(self, node: int) -> bool:
+        """Whether it is a product of indicators drawn as one box. A PSDD's pairs keep their two edges."""
+        kind, count = self._structure.kind, len(self.all_edges(node))
+        in_table = self._structure.num_parameters == len(self.all_edges(self._structure.root)) > 4
+        fewest, most = (2, 4 * _MOST_MERGED) if in_table else (3, _MOST_MERGED)
+        return kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
+
+    def is_end(self, node: int) -> bool:
+        return self._structure.kind[node] == INDICATOR or self.is_merged(node)
+
+    def is_table(self) -> bool:
+        root = self._structure.root
+        return self._structure.kind[root] == SUM and all(map(self.is_end, self.below(root)[:_TABLE_ROWS]))
+
+    def chosen_edges(self, node: int, most: int) -> list[int]:
+        """All of them, or else the heaviest, leaving room for a note of the rest."""
+        edges = self.all_edges(node)
+        if len(edges) <= most:
+            return list(edges)
+        if self._structure.kind[node] != SUM:
+            return list(edges[: most - 1])
+        owned = self._structure.parameters(node)
+        heaviest = np.argsort(-self._weights[owned.start : owned.stop], kind="stable")[: most - 1]
+        return (edges.start + np.sort(heaviest)).tolist()
+
+    def open(self, node: int, most_children: int, most_shapes: int) -> bool:
+        """Show a node's children, and theirs if they are a sum's small products, unless that is too much."""
+        if self.is_end(node) or most_children < 2:
+            return False
+        kind, child = self._structure.kind, self._structure.child
+        added = {node: self.chosen_edges(node, most_children)}
+        for element in child[added[node]].tolist() if kind[node] == SUM else ():
+            if kind[element] == PRODUCT and len(self.all_edges(element)) <= 3 and not self.is_end(element):
+                added[element] = list(self.all_edges(element))
+        edges = self.edges | added
+        drawn = child[[edge for shown in edges.values() for edge in shown]]
+        indicators = kind[drawn] == INDICATOR
+        notes = sum(len(shown) < len(self.all_edges(parent)) for parent, shown in edges.items())
+        shapes = 1 + int(indicators.sum()) + len(set(drawn[~indicators].tolist())) + notes
+        if shapes > most_shapes:
+            return False
+        self.edges, self.shapes = edges, shapes
+        for parent, shown in added.items():
+            for below in child[shown].tolist():
+                self.depths[below] = max(self.depths.get(below, 0), self.depths[parent] + 1)
+        return True
+
+    def open_within(self, node: int, most_shapes: int) -> None:
+        """Show as many of a node's children as fit."""
+        most = min(len(self.all_edges(node)), most_shapes)
+        while most > len(self.edges.get(node, ())) and not self.open(node, max(most, 2), most_shapes):
+            most = most * 3 // 4
+
+    def next_after(self, visited: Set[int]) -> int | None:
+        """The highest node on show that is not among these."""
+        return min(
+            (node for node in self.depths if node not in visited), key=self.depths.__getitem__, default=None
+        )
+
+    def ends(self) -> int:
+        """How many shapes have nothing below them, which is what makes a drawing wide."""
+        return self.shapes - len(self.edges)
+
+    def is_complete(self) -> bool:
+        return all(
+            self.is_end(node) or len(self.edges.get(node, ())) == len(self.all_edges(node))
+            for node in self.depths
+        )
+
+
+def unfold(circuit: Circuit, expanded: Set[int], max_nodes: int, fill: bool) -> Unfolding:
+    """The first view does not depend on `expanded`, so opening a node never closes another."""
+    view = Unfolding(circuit)
+    _open_all(view, range(circuit.num_nodes), max_nodes if fill else min(max_nodes, _WHOLE_SHAPES))
+    if not fill and not view.is_complete():
+        view = _first_view(circuit, min(max_nodes, _FIRST_SHAPES))
+    _open_all(view, expanded, max_nodes)
+    return view
+
+
+def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> None:
+    visited: set[int] = set()
+    while (node := view.next_after(visited)) is not None:
+        visited.add(node)
+        if node in wanted:
+            view.open_within(node, most_shapes)
+
+
+def _first_view(circuit: Circuit, most_shapes: int) -> Unfolding:
+    view, root = Unfolding(circuit), circuit.structure.root
+    if view.is_table():
+        view.open_within(root, min(most_shapes, _TABLE_ROWS - 7))
+        return view
+    visited: set[int] = set()
+    while (node := view.next_after(visited)) is not None:
+        visited.add(node)
+        ends = view.ends() + 2 * min(len(view.all_edges(node)), _FIRST_CHILDREN) - 1
+        if node not in view.edges and view.depths[node] < _FIRST_DEPTH and ends <= _FIRST_ENDS:
+            view.open(node, _FIRST_CHILDREN, most_shapes)
+    return view
