@@ -11,3 +11,6 @@ from .engine.errors import WorkbenchWarning as WorkbenchWarning
 __version__: str
 from .engine.circuits.tabular import full_table as full_table
 from .views.draw import draw as draw
+from .files.loading import load as load
+from .files.tables import dataset as dataset
+from .files.tables import read_table as read_table

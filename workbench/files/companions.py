@@ -1,0 +1,43 @@
+"""Finding the vtree file that belongs to a circuit file."""
+
+import os
+from collections.abc import Iterator
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import WorkbenchError, warn
+from workbench.files.source import Source
+from workbench.files.vtree_format import read_vtree
+
+_FALLBACK = "The vtree is inferred from the circuit instead."
+
+
+def vtree_beside(source: Source, circuit: Circuit) -> Vtree | None:
+    """The nearest namesake that fits the circuit, or of which it fits a part, as a file cut short does.
+
+    A vtree with an unrelated name would add nothing: if it fits, it is the one that is inferred.
+    """
+    names = set(circuit.vocabulary.positions)
+    for candidate in _namesakes(source):
+        try:
+            vtree = read_vtree(candidate)
+        except WorkbenchError as error:
+            warn(f"{error} {_FALLBACK}")
+            continue
+        for node, (first, end) in enumerate(vtree.spans):
+            same_variables = end - first == len(names) and set(vtree.variables[first:end]) == names
+            if same_variables and circuit.with_vtree((vtree.shape(node),)).properties.follows_vtree:
+                return vtree
+        if candidate.stem == source.stem:
+            warn(candidate.located(f"it does not fit {source.path.name}. {_FALLBACK}"))
+    return None
+
+
+def _namesakes(source: Source) -> Iterator[Source]:
+    """For `nltcs.clt.psdd`, these are `nltcs.clt.vtree` and then `nltcs.vtree`."""
+    parts = source.stem.split(".")
+    for count in range(len(parts), 0, -1):
+        for extension in (".vtree", ".vtree.gz"):
+            path = source.path.with_name(".".join(parts[:count]) + extension)
+            if os.path.isfile(path):
+                yield Source(path)
