@@ -14,8 +14,6 @@ from workbench.views.labels import counted, edge_width, indicator_label, name_la
 from workbench.views.unfolding import Unfolding, unfold
 
 _SIGNS = {"sum": "+", "product": "×"}
-# In any larger circuit each parent gets its own copy of an indicator, which spares most crossings.
-_MOST_NODES_SHARING_INDICATORS = 12
 _MOST_IN_ONE_ROW = 9
 
 
@@ -29,18 +27,18 @@ def circuit_graph(
 ) -> Drawing:
     """A legible first view, with the `expanded` nodes opened too. With `fill`, all that fits `max_nodes`.
 
-    The note that stands for a wide node's other children has that node's identity, so expanding it shows them.
+    The note of a wide node's other children has that node's identity, so expanding it shows them.
     """
     structure, view = circuit.structure, unfold(circuit, expanded, max_nodes, fill)
     graph = Graph(f"circuit over {listing(circuit.variables, 8)}")
     graph.two_columns = len(view.edges) == 1 and view.shapes - 1 > _MOST_IN_ONE_ROW
     shapes = _Shapes(circuit, view, one_line=graph.two_columns)
-    copies = circuit.num_nodes > _MOST_NODES_SHARING_INDICATORS
     positions = {structure.root: graph.add(shapes.node(structure.root))}
     for parent in sorted(view.edges, reverse=True):
         for edge in view.edges[parent]:
             child = int(structure.child[edge])
-            if child not in positions or (copies and structure.kind[child] == INDICATOR):
+            # Each parent gets its own copy of an indicator, which spares most crossings.
+            if child not in positions or structure.kind[child] == INDICATOR:
                 positions[child] = graph.add(shapes.node(child))
             else:
                 graph.ordered = False

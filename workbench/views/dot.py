@@ -4,6 +4,7 @@ import re
 
 import graphviz
 
+from workbench.views.columns import two_columns
 from workbench.views.graph import Graph, Node
 
 _FONT = "Helvetica"
@@ -43,30 +44,26 @@ def _look(node: Node) -> dict[str, str]:
 def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     """Node k has the id `nodek` and edge k the id `edgek`, by which `svg.annotated` finds them again."""
     dot = graphviz.Digraph()
-    dot.attr(bgcolor=background, pad="0.08", nodesep="0.14", ranksep="0.16")
+    # Labels make room for themselves between the ranks.
+    ranksep = "0.16" if any(edge.label for edge in graph.edges) else "0.24"
+    dot.attr(bgcolor=background, pad="0.08", nodesep="0.14", ranksep=ranksep)
     dot.attr("node", fontname=_FONT, fontsize="12", fontcolor="#1c2733", style="filled", penwidth="1.2")
-    dot.attr("edge", fontname=_FONT, fontsize="11", fontcolor="#33475b", color="#8494a5", dir="none")
+    dot.attr("edge", fontname=_FONT, fontsize="12", fontcolor="#33475b", color="#8494a5", dir="none")
+    node_places: list[dict[str, str]] = [{}] * len(graph.nodes)
+    edge_places: list[dict[str, str]] = [{}] * len(graph.edges)
     if graph.two_columns:
-        dot.attr(rankdir="LR", nodesep="0.06", ranksep="0.9")
+        dot.attr(layout="nop2")
+        node_places, edge_places = two_columns(graph)
     elif graph.ordered:
         dot.attr(ordering="out")
-    # A column of boxes reads as a table when all are as wide as the widest.
-    longest = max(len(line) for node in graph.nodes for line in node.lines)
     for position, node in enumerate(graph.nodes):
-        look = _look(node)
-        if graph.two_columns and position:
-            look["width"] = f"{0.082 * longest + 0.1:.2f}"
+        look = _look(node) | node_places[position]
         dot.node(str(position), _literal(*node.lines), id=f"node{position}", **look)
     for position, edge in enumerate(graph.edges):
-        ends, look = [str(edge.parent), str(edge.child)], {"penwidth": f"{edge.width:g}"}
+        look = {"penwidth": f"{edge.width:g}", **edge_places[position]}
         if edge.label:
             look["label"] = _literal(f" {edge.label} ")
         if edge.identity is None:
             look["style"] = "dashed"
-        if graph.two_columns and 2 * position < len(graph.edges):
-            ends.reverse()
-            look["tailport"] = "e"
-        elif graph.two_columns:
-            look["headport"] = "w"
-        dot.edge(*ends, id=f"edge{position}", **look)
+        dot.edge(str(edge.parent), str(edge.child), id=f"edge{position}", **look)
     return dot.source

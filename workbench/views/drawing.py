@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from workbench.atomic import write_atomically
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.views.dot import to_dot
 from workbench.views.graph import Graph
@@ -45,7 +46,7 @@ class Drawing:
             raise WorkbenchError(f'Give a file name such as "circuit.svg", not {type(path).__name__}.')
         target = Path(path)
         check_choice(f"The extension of {target.name!r}", target.suffix.lower(), makers)
-        target.write_bytes(makers[target.suffix.lower()]())
+        write_atomically(target, makers[target.suffix.lower()]())
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """On white, to be legible in a dark theme. Untrusted notebooks and git hosts show only the PNG."""

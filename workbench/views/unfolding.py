@@ -8,9 +8,9 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.structure import INDICATOR, PRODUCT, SUM
 
 # What stays legible on the workbench's canvas: a whole circuit, or else the top of one.
-_WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 11, 6
-_TABLE_ROWS, _FIRST_CHILDREN = 32, 5
-_MOST_MERGED = 8
+_WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 13, 6
+_TABLE_ROWS, _FIRST_CHILDREN = 24, 5
+_MOST_MERGED, _MOST_MERGED_IN_TABLE = 8, 32
 
 
 class Unfolding:
@@ -33,7 +33,7 @@ class Unfolding:
         """Whether it is a product of indicators drawn as one box. A PSDD's pairs keep their two edges."""
         kind, count = self._structure.kind, len(self.all_edges(node))
         in_table = self._structure.num_parameters == len(self.all_edges(self._structure.root)) > 4
-        fewest, most = (2, 4 * _MOST_MERGED) if in_table else (3, _MOST_MERGED)
+        fewest, most = (2, _MOST_MERGED_IN_TABLE) if in_table else (3, _MOST_MERGED)
         return kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
 
     def is_end(self, node: int) -> bool:
@@ -80,7 +80,7 @@ class Unfolding:
         """Show as many of a node's children as fit."""
         most = min(len(self.all_edges(node)), most_shapes)
         while most > len(self.edges.get(node, ())) and not self.open(node, max(most, 2), most_shapes):
-            most = most * 3 // 4
+            most -= 1 + most // 32
 
     def next_after(self, visited: Set[int]) -> int | None:
         """The highest node on show that is not among these."""
@@ -120,7 +120,7 @@ def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> No
 def _first_view(circuit: Circuit, most_shapes: int) -> Unfolding:
     view, root = Unfolding(circuit), circuit.structure.root
     if view.is_table():
-        view.open_within(root, min(most_shapes, _TABLE_ROWS - 7))
+        view.open_within(root, min(most_shapes, 1 + _TABLE_ROWS))
         return view
     visited: set[int] = set()
     while (node := view.next_after(visited)) is not None:

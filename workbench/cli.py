@@ -1,0 +1,96 @@
+"""The `workbench` command."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench import __version__
+from workbench.atomic import write_atomically
+from workbench.engine.errors import WorkbenchError
+from workbench.files.shipped import shipped
+
+FIRST_NOTEBOOK = "00-start-here.ipynb"
+_DEFAULT_FOLDER = "workbench-notebooks"
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Add the shipped notebooks that the folder lacks. Those it has may hold the user's work."""
+    source = shipped("notebooks")
+    for original in sorted(source.rglob("*")):
+        relative = original.relative_to(source)
+        target = folder / relative
+        hidden = any(part.startswith((".", "__")) for part in relative.parts)
+        if original.is_file() and not hidden and not os.path.lexists(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(target, original.read_bytes())
+
+
+def _configure_jupyter(scratch: Path, folder: Path) -> None:
+    """Settings for this run alone. They rank above the user's Jupyter files and below the command line."""
+    from ipykernel.kernelspec import write_kernel_spec
+
+    settings = {
+        "jupyter_server_config.json": {
+            "ServerApp": {"ip": "127.0.0.1", "allow_root": True, "root_dir": str(folder)}
+        },
+        "jupyter_lab_config.json": {"LabApp": {"default_url": f"/lab/tree/{FIRST_NOTEBOOK}"}},
+        "labconfig/page_config.json": {
+            "disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}
+        },
+    }
+    for name, content in settings.items():
+        (scratch / name).parent.mkdir(exist_ok=True)
+        (scratch / name).write_text(json.dumps(content))
+    # Any other kernel called python3 would lack this package.
+    write_kernel_spec(scratch / "kernels" / "python3")
+    for variable in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
+        os.environ[variable] = os.pathsep.join(filter(None, [str(scratch), os.environ.get(variable)]))
+
+
+def _lab(folder: Path, jupyter_options: list[str]) -> None:
+    try:
+        copy_notebooks(folder)
+    except OSError as error:
+        sys.exit(f"workbench: cannot put the notebooks in {folder} ({error.strerror}). Name another folder.")
+    except WorkbenchError as error:
+        sys.exit(f"workbench: {error}")
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        _configure_jupyter(Path(scratch), folder)
+        from jupyterlab.labapp import LabApp
+
+        LabApp.launch_instance(jupyter_options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        description="Draw, load, constrain and train probabilistic circuits in JupyterLab.",
+        epilog="Start with: workbench lab",
+    )
+    parser.add_argument("--version", action="version", version=f"circuit-workbench {__version__}")
+    lab = parser.add_subparsers(dest="command", title="commands").add_parser(
+        "lab",
+        help="open the notebooks in JupyterLab",
+        usage="workbench lab [DIR] [JUPYTERLAB OPTIONS]",
+        description="Copy the notebooks to DIR, keeping any that are already there, and open the first.",
+        epilog="Other options go to JupyterLab, such as --no-browser or --port 8890.",
+        allow_abbrev=False,
+    )
+    lab.add_argument("folder", metavar="DIR", help=f"where your notebooks live (default: {_DEFAULT_FOLDER})")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words, parser = list(sys.argv[1:] if arguments is None else arguments), _parser()
+    # DIR comes first or not at all, so that the value in `--port 8890` is not taken for it.
+    if words[:1] == ["lab"] and (len(words) == 1 or words[1].startswith("-")):
+        words.insert(1, _DEFAULT_FOLDER)
+    options, others = parser.parse_known_args(words)
+    if options.command is None:
+        parser.print_help()
+        sys.exit(2 if others else 0)
+    _lab(Path(options.folder).expanduser().resolve(), others)
