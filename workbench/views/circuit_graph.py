@@ -65,7 +65,7 @@ class _Shapes:
         self._circuit, self._structure, self._view = circuit, circuit.structure, view
         self._one_line = one_line
         vtree = circuit.vtree if scopes_of(circuit.structure).sound else None
-        self._vtree_nodes = vtree and vtree_nodes(circuit.structure, circuit.vocabulary, vtree)
+        self._vtree_nodes = vtree_nodes(circuit.structure, circuit.vocabulary, vtree) if vtree else None
 
     def node(self, node: int) -> Node:
         kind, name = KIND_NAMES[self._structure.kind[node]], self._circuit.names.get(node)

@@ -7,7 +7,7 @@ from workbench.views.graph import Graph
 Attributes = dict[str, str]
 
 # In points. An edge curves across `_FAN`, then runs level under its label for `_LEDGE`.
-_ROW, _ROOT_RADIUS, _FAN, _LEDGE, _PADDING = 26, 12, 72, 42, 16
+_ROW, _ROOT_RADIUS, _FAN, _LEDGE, _PADDING = 26, 12, 72, 42, 22
 
 
 def _text_width(text: str) -> float:

@@ -7,7 +7,8 @@ import graphviz
 from workbench.views.columns import two_columns
 from workbench.views.graph import Graph, Node
 
-_FONT = "Helvetica"
+# These three share their letter widths, so a layout made with one suits a browser that has another.
+_FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
 _ROUND = {"shape": "circle", "fixedsize": "shape", "width": "0.33", "margin": "0"}
 _BOX = {"shape": "box", "style": "rounded,filled", "width": "0.36", "height": "0.28", "margin": "0.07,0.03"}
 _BLUE = {"color": "#0072b2", "fillcolor": "#dcecf7"}
