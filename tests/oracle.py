@@ -36,8 +36,7 @@ def random_circuit(seed, *, sizes=None, deterministic=False, gaps=False):
             first = int(random.choice(scope))
             rest = tuple(variable for variable in scope if variable != first)
             children = [
-                out.product([out.indicator(first, code), *(parts(rest) if rest else [])])
-                for code in some_codes(first)
+                out.product([out.indicator(first, code), *(parts(rest) if rest else [])]) for code in some_codes(first)
             ]
         else:
             children = [out.product(parts(scope)) for _ in range(random.integers(1, 4))]
@@ -75,8 +74,6 @@ def all_rows(circuit):
 def enumerated_prob(circuit, event, given=lambda state: True):
     """P(event | given), where both are functions of a dict from names to values."""
     worlds = [
-        (s, p)
-        for s, p in zip(all_rows(circuit).to_dict("records"), joint(circuit).ravel(), strict=True)
-        if given(s)
+        (s, p) for s, p in zip(all_rows(circuit).to_dict("records"), joint(circuit).ravel(), strict=True) if given(s)
     ]
     return sum(p for state, p in worlds if event(state)) / sum(p for _, p in worlds)

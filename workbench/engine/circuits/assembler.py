@@ -93,9 +93,7 @@ class Assembler:
         )
         return structure, np.array(self._weights, float)[np.repeat(kept, degree * (kind == SUM))], numbers
 
-    def circuit(
-        self, root: int, *, vtree: Vtree | None = None, names: Mapping[int, str] | None = None
-    ) -> Circuit:
+    def circuit(self, root: int, *, vtree: Vtree | None = None, names: Mapping[int, str] | None = None) -> Circuit:
         """The circuit under `root`. Weights that do not add up to 1 are rescaled, keeping the distribution."""
         structure, weights, numbers = self.finish(root)
         kept_names = {int(numbers[node]): name for node, name in (names or {}).items() if numbers[node] >= 0}

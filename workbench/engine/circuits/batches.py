@@ -71,9 +71,7 @@ def path_counts(plan: Plan, parameters: int, codes: Codes, scale: Floats) -> Flo
     return counts[:-1]
 
 
-def _backward(
-    plan: Plan, weights: Floats, codes: Codes, scale: Floats, outputs: int
-) -> tuple[Floats, Floats]:
+def _backward(plan: Plan, weights: Floats, codes: Codes, scale: Floats, outputs: int) -> tuple[Floats, Floats]:
     columns, weights, scale = _columns(codes), _with_one(weights), np.array(scale, float)
     flows = np.zeros((len(weights), outputs))
     width = max(1, min(_BACKWARD_WIDTH, len(codes)))

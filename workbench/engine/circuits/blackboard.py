@@ -73,8 +73,6 @@ def leaf(variable: Variable, distribution: Any) -> Part:
     by_code = {variable.code(value): check_number("A probability", p) for value, p in distribution.items()}
     total = sum(by_code.values())
     if abs(total - 1) > 1e-6:
-        raise WorkbenchError(
-            f"The probabilities of {variable.name!r} add up to {total:g}; make them add to 1."
-        )
+        raise WorkbenchError(f"The probabilities of {variable.name!r} add up to {total:g}; make them add to 1.")
     unnamed = {code: 0.0 for code in range(len(variable.values)) if code not in by_code}
     return Part("leaf", content=(variable, by_code | unnamed))

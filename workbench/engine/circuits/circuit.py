@@ -133,9 +133,7 @@ class Circuit(Algebra):
         """The same circuit with another vtree, which it need not follow."""
         vtree = None if vtree is None else Vtree(vtree)
         _check_variables(self.vocabulary, self.structure, vtree)
-        return self._replace(
-            properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names)
-        )
+        return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
 
     def with_network(self, network: Network | None) -> Circuit:
         return self._replace(network=network)
@@ -152,9 +150,7 @@ class Circuit(Algebra):
     def log_prob(self, table: Table) -> Floats:
         """Each row's log-probability in nats, with missing cells summed out. Exact."""
         self.require_distribution()
-        return batches.log_probs(
-            plan_for(self.structure), self.weights, encode(table, self.vocabulary.domains)
-        )
+        return batches.log_probs(plan_for(self.structure), self.weights, encode(table, self.vocabulary.domains))
 
     def prob(
         self,
@@ -196,8 +192,7 @@ class Circuit(Algebra):
 
     def __repr__(self) -> str:
         return (
-            f"<Circuit over {listing(self.variables, 8)}: "
-            f"{self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"
+            f"<Circuit over {listing(self.variables, 8)}: {self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"
         )
 
 
@@ -213,9 +208,7 @@ def check_circuit(circuit: object) -> None:
 def _check_variables(vocabulary: Vocabulary, structure: Structure, vtree: Vtree | None) -> None:
     unused = np.setdiff1d(np.arange(len(vocabulary.variables)), structure.variable)
     if len(unused):
-        raise StructureError(
-            f"The circuit never mentions {listing(vocabulary.names(unused))}. Add it or drop it."
-        )
+        raise StructureError(f"The circuit never mentions {listing(vocabulary.names(unused))}. Add it or drop it.")
     if vtree is not None and (differing := set(vtree.variables) ^ set(vocabulary.positions)):
         raise StructureError(
             f"The vtree and the circuit need the same variables, but only one has {listing(sorted(differing))}."
@@ -226,16 +219,12 @@ def _normalised(structure: Structure, weights: Any, variables: int) -> Floats:
     try:
         result = np.array(weights, float)
     except (TypeError, ValueError):
-        raise WorkbenchError(
-            "A circuit's weights are numbers, one for each edge that leaves a sum."
-        ) from None
+        raise WorkbenchError("A circuit's weights are numbers, one for each edge that leaves a sum.") from None
     if result.shape != (structure.num_parameters,):
         raise WorkbenchError(f"The circuit has {structure.num_parameters:,} weights, not {result.size:,}.")
     bad = np.flatnonzero(~np.isfinite(result) | (result < 0))
     if len(bad):
-        raise WorkbenchError(
-            f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more."
-        )
+        raise WorkbenchError(f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more.")
     if np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
         result, log_mass = conditioned_weights(structure, result, np.full(variables, MISSING, np.int16))
         if log_mass == -np.inf:

@@ -67,9 +67,7 @@ class EventSet:
 
     @functools.cached_property
     def batches(self) -> list[Batch]:
-        found = (
-            self._batch(self._formulas[key], numbers) for key, numbers in self._numbers.items() if numbers
-        )
+        found = (self._batch(self._formulas[key], numbers) for key, numbers in self._numbers.items() if numbers)
         return [batch for batch in found if batch is not None]
 
     def _batch(self, formula: Formula | None, numbers: dict[bytes, int]) -> Batch | None:

@@ -43,18 +43,14 @@ def _independent(out: Assembler, vtree: Vtree, top: int, marginals: Mapping[str,
 def _mixture() -> Circuit:
     """Figure 1 of Papantonis and Belle: the SPN of Poon and Domingos."""
     out = Assembler(variables("X1 X2"))
-    a, b, c, d = (
-        _bernoulli(out, name, p) for name, p in (("X1", 0.6), ("X1", 0.9), ("X2", 0.3), ("X2", 0.2))
-    )
+    a, b, c, d = (_bernoulli(out, name, p) for name, p in (("X1", 0.6), ("X1", 0.9), ("X2", 0.3), ("X2", 0.2)))
     root = _decision(out, (0.5, a, c), (0.2, a, d), (0.3, b, d))
     return out.circuit(root, names={a: "A", b: "B", c: "C", d: "D"})
 
 
 def _canonical() -> Circuit:
     """Section 5 of Papantonis and Belle, with θ1..θ8 in their order. The weights are our own."""
-    states = [
-        [int(bit) for bit in state] for state in ("111", "011", "101", "001", "100", "010", "110", "000")
-    ]
+    states = [[int(bit) for bit in state] for state in ("111", "011", "101", "001", "100", "010", "110", "000")]
     weights = np.array([0.2, 0.05, 0.1, 0.15, 0.05, 0.1, 0.15, 0.2])
     return table_circuit(variables("X1 X2 X3"), np.array(states, np.int16), weights)
 
@@ -65,9 +61,7 @@ def _rainbow() -> Circuit:
     (rain, dry), (sun, cloud), (bow, no_bow) = ((out.indicator(v, 1), out.indicator(v, 0)) for v in range(3))
     in_rain = _decision(out, (0.1, sun, bow), (0.9, cloud, no_bow))
     when_dry = _decision(out, (1.0, _bernoulli(out, "Sun", 0.7), no_bow))
-    return out.circuit(
-        _decision(out, (0.2, rain, in_rain), (0.8, dry, when_dry)), vtree=Vtree("(Rain, (Sun, Rbow))")
-    )
+    return out.circuit(_decision(out, (0.2, rain, in_rain), (0.8, dry, when_dry)), vtree=Vtree("(Rain, (Sun, Rbow))"))
 
 
 def _factorized(shape: str) -> Circuit:
@@ -79,9 +73,7 @@ def _factorized(shape: str) -> Circuit:
 def _naive_bayes() -> Circuit:
     """Figure 2e of Galindez Olascoaga et al."""
     out, vtree = Assembler(variables(_FEATURES)), Vtree(_CLASS_ON_TOP)
-    subs = {
-        code: _independent(out, vtree, vtree.right[vtree.root], given) for code, given in _GIVEN_CLASS.items()
-    }
+    subs = {code: _independent(out, vtree, vtree.right[vtree.root], given) for code, given in _GIVEN_CLASS.items()}
     root = _decision(out, (0.4, out.indicator(0, 1), subs[1]), (0.6, out.indicator(0, 0), subs[0]))
     return out.circuit(root, vtree=vtree)
 

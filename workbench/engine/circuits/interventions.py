@@ -23,9 +23,7 @@ class Causes:
         self.circuit = circuit
         vocabulary = circuit.vocabulary
         known = circuit.network.parents if circuit.network else {}
-        self.parents = {
-            vocabulary.position(v): tuple(map(vocabulary.position, ps)) for v, ps in known.items()
-        }
+        self.parents = {vocabulary.position(v): tuple(map(vocabulary.position, ps)) for v, ps in known.items()}
         self._from_network = dict(self.parents)
         seen = set()
         for child, names in declared:
@@ -38,9 +36,7 @@ class Causes:
             graphlib.TopologicalSorter(self.parents).prepare()
         except graphlib.CycleError as error:
             cycle = " -> ".join(vocabulary.names(error.args[1]))
-            raise WorkbenchError(
-                f"The parents form a cycle, {cycle}. No variable can cause itself."
-            ) from None
+            raise WorkbenchError(f"The parents form a cycle, {cycle}. No variable can cause itself.") from None
 
     def of(self, intervention: Is) -> tuple[int, ...]:
         position = position_of(intervention.name, self.circuit.vocabulary)
@@ -100,9 +96,7 @@ def _log_probs_so_far(events: EventSet) -> Floats:
 
 def describe_state(circuit: Circuit, variables: Iterable[int], codes: Iterable[int]) -> str:
     members = (circuit.variables[variable] for variable in variables)
-    return listing(
-        f"{quote(v.name)}={quote_value(v.values[code])}" for v, code in zip(members, codes, strict=True)
-    )
+    return listing(f"{quote(v.name)}={quote_value(v.values[code])}" for v, code in zip(members, codes, strict=True))
 
 
 def never_given(circuit: Circuit, variables: list[int], state: Codes) -> WorkbenchError:
@@ -117,9 +111,7 @@ def never_given(circuit: Circuit, variables: list[int], state: Codes) -> Workben
 
 
 class _Intervention:
-    def __init__(
-        self, events: EventSet, grid: Grid, causes: Causes, actions: Items, acted_on: list[int]
-    ) -> None:
+    def __init__(self, events: EventSet, grid: Grid, causes: Causes, actions: Items, acted_on: list[int]) -> None:
         self._events = events
         self._circuit = events.circuit
         self._grid = grid
@@ -131,9 +123,7 @@ class _Intervention:
         """P(items | do(actions)): adjusted for the parents if that is defined, else the truncated product."""
         parents = [parent for variable in self._acted_on for parent in self._causes.parents[variable]]
         wide = self._widen(items, parents)
-        factors = [
-            (wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)
-        ]
+        factors = [(wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)]
         for variable in self._acted_on:
             family, given = self._family(wide, variable)
             log_probs = _log_probs_so_far(self._events)
@@ -167,9 +157,7 @@ class _Intervention:
     def _family(self, wide: Grid, variable: int) -> tuple[Ints, Ints]:
         """The events whose ratio is P(variable | parents)."""
         parents = self._causes.parents[variable]
-        return wide.events(self._events, _ANYTHING, (variable, *parents)), wide.events(
-            self._events, _ANYTHING, parents
-        )
+        return wide.events(self._events, _ANYTHING, (variable, *parents)), wide.events(self._events, _ANYTHING, parents)
 
     def _truncated(self, items: Items) -> Monomials:
         """Σ over the ancestors of Π P(variable | parents), leaving out the variables that were set."""
@@ -177,9 +165,7 @@ class _Intervention:
         ancestors = list(dict.fromkeys([*items.ranging, *items.condition.variables(vocabulary)]))
         for variable in ancestors:
             if variable not in self._acted_on:
-                ancestors.extend(
-                    parent for parent in self._causes.parents[variable] if parent not in ancestors
-                )
+                ancestors.extend(parent for parent in self._causes.parents[variable] if parent not in ancestors)
         wide = self._widen(items, ancestors)
         columns = dict(zip(wide.variables, wide.states.T, strict=True))
         holds = np.ones(len(wide), bool)

@@ -80,9 +80,7 @@ def backward(plan: Plan, weights: Floats, columns: Codes, scale: Floats, width: 
 
 
 @kernel
-def in_log_space(
-    plan: Plan, log_weights: Floats, columns: Codes, rows: Ints, scale: Floats, flows: Floats
-) -> Floats:
+def in_log_space(plan: Plan, log_weights: Floats, columns: Codes, rows: Ints, scale: Floats, flows: Floats) -> Floats:
     """The log-probability of the listed rows, safe from underflow. Flows are added if `flows` has columns."""
     cells, leaves = len(plan.slot), len(plan.leaf_code)
     result, values, through = np.empty(len(rows)), np.zeros(cells), np.zeros(cells)
@@ -107,9 +105,7 @@ def in_log_space(
                 continue
             for term in range(plan.start[cell], plan.start[cell + 1]):
                 parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
-                flow = through[cell] * np.exp(
-                    log_weights[parameter] + values[left] + values[right] - values[cell]
-                )
+                flow = through[cell] * np.exp(log_weights[parameter] + values[left] + values[right] - values[cell])
                 flows[parameter, row if flows.shape[1] > 1 else 0] += flow
                 through[left] += flow
                 through[right] += flow
@@ -117,9 +113,7 @@ def in_log_space(
 
 
 @kernel
-def trace_paths(
-    plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, counts: Floats
-) -> tuple[Floats, Flags]:
+def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, counts: Floats) -> tuple[Floats, Flags]:
     """Follow rows through the plan as bitsets, adding `scale` to the count of each parameter passed.
 
     Returns each row's summed log-weights (−∞ if it has no path) and whether it has several paths, in which

@@ -101,9 +101,7 @@ class Overlaps:
             return [range(len(masks))]
         lowest = ((self._guards << 1) | 1) & self._values
         several = functools.reduce(operator.or_, (mask & ((mask | self._guards) - lowest) for mask in masks))
-        fields = (
-            ((1 << size) - 1) << offset for size, offset in zip(self._sizes, self._offsets, strict=False)
-        )
+        fields = (((1 << size) - 1) << offset for size, offset in zip(self._sizes, self._offsets, strict=False))
         forced = sum(field for field in fields if not field & several)
         groups = defaultdict(list)
         for position, mask in enumerate(masks):

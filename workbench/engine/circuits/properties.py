@@ -16,9 +16,7 @@ from workbench.engine.errors import StructureError, check_choice, listing
 PROPERTIES = ("smooth", "decomposable", "deterministic", "structured", "follows_vtree", "psdd")
 
 _NO_QUERY = "No query is exact until that is fixed."
-_ALL_BUT_MPE = (
-    "Probabilities and samples stay exact; the most probable state is exact only in small circuits."
-)
+_ALL_BUT_MPE = "Probabilities and samples stay exact; the most probable state is exact only in small circuits."
 _ALL_QUERIES = "Probabilities and samples stay exact."
 
 
@@ -103,9 +101,7 @@ class Properties:
         return self._inferred if self.decomposable and isinstance(self._inferred, Vtree) else None
 
     def _fails(self, node: int, complaint: str, consequence: str, holds: bool | None = False) -> Finding:
-        return Finding(
-            holds, node, f"{node_name(self._structure, self._names, node)} {complaint}.", consequence
-        )
+        return Finding(holds, node, f"{node_name(self._structure, self._names, node)} {complaint}.", consequence)
 
     def _nodes(self, kind: int) -> Iterator[tuple[int, list[int]]]:
         children = self._structure.children
@@ -167,21 +163,15 @@ class Properties:
             return _HOLDS
         masks = scopes.scope_masks(self._structure)
         split = " | ".join(self._spelt(masks[child]) for child in self._structure.children[node][:6])
-        return self._fails(
-            node, f"does not follow the vtree: no vtree node splits into {split}", _ALL_QUERIES
-        )
+        return self._fails(node, f"does not follow the vtree: no vtree node splits into {split}", _ALL_QUERIES)
 
-    def _exclusive(
-        self, options: Callable[[int, list[int]], list[Conjunction]], kind: str, what: str
-    ) -> Finding:
+    def _exclusive(self, options: Callable[[int, list[int]], list[Conjunction]], kind: str, what: str) -> Finding:
         overlaps = Overlaps(self._structure, self._vocabulary.sizes)
         finding = _HOLDS
         for node, children in self._nodes(SUM):
             verdict = len(children) == 1 or overlaps.exclusive(options(node, children))
             if verdict is False:
-                return self._fails(
-                    node, f"is not {kind}: two of its {what} can be true together", _ALL_BUT_MPE
-                )
+                return self._fails(node, f"is not {kind}: two of its {what} can be true together", _ALL_BUT_MPE)
             if verdict is None and finding.holds:
                 complaint = f"may not be {kind}: its {what} are too large to compare"
                 finding = self._fails(node, complaint, _ALL_BUT_MPE, holds=None)
@@ -189,9 +179,7 @@ class Properties:
 
     @functools.cached_property
     def _deterministic(self) -> Finding:
-        return self._exclusive(
-            lambda _, children: [[child] for child in children], "deterministic", "children"
-        )
+        return self._exclusive(lambda _, children: [[child] for child in children], "deterministic", "children")
 
     @functools.cached_property
     def _psdd(self) -> Finding:

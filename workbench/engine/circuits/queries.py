@@ -109,10 +109,7 @@ def conditioned(circuit: Circuit, given: Event | None) -> tuple[Circuit, Codes]:
     if condition.formula:
         circuit = restrict(circuit, condition.formula)
     evidence = condition.evidence(circuit.vocabulary)
-    if (
-        condition.contradictory
-        or passes.node_log_values(circuit.structure, circuit.weights, evidence)[-1] == -np.inf
-    ):
+    if condition.contradictory or passes.node_log_values(circuit.structure, circuit.weights, evidence)[-1] == -np.inf:
         raise impossible(formulas)
     return circuit, evidence
 

@@ -61,9 +61,7 @@ def _logic(circuit: Circuit, formula: Formula) -> Logic:
     variables = variables_of(formula, circuit.vocabulary)
     if has_truth_table(variables, circuit.vocabulary):
         return TruthTables(circuit.structure, circuit.vocabulary, formula)
-    raise LimitError(
-        f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states."
-    )
+    raise LimitError(f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states.")
 
 
 # A node, what must hold of it, and how many of a product's children have been dealt with.
@@ -91,9 +89,7 @@ class _Restrictor:
     def _visit(self, call: _Call) -> Generator[_Call, _Answer, _Answer]:
         """With −1 as the count, the restricted node; otherwise the alternatives for a product's last children."""
         if len(self._memo) > _MAX_VISITS:
-            raise LimitError(
-                f"Applying this formula to the circuit takes over the budget of {_MAX_VISITS:,} nodes."
-            )
+            raise LimitError(f"Applying this formula to the circuit takes over the budget of {_MAX_VISITS:,} nodes.")
         node, function, done = call
         structure, out = self._structure, self._out
         if done >= 0:

@@ -28,9 +28,7 @@ def scopes_of(structure: Structure) -> Scopes:
     def compute() -> Scopes:
         count = int(structure.variable.max()) + 1
         keys = np.random.default_rng(0).integers(0, 2**64, count, np.uint64)
-        key, size, agree = _add_keys(
-            structure.kind, structure.variable, structure.start, structure.child, keys
-        )
+        key, size, agree = _add_keys(structure.kind, structure.variable, structure.start, structure.child, keys)
         return Scopes(key, size, keys, bool(agree and size[-1] == count))
 
     return structure.remember("scopes", compute)
@@ -152,9 +150,7 @@ def first_misfit(structure: Structure, vocabulary: Vocabulary, vtree: Vtree) -> 
         misfits = np.flatnonzero(vtree_nodes(structure, vocabulary, vtree) < 0)
         return int(misfits[0]) if len(misfits) else None
     masks = scope_masks(structure)
-    covers = [
-        sum(1 << vocabulary.positions[name] for name in vtree.variables_under(n)) for n in vtree.bottom_up
-    ]
+    covers = [sum(1 << vocabulary.positions[name] for name in vtree.variables_under(n)) for n in vtree.bottom_up]
     for node in np.flatnonzero(structure.kind == PRODUCT).tolist():
         seen = 0
         for child in structure.children[node]:

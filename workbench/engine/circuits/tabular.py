@@ -20,9 +20,7 @@ from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 _MAX_EM_STEPS = 1000
 
 
-def table_circuit(
-    variables: Sequence[Variable], states: Codes | None = None, weights: Floats | None = None
-) -> Circuit:
+def table_circuit(variables: Sequence[Variable], states: Codes | None = None, weights: Floats | None = None) -> Circuit:
     """A sum over the given states, by default all of them and equally likely, on a right-linear vtree."""
     sizes = [len(variable.values) for variable in variables]
     count, width = math.prod(sizes) if states is None else len(states), len(sizes)

@@ -29,9 +29,7 @@ class Monomials:
     log_coefficient: Floats
 
     @staticmethod
-    def of(
-        factors: Sequence[tuple[Ints, float]], entries: int, log_coefficient: Floats | None = None
-    ) -> "Monomials":
+    def of(factors: Sequence[tuple[Ints, float]], entries: int, log_coefficient: Floats | None = None) -> "Monomials":
         index = np.stack([events.reshape(entries, -1) for events, _ in factors], axis=-1)
         shape = index.shape[:2]
         coefficient = np.zeros(shape) if log_coefficient is None else log_coefficient.reshape(shape)
@@ -142,9 +140,7 @@ class Items:
         return Items(tuple(written), Condition.of(written, vocabulary), tuple(ranging))
 
     def __add__(self, other: "Items") -> "Items":
-        return Items(
-            self.written + other.written, self.condition & other.condition, self.ranging + other.ranging
-        )
+        return Items(self.written + other.written, self.condition & other.condition, self.ranging + other.ranging)
 
     def requirements(self, events: EventSet) -> tuple[Requirement, ...]:
         """That what the user spelt out here is possible."""

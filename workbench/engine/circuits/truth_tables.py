@@ -20,9 +20,7 @@ class TruthTables:
         self._splits: dict[tuple[Function, tuple[int, ...]], list[tuple[Function, Function]]] = {}
         variables = variables_of(formula, vocabulary)
         states = all_states([self._sizes[variable] for variable in variables])
-        self.root = _function(
-            variables, holds_in(formula, vocabulary, dict(zip(variables, states.T, strict=True)))
-        )
+        self.root = _function(variables, holds_in(formula, vocabulary, dict(zip(variables, states.T, strict=True))))
 
     def allows(self, function: Function, code: int) -> bool:
         """Whether a function of one variable holds at a value."""

@@ -48,9 +48,7 @@ class Vtree:
         self.variables = tuple(names)
         repeated = [name for name, count in Counter(names).items() if count > 1]
         if repeated:
-            raise WorkbenchError(
-                f"The vtree has {listing(repeated)} at more than one leaf. Keep one of each."
-            )
+            raise WorkbenchError(f"The vtree has {listing(repeated)} at more than one leaf. Keep one of each.")
         self.left = tuple(links.get(node, (-1, -1))[0] for node in range(len(self)))
         self.right = tuple(links.get(node, (-1, -1))[1] for node in range(len(self)))
         self.bottom_up = (*range(0, len(self), 2), *links)
@@ -98,9 +96,7 @@ class Vtree:
     def __str__(self) -> str:
         opening = Counter(self.spans[node][0] for node in range(1, len(self), 2))
         closing = Counter(self.spans[node][1] - 1 for node in range(1, len(self), 2))
-        return ", ".join(
-            "(" * opening[k] + quote(name) + ")" * closing[k] for k, name in enumerate(self.variables)
-        )
+        return ", ".join("(" * opening[k] + quote(name) + ")" * closing[k] for k, name in enumerate(self.variables))
 
     def __repr__(self) -> str:
         return f"Vtree({shorten(str(self), 400)!r})"
@@ -158,7 +154,5 @@ def _parse(text: str) -> Shape:
             problem = f"Unexpected {shorten(word)!r}. A vtree is nested pairs, such as (C, (A, B))."
             raise located_error(problem, text, token.start())
     if wants_item or len(open_groups) > 1:
-        raise located_error(
-            "The vtree ends too soon. It is nested pairs, such as (C, (A, B)).", text, len(text)
-        )
+        raise located_error("The vtree ends too soon. It is nested pairs, such as (C, (A, B)).", text, len(text))
     return tuple(open_groups[0])

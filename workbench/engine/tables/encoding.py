@@ -54,9 +54,7 @@ def _factorize(column: pd.Series) -> tuple[Any, list[Value]]:
     try:
         positions, cells = pd.factorize(column)
     except TypeError:
-        raise WorkbenchError(
-            f"Column {column.name!r} holds lists or the like; use numbers or text."
-        ) from None
+        raise WorkbenchError(f"Column {column.name!r} holds lists or the like; use numbers or text.") from None
     return positions, [plain(cell) for cell in cells]
 
 
@@ -122,8 +120,7 @@ def encode_column(column: pd.Series, values: tuple[Value, ...], *, unseen_is_mis
     unseen = [cell for cell, code in zip(cells, found, strict=True) if code is None]
     if unseen:
         problem = (
-            f"Column {column.name!r} holds {listing(map(repr, unseen), 5)}, "
-            f"but its known values are {listing(values)}."
+            f"Column {column.name!r} holds {listing(map(repr, unseen), 5)}, but its known values are {listing(values)}."
         )
         if not unseen_is_missing:
             raise WorkbenchError(f"{problem}{suggestion(unseen[0], values)} Correct or blank those cells.")

@@ -72,9 +72,7 @@ def split_weights(frame: pd.DataFrame, weights: RowWeights) -> tuple[pd.DataFram
         raise WorkbenchError(f"There are {numbers.size:,} weights for {len(frame):,} rows. Give one per row.")
     bad = np.flatnonzero(~np.isfinite(numbers) | (numbers < 0))
     if len(bad):
-        raise WorkbenchError(
-            f"Row {bad[0] + 1} has weight {numbers[bad[0]]}; weights are finite and 0 or more."
-        )
+        raise WorkbenchError(f"Row {bad[0] + 1} has weight {numbers[bad[0]]}; weights are finite and 0 or more.")
     if not numbers.any():
         raise WorkbenchError("Every row has weight zero. Give some row a positive weight.")
     return frame, numbers
