@@ -1,0 +1,64 @@
+"""A constraint as the user gives it: its text, and a weight if it is soft."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+
+from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
+from workbench.engine.language.parser import parse_statement
+from workbench.engine.language.syntax import Statement
+
+DEFAULT_WEIGHT = 100.0
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A statement in the constraint language. With a `weight` it is soft: a penalty, not a requirement."""
+
+    text: str
+    _: KW_ONLY
+    weight: float | None = None
+
+    def __post_init__(self) -> None:
+        self.statement  # noqa: B018 - a syntax error should surface here
+        if self.weight is not None:
+            object.__setattr__(self, "weight", check_number("A constraint's weight", self.weight))
+
+    @functools.cached_property
+    def statement(self) -> Statement:
+        return parse_statement(self.text)
+
+    @property
+    def hard(self) -> bool:
+        return self.weight is None
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __getstate__(self) -> dict[str, object]:
+        """Copies leave the syntax tree out, as copying it would recurse."""
+        return {"text": self.text, "weight": self.weight}
+
+
+Constraints = Constraint | str | Iterable[Constraint | str] | None
+
+
+def as_constraint(given: object) -> Constraint:
+    if isinstance(given, Constraint):
+        return given
+    if isinstance(given, str):
+        return Constraint(given)
+    raise WorkbenchError(f"A constraint is text such as 'A _|_ B', or a Constraint, not {shorten(repr(given))}.")
+
+
+def as_constraints(given: Constraints) -> tuple[Constraint, ...]:
+    """One constraint or several, without repeats."""
+    if given is None:
+        return ()
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    found = tuple(dict.fromkeys(map(as_constraint, items)))
+    repeated = [text for text, count in Counter(constraint.text for constraint in found).items() if count > 1]
+    if repeated:
+        raise WorkbenchError(f"{listing(repeated)} is listed with two different weights. List it once.")
+    return found

@@ -1,0 +1,129 @@
+"""From a constraint's syntax tree to its measure on a circuit."""
+
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+
+from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.conditions import position_of
+from workbench.engine.circuits.events import EventSet
+from workbench.engine.circuits.interventions import Causes, written_term
+from workbench.engine.circuits.terms import Grid
+from workbench.engine.circuits.variables import Vocabulary
+from workbench.engine.constraints.arithmetic import difference
+from workbench.engine.constraints.constraint import Constraint, as_constraint
+from workbench.engine.constraints.logical import LogicalMeasure
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.constraints.rest import RestForm, RestMeasure, is_enumerable, is_rest, mentions_rest
+from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
+from workbench.engine.language import syntax
+from workbench.engine.language.syntax import Arithmetic, Comparison, Expression, Is, Probability, quote, quote_value
+
+_MAX_ENTRIES = 5_000_000
+# For `rest`: the multiplications that enumerating may take, and the size of the sample beyond that.
+_MEASURING = (2e10, 4096)
+_TRAINING = (1e8, 256)
+
+
+def violation(circuit: Circuit, constraint: Constraint | str, *, seed: int = 0) -> float:
+    """The largest gap between the constraint's two sides, in probability; 0 where it holds.
+
+    With `rest` it is the total variation: exact while the states can be listed, else an estimate from a sample
+    drawn with `seed`, which then has a `standard_error`.
+    """
+    check_circuit(circuit)
+    measure = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
+    return measure.read(circuit.weights).violation
+
+
+def lower(constraint: Constraint, circuit: Circuit, *, for_training: bool = False, seed: int = 0) -> Measure:
+    """The measure for this circuit's graph. Its weights tell which events are possible."""
+    statement = constraint.statement
+    if isinstance(statement, syntax.Always):
+        return LogicalMeasure(constraint, circuit, statement.formula)
+    if isinstance(statement, syntax.Independence):
+        statement = _as_comparison(statement)
+    causes = Causes(circuit, statement.parents)
+    if mentions_rest(statement):
+        budget, samples = _TRAINING if for_training else _MEASURING
+        exact = is_enumerable(RestForm.of(statement, causes), circuit, budget)
+        return RestMeasure(constraint, circuit, statement, None if exact else samples, np.random.default_rng(seed))
+    written = list(syntax.probabilities(difference(statement.left, statement.right)))
+    if not written:
+        raise WorkbenchError(f"{shorten(constraint.text)!r} mentions no probability. Write one as P(A=1).")
+    _refuse_binding_every_value(statement, written, circuit.vocabulary)
+    ranging = [position_of(item.name, circuit.vocabulary) for p in written for item in _bare(p)]
+    events, grid = EventSet(circuit), Grid.over(ranging, circuit.vocabulary)
+    if len(grid) * len(written) > _MAX_ENTRIES:
+        raise LimitError(f"The constraint expands to more than {_MAX_ENTRIES:,} probabilities, which is the limit.")
+    terms = {probability: written_term(events, grid, probability, causes) for probability in written}
+    return Measure(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
+
+
+def variables_of(constraint: Constraint, circuit: Circuit) -> list[int]:
+    """The variables that a constraint names, with the parents of those it acts on. `rest` names none."""
+    statement, vocabulary = constraint.statement, circuit.vocabulary
+    if isinstance(statement, syntax.Always):
+        return sorted({position_of(atom.name, vocabulary) for atom in syntax.atoms(statement.formula)})
+    if isinstance(statement, syntax.Independence):
+        statement = _as_comparison(statement)
+    causes, found = Causes(circuit, statement.parents), set()
+    for p in syntax.probabilities(difference(statement.left, statement.right)):
+        items = (item for item in p.targets + p.givens + p.interventions if not is_rest(item))
+        found |= {position_of(atom.name, vocabulary) for item in items for atom in syntax.atoms(item)}
+        found |= {parent for action in p.interventions for parent in causes.of(action)}
+    return sorted(found)
+
+
+def _bare(probability: Probability) -> list[Is]:
+    items = probability.givens + probability.interventions + probability.targets
+    return [item for item in items if isinstance(item, Is) and item.value is None]
+
+
+def _as_comparison(statement: syntax.Independence) -> Comparison:
+    left, right, givens = statement.left, statement.right, statement.givens
+    bare = _bare(Probability(left + right + givens))
+    counts = Counter(item.name.text for item in bare)
+    for item in reversed(bare):
+        if is_rest(item):
+            raise item.name.error("For independence of all the rest, write P(rest | A) = P(rest).")
+        if counts[item.name.text] > 1:
+            raise item.name.error(f"{item.name.text!r} appears twice in this independence. Name it once.")
+    product = Arithmetic("*", (Probability(left, givens), Probability(right, givens)))
+    return Comparison(Probability(left + right, givens), "=", product)
+
+
+def _gaps(comparison: Comparison) -> tuple[Expression, ...]:
+    """What must be 0, or at most 0. A bound on an absolute value becomes two smooth inequalities."""
+    low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+    if not (isinstance(low, Arithmetic) and low.operator == "abs"):
+        return (difference(low, high),)
+    inner = low.operands[0]
+    if isinstance(high, syntax.Number) and high.value == 0 and comparison.relation == "=":
+        return (inner,)
+    if comparison.relation == "=":
+        return (difference(low, high),)
+    return difference(inner, high), difference(difference(syntax.Number(Fraction(0)), inner), high)
+
+
+def _refuse_binding_every_value(comparison: Comparison, written: list[Probability], vocabulary: Vocabulary) -> None:
+    """`P(Rain) = 0.2` would hold for Rain=0 too. A bound that every value can meet, as in `P(A) >= 0.1`, is fine."""
+    bare = _bare(Probability(written[0].targets))
+    if len(written) > 1 or not bare:
+        return
+    variable = vocabulary.variables[position_of(bare[0].name, vocabulary)]
+    if comparison.relation != "=":
+        low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+        if len(written[0].targets) > 1 or not {type(low), type(high)} == {Probability, syntax.Number}:
+            return
+        bound = low if isinstance(low, syntax.Number) else high
+        assert isinstance(bound, syntax.Number)
+        total = bound.value * len(variable.values)
+        if total <= 1 if bound is low else total >= 1:
+            return
+    example = f"{quote(variable.name)}={quote_value(1 if variable.is_boolean else variable.values[0])}"
+    raise bare[0].name.error(
+        f"Without a value, {variable.name!r} ranges over all its values, and this would bind each of them. "
+        f"Did you mean {example}?"
+    )

@@ -1,0 +1,156 @@
+"""A constraint bound to a circuit's graph: a batch of events, and residuals as a function of their probabilities."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.arrays import Flags, Floats, Ints
+from workbench.engine.circuits.events import EventSet
+from workbench.engine.circuits.terms import Grid, Term
+from workbench.engine.constraints import arithmetic
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.language.syntax import Expression, Probability, probabilities
+
+
+class Estimate(float):
+    """A number from a sample, not an exact one."""
+
+    standard_error: float
+
+    def __new__(cls, value: float, standard_error: float = 0.0) -> "Estimate":
+        estimate = super().__new__(cls, value)
+        estimate.standard_error = standard_error
+        return estimate
+
+    def __repr__(self) -> str:
+        return f"{float(self):.4g} ± {self.standard_error:.2g} (estimate)"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A constraint at some weights. Residuals are 0 where an equation holds, and at most 0 for an inequality."""
+
+    events: EventSet
+    weights: Floats
+    log_probs: Floats
+    residuals: Floats
+    violation: float
+    # For each residual, some events and ∂ residual / ∂ log P(event).
+    find_slopes: Callable[[], tuple[Ints, Floats]]
+
+    @functools.cached_property
+    def slopes(self) -> tuple[Ints, Floats]:
+        return self.find_slopes()
+
+    def gradient(self, multipliers: Floats) -> Floats:
+        """The gradient of multipliers · residuals by the logarithms of the weights."""
+        events, slopes = self.slopes
+        scale = np.bincount(events.ravel(), (slopes * multipliers[:, None]).ravel(), len(self.events))
+        return self.events.gradient(self.weights, scale.astype(float))
+
+    def jacobian(self) -> Floats:
+        """The gradient of each residual, as residuals by parameters."""
+        from scipy.sparse import csr_array
+
+        events, slopes = self.slopes
+        starts = np.arange(0, events.size + 1, events.shape[1])
+        by_event = csr_array((slopes.ravel(), events.ravel(), starts), (len(events), len(self.events)))
+        return by_event @ self.events.jacobian(self.weights)
+
+    def sensitivities(self) -> Floats:
+        """Roughly each residual's variance under one row's sampling noise, found without the Jacobian."""
+        events, slopes = self.slopes
+        return (slopes**2 * np.exp(np.minimum(-self.log_probs[events], 300))).sum(axis=1)
+
+
+class Measure:
+    """Residuals `gaps` (each an expression in `terms`) for every state of `grid`."""
+
+    # Whether the residuals come from a sample, and so cannot certify anything.
+    estimated = False
+
+    def __init__(
+        self,
+        constraint: Constraint,
+        events: EventSet,
+        grid: Grid,
+        terms: Mapping[Probability, Term],
+        gaps: tuple[Expression, ...],
+        *,
+        equality: bool,
+    ) -> None:
+        self.constraint = constraint
+        self.events = events
+        self.grid = grid
+        self.terms = terms
+        self.gaps = gaps
+        self.equality = equality
+
+    def __len__(self) -> int:
+        return len(self.grid) * len(self.gaps)
+
+    def read(self, weights: Floats) -> Reading:
+        log_probs = self.events.log_probs(weights)
+        residuals, find_slopes = self.residuals(self.terms, log_probs)
+        worst = np.abs(residuals).max() if self.equality else max(0.0, residuals.max())
+        return Reading(self.events, weights, log_probs, residuals, float(worst), find_slopes)
+
+    def penalty(self, residuals: Floats) -> tuple[float, Floats, Floats]:
+        """The penalty at weight 1, with its first and second derivative by each residual."""
+        counts = np.ones(len(residuals)) if self.equality else (residuals > 0).astype(float)
+        return float(counts @ residuals**2), 2 * counts * residuals, 2 * counts
+
+    def resampled(self, weights: Floats, random: np.random.Generator) -> "Measure":
+        """The same measure on a fresh sample, if it uses one."""
+        return self
+
+    def residuals(
+        self, terms: Mapping[Probability, Term], log_probs: Floats
+    ) -> tuple[Floats, Callable[[], tuple[Ints, Floats]]]:
+        """Each gap, and how to get its slopes. A gap whose conditioning event is impossible counts as 0."""
+        values: dict[Probability, Floats] = {}
+        defined = np.ones(len(self.grid), bool)
+        for probability, term in terms.items():
+            term.check(log_probs)
+            values[probability], has_value = term.values(log_probs)
+            defined &= has_value
+        with np.errstate(all="ignore"):
+            tapes = [arithmetic.evaluate(gap, values, np.float64) for gap in self.gaps]
+        for tape in tapes:
+            for value in tape.values():
+                defined &= np.abs(value) < 1e150
+        if not defined.any():
+            raise WorkbenchError(
+                f"{shorten(self.constraint.text)!r} has no value in this circuit: it divides by zero, or its "
+                "conditions are impossible together. Multiply the division out, or choose other conditions."
+            )
+        gaps = [np.where(defined, tape[gap], 0.0) for gap, tape in zip(self.gaps, tapes, strict=True)]
+        return np.concatenate(gaps), lambda: self._slopes(terms, log_probs, tapes, defined)
+
+    def _slopes(
+        self,
+        terms: Mapping[Probability, Term],
+        log_probs: Floats,
+        tapes: list[dict[Expression, Floats]],
+        defined: Flags,
+    ) -> tuple[Ints, Floats]:
+        inner = {probability: term.slopes(log_probs) for probability, term in terms.items()}
+        all_events, all_slopes = [], []
+        for gap, tape in zip(self.gaps, tapes, strict=True):
+            with np.errstate(all="ignore"):
+                partials = arithmetic.partials(tape)
+                by_log = {p: np.where(defined, partials[p] * tape[p], 0.0) for p in probabilities(gap)}
+            all_events.append(np.hstack([inner[p][0] for p in terms]))
+            all_slopes.append(np.hstack([inner[p][1] * by_log[p][:, None] for p in terms]))
+        return np.vstack(all_events), np.vstack(all_slopes)
+
+    def conditioning_events(self) -> Ints:
+        """The events that the constraint divides by."""
+        parts = [part for term in self.terms.values() for part in (term.numerator, term.denominator)]
+        divisors = [
+            part.index[..., part.powers * sign < 0] for part, sign in zip(parts, (1, -1) * len(parts), strict=False)
+        ]
+        return np.unique(np.concatenate([events.ravel() for events in divisors]))

@@ -1,0 +1,45 @@
+"""The augmented Lagrangian: minimise with multipliers and a quadratic penalty, update both, and repeat."""
+
+import numpy as np
+
+from workbench.engine.solvers.descent import Augmentation, descend
+from workbench.engine.solvers.problem import Point, Solver
+from workbench.engine.solvers.surface import restore, sensitivities
+
+_MAX_ROUNDS = 40
+_STEPS_PER_ROUND = 150
+_GROWTH, _USUAL_STIFFNESS, _MAX_STIFFNESS = 3.0, 1e3, 1e9
+_FINAL_GAIN = 1e-14
+# Below this violation, Gauss-Newton finishes the job at no cost that a likelihood could show.
+_NEAR = 1e-8
+_PATIENCE = 5
+
+
+def lagrangian(point: Point, random: np.random.Generator) -> Solver:
+    problem = point.problem
+    stages = list(problem.barriers())
+    multipliers, stiffness = np.zeros(len(point.residuals)), 1.0
+    best, stalled, distance, settled = np.inf, 0, np.inf, False
+    for round_ in range(_MAX_ROUNDS):
+        point = Point(stages[min(round_, len(stages) - 1)].resampled(point.weights, random), point.weights)
+        scale = np.maximum(sensitivities(point), min(1e-3, max(point.violation, 1e-9)))
+        augmentation = Augmentation(multipliers, stiffness / scale**2)
+        last_stage = round_ >= len(stages) - 1
+        gain = max(_FINAL_GAIN, min(1e-3 * point.problem.prior, 1e-4 * distance**2))
+        point, settled = yield from descend(point, augmentation, gain=gain, max_steps=_STEPS_PER_ROUND)
+        multipliers = augmentation.pulls(point)
+        # This also counts an inequality that is slack while its multiplier still pushes.
+        distance = max(point.violation, float(np.abs(augmentation.effective(point)).max(initial=0)))
+        near = _NEAR if problem.has_jacobian else min(_NEAR, problem.tolerance / 2)
+        if last_stage and distance <= near and (settled or problem.estimated) and gain <= _FINAL_GAIN:
+            break
+        stalled = stalled + 1 if distance > max(near, 0.9 * best) and stiffness > _USUAL_STIFFNESS else 0
+        if stalled >= _PATIENCE:
+            break
+        if stiffness < _USUAL_STIFFNESS or distance > max(near, 0.25 * best):
+            stiffness = min(stiffness * _GROWTH, _MAX_STIFFNESS)
+        best = min(best, distance)
+    restored = restore(point)
+    if restored is not point and restored.violation <= problem.tolerance:
+        yield restored
+    return settled or problem.estimated

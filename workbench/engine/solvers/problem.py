@@ -1,0 +1,199 @@
+"""What every solver works on: a loss and hard residuals as functions of the logits.
+
+The loss is −(mean log-likelihood + prior) + penalties. Weights are a softmax of the logits at each sum.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.arrays import Flags, Floats
+from workbench.engine.circuits.structure import Structure
+from workbench.engine.constraints.measure import Measure, Reading
+from workbench.engine.solvers.likelihood import Likelihood
+
+# Keeps every weight positive and every product of a few of them far from underflow.
+_LOWEST_LOGIT = -100.0
+_MAX_JACOBIAN_ENTRIES = 3e7
+_MAX_JACOBIAN_WORK = 1e10
+_LIFT = 1e-3
+
+
+@dataclass(frozen=True)
+class Problem:
+    structure: Structure
+    # Without a likelihood, the loss is the prior alone: that is how a witness is sought.
+    likelihood: Likelihood | None
+    # The pseudo-count of each edge, per row.
+    prior: float
+    hard: tuple[Measure, ...] = ()
+    soft: tuple[tuple[Measure, float], ...] = ()
+    tolerance: float = 1e-8
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return self.hard + tuple(measure for measure, _ in self.soft)
+
+    @functools.cached_property
+    def equality(self) -> Flags:
+        """Which hard residuals belong to equations."""
+        return np.repeat([measure.equality for measure in self.hard], list(map(len, self.hard))).astype(bool)
+
+    @functools.cached_property
+    def has_jacobian(self) -> bool:
+        """Whether the residuals' Jacobian is small enough to form and factor at every step."""
+        parameters, residuals = self.structure.num_parameters, sum(map(len, self.measures))
+        events = sum(len(measure.events) for measure in self.measures)
+        work = residuals * parameters * min(residuals, parameters)
+        return max(events, residuals) * parameters <= _MAX_JACOBIAN_ENTRIES and work <= _MAX_JACOBIAN_WORK
+
+    @property
+    def estimated(self) -> bool:
+        return any(measure.estimated for measure in self.measures)
+
+    def at(self, logits: Floats) -> "Point":
+        group = self.structure.group
+        largest = np.full(len(group), -np.inf)
+        np.maximum.at(largest, group, logits)
+        return Point(self, self.structure.normalised(np.exp(np.maximum(logits - largest[group], _LOWEST_LOGIT))))
+
+    def resampled(self, weights: Floats, random: np.random.Generator) -> "Problem":
+        if not self.estimated:
+            return self
+        return dataclasses.replace(self, soft=tuple((m.resampled(weights, random), w) for m, w in self.soft))
+
+    def barriers(self) -> Iterator["Problem"]:
+        """The problem with ever smaller pseudo-counts, down to its own or to one too small to matter.
+
+        Without them, a weight that no row uses sinks so far in an early round that its gradient vanishes, and it
+        stays there even when the constraints later need it.
+        """
+        parameters = max(100, self.structure.num_parameters)
+        for exponent in range(3, 10):
+            barrier = 10.0**-exponent / parameters
+            if barrier <= self.prior:
+                yield self
+                return
+            yield dataclasses.replace(self, prior=barrier)
+
+
+class Point:
+    """The problem at some weights. Everything is computed when first asked for."""
+
+    def __init__(self, problem: Problem, weights: Floats) -> None:
+        self.problem = problem
+        self.weights = weights
+
+    @functools.cached_property
+    def logits(self) -> Floats:
+        return np.log(np.maximum(self.weights, np.exp(_LOWEST_LOGIT)))
+
+    def moved(self, step: Floats) -> "Point":
+        return self.problem.at(self.logits + step)
+
+    @functools.cached_property
+    def _fit(self) -> tuple[float, Floats]:
+        likelihood = self.problem.likelihood
+        return likelihood.mean_and_shares(self.weights) if likelihood else (0.0, np.zeros(len(self.weights)))
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._fit[0]
+
+    @functools.cached_property
+    def shares(self) -> Floats:
+        """Each edge's expected count per row, with its pseudo-count."""
+        return self._fit[1] + self.problem.prior
+
+    @functools.cached_property
+    def hard_readings(self) -> list[Reading]:
+        return [measure.read(self.weights) for measure in self.problem.hard]
+
+    @functools.cached_property
+    def soft_readings(self) -> list[Reading]:
+        return [measure.read(self.weights) for measure, _ in self.problem.soft]
+
+    @property
+    def readings(self) -> list[Reading]:
+        return self.hard_readings + self.soft_readings
+
+    @functools.cached_property
+    def residuals(self) -> Floats:
+        """Those of the hard constraints."""
+        return np.concatenate([np.empty(0), *(reading.residuals for reading in self.hard_readings)])
+
+    @property
+    def violation(self) -> float:
+        return max((reading.violation for reading in self.hard_readings), default=0.0)
+
+    @functools.cached_property
+    def _penalties(self) -> tuple[float, Floats, Floats]:
+        total, slopes, curvatures = 0.0, [np.empty(0)], [np.empty(0)]
+        for (measure, weight), reading in zip(self.problem.soft, self.soft_readings, strict=True):
+            value, slope, curvature = measure.penalty(reading.residuals)
+            total += weight * value
+            slopes.append(weight * slope)
+            curvatures.append(weight * curvature)
+        return total, np.concatenate(slopes), np.concatenate(curvatures)
+
+    @property
+    def penalty(self) -> float:
+        return self._penalties[0]
+
+    @property
+    def soft_curvatures(self) -> Floats:
+        return self._penalties[2]
+
+    @functools.cached_property
+    def loss(self) -> float:
+        return self.penalty - self.log_likelihood - self.problem.prior * float(self.logits.sum())
+
+    def _by_logits(self, by_log_weights: Floats) -> Floats:
+        return by_log_weights - self.weights * self.problem.structure.group_totals(by_log_weights)
+
+    def gradient(self, multipliers: Floats | None = None) -> Floats:
+        """Of loss + multipliers · hard residuals, by the logits."""
+        hard = np.zeros(len(self.residuals)) if multipliers is None else multipliers
+        pulls = np.concatenate([hard, self._penalties[1]])
+        if "jacobian" in self.__dict__:
+            return pulls @ self.jacobian - self._by_logits(self.shares)
+        total, first = -self.shares, 0
+        for reading in self.readings:
+            own = pulls[first : first + len(reading.residuals)]
+            first += len(own)
+            if own.any():
+                total = total + reading.gradient(own)
+        return self._by_logits(total)
+
+    @functools.cached_property
+    def jacobian(self) -> Floats:
+        """Of the hard residuals and then the soft ones, by the logits."""
+        rows = np.vstack([np.empty((0, len(self.weights))), *(reading.jacobian() for reading in self.readings)])
+        if not rows.size:
+            return rows
+        group = self.problem.structure.group
+        totals = np.add.reduceat(rows, np.flatnonzero(np.diff(group, prepend=-1)), axis=1)
+        return rows - self.weights * totals[:, group]
+
+    @functools.cached_property
+    def curvature(self) -> Floats:
+        """The likelihood's curvature along each logit. At the unconstrained optimum it is the edge's count.
+
+        Dividing a gradient by it gives the natural gradient. Averaging observed and predicted counts keeps that
+        step below 2 however far apart they are.
+        """
+        predicted = self.weights * self.problem.structure.group_totals(self.shares)
+        return (self.shares + predicted) / 2 + 1e-18
+
+
+# A solver yields each new point, and returns whether it stopped because it had converged.
+Solver = Generator[Point, None, bool]
+
+
+def lifted(structure: Structure, weights: Floats) -> Floats:
+    """The weights with any zeros raised a little, since no gradient moves a weight that is exactly zero."""
+    stuck = structure.group_totals((weights < 1e-30).astype(float)) > 0
+    return np.where(stuck, (1 - _LIFT) * weights + _LIFT * structure.uniform_weights, weights)

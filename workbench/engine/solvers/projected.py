@@ -1,0 +1,82 @@
+"""Projected gradient: a step along the constraint surface, then Gauss-Newton back onto it."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from workbench.engine.arrays import Floats
+from workbench.engine.errors import LimitError
+from workbench.engine.solvers.descent import Memory, backtrack, is_creeping, preconditioner
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.problem import Point, Problem, Solver
+from workbench.engine.solvers.surface import Tangent, restore
+
+_STEPS_PER_STAGE = 500
+_RETURN_STEPS = 25
+_FINAL_GAIN = 1e-14
+
+
+def check_projectable(problem: Problem) -> None:
+    if problem.hard and not problem.has_jacobian:
+        raise LimitError(
+            "These constraints have too many equations for method='projected', which factors their Jacobian at "
+            "every step. Use 'lagrangian' or 'rebuild'."
+        )
+
+
+def _feasible(point: Point) -> bool:
+    return point.violation <= point.problem.tolerance / 10
+
+
+def projected(point: Point, random: np.random.Generator) -> Solver:
+    """Every point yielded satisfies the hard constraints, unless the first shows that none could be found."""
+    stages = list(point.problem.barriers())
+    start = Point(stages[0], point.weights)
+    point = restore(start)
+    if not _feasible(point):
+        # Gauss-Newton is local. A gradually stiffening penalty gets there from further away.
+        *_, point = start, *lagrangian(start, random)
+    yield point
+    if point.violation > point.problem.tolerance:
+        return False
+    settled = False
+    for stage in stages:
+        gain = _FINAL_GAIN if stage is stages[-1] else max(_FINAL_GAIN, 1e-3 * stage.prior)
+        point, settled = yield from _slide(Point(stage.resampled(point.weights, random), point.weights), gain)
+    return settled
+
+
+def _slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool]]:
+    def attempt(step: Floats) -> tuple[Point, float]:
+        trial = restore(point.moved(step), _RETURN_STEPS)
+        # The multipliers cancel what the loss gains from the last digits of the residuals.
+        leftover = multipliers @ np.where(np.abs(trial.residuals) < 1e-9, trial.residuals, 0)
+        return trial, trial.loss + leftover if _feasible(trial) else np.inf
+
+    memory, values = Memory(), [point.loss]
+    last: tuple[Point, Floats] | None = None
+    for _ in range(_STEPS_PER_STAGE):
+        tangent, gradient = Tangent(point), point.gradient()
+        plain, multipliers = tangent.step(gradient)
+        along = point.gradient(multipliers)
+        if last is not None:
+            memory.add(point.logits - last[0].logits, along - last[0].gradient(multipliers), point.curvature)
+        if plain**2 @ point.curvature < gain or is_creeping(values):
+            return point, True
+        bent = memory.solve(along, preconditioner(point, np.zeros(len(multipliers))))
+        direction = tangent.step(bent * point.curvature + gradient - along)[0]
+        if gradient @ direction >= 0:
+            direction = plain
+            memory.clear()
+        value = point.loss + multipliers @ np.where(np.abs(point.residuals) < 1e-9, point.residuals, 0)
+        found = backtrack(direction, min(0.0, gradient @ direction), value, attempt)
+        if found is None and not memory:
+            return point, True
+        if found is None or np.abs(found[1]).max() < 0.02 * np.abs(direction).max():
+            memory.clear()
+        last = None
+        if found is not None:
+            last, point = (point, along), found[0]
+            values.append(point.loss)
+            yield point
+    return point, False
