@@ -115,7 +115,7 @@ def _refuse_binding_every_value(comparison: Comparison, written: list[Probabilit
     variable = vocabulary.variables[position_of(bare[0].name, vocabulary)]
     if comparison.relation != "=":
         low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
-        if len(written[0].targets) > 1 or not {type(low), type(high)} == {Probability, syntax.Number}:
+        if len(written[0].targets) > 1 or {type(low), type(high)} != {Probability, syntax.Number}:
             return
         bound = low if isinstance(low, syntax.Number) else high
         assert isinstance(bound, syntax.Number)
