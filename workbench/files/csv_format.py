@@ -25,7 +25,7 @@ def read_csv(source: Source) -> pd.DataFrame:
     ]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise source.error(
-            f"more than one column is called {listing(repeated)}. Start the file with a row of distinct names.",
+            f"more than one column is called {listing(repeated)}. The first row needs distinct names.",
             first_end,
         )
     try:
@@ -47,7 +47,7 @@ def read_csv(source: Source) -> pd.DataFrame:
 
 
 def _first_row(source: Source, text: str) -> tuple[list[str], int]:
-    """Its cells and line. All rows are checked against it, since pandas silently pads or shifts ragged ones."""
+    """Its cells and line. Every row is checked against it, since pandas silently pads ragged ones."""
     rows = csv.reader(io.StringIO(text, newline=None), skipinitialspace=True, strict=True)
     first: list[str] = []
     first_end = 0

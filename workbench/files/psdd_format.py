@@ -1,6 +1,6 @@
 """The `.psdd` format, as LearnPSDD, Juice and the C++ psdd package write it.
 
-The vtree ids are ignored: programs number them in different ways, and the variables under a node say the same.
+The vtree ids are ignored: programs number them differently, and a node's variables tell its place.
 """
 
 import math
@@ -94,9 +94,7 @@ class _Reader:
         if count < 1:
             raise line.error(f"a decision node has at least one element, not {count}.")
         starts = range(4, len(line.fields), 3)
-        elements = [
-            self._out.product((line.child(at, self._nodes), line.child(at + 1, self._nodes))) for at in starts
-        ]
+        elements = [self._out.product((line.child(at, self._nodes), line.child(at + 1, self._nodes))) for at in starts]
         return elements, [math.exp(_log_weight(line, at + 2)) for at in starts]
 
     def finish(self, last: Line, vtree: Vtree | None) -> Circuit:

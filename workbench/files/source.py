@@ -36,15 +36,11 @@ class Source:
         """The bytes after decompression. Their number is checked before any are kept."""
         try:
             with self.path.open("rb") as raw:
-                stream: io.BufferedIOBase = (
-                    gzip.GzipFile(fileobj=raw) if raw.peek()[:2] == _GZIP_MAGIC else raw
-                )
+                stream: io.BufferedIOBase = gzip.GzipFile(fileobj=raw) if raw.peek()[:2] == _GZIP_MAGIC else raw
                 stream.seek(MAX_BYTES)
                 if stream.read(1):
                     raise LimitError(
-                        self.located(
-                            f"it holds more than the limit of {MAX_BYTES / 1e9:g} GB. Use a part of it."
-                        )
+                        self.located(f"it holds more than the limit of {MAX_BYTES / 1e9:g} GB. Use a part of it.")
                     )
                 stream.seek(0)
                 return stream.read()
