@@ -77,3 +77,36 @@ def enumerated_prob(circuit, event, given=lambda state: True):
         (s, p) for s, p in zip(all_rows(circuit).to_dict("records"), joint(circuit).ravel(), strict=True) if given(s)
     ]
     return sum(p for state, p in worlds if event(state)) / sum(p for _, p in worlds)
+
+
+def marginal_log_probs(circuit, codes):
+    """The log-probability of each row of codes, in which −1 is summed out."""
+    table = joint(circuit)
+    totals = [table[tuple(slice(None) if code < 0 else code for code in row)].sum() for row in codes]
+    with np.errstate(divide="ignore"):
+        return np.log(totals)
+
+
+def random_codes(circuit, seed, rows, *, missing=0.0):
+    """Rows of uniformly random codes, with that share of the cells set to −1."""
+    random = np.random.default_rng(seed)
+    sizes = [len(variable.values) for variable in circuit.variables]
+    codes = random.integers(0, sizes, (rows, len(sizes)))
+    return np.where(random.random(codes.shape) < missing, -1, codes).astype(np.int16)
+
+
+def random_formula(circuit, random, depth=2):
+    """A formula as text, and as a function of a dict from names to values."""
+    if depth == 0 or random.random() < 0.15:
+        variable = circuit.variables[random.integers(len(circuit.variables))]
+        value = variable.values[random.integers(len(variable.values))]
+        return f"{variable.name}={value}", lambda state: state[variable.name] == value
+    (left, one), (right, other) = (random_formula(circuit, random, depth - 1) for _ in range(2))
+    options = [
+        (f"not ({left})", lambda state: not one(state)),
+        (f"({left} and {right})", lambda state: one(state) and other(state)),
+        (f"({left} or {right})", lambda state: one(state) or other(state)),
+        (f"({left} -> {right})", lambda state: not one(state) or other(state)),
+        (f"({left} <-> {right})", lambda state: one(state) == other(state)),
+    ]
+    return options[random.integers(len(options))]

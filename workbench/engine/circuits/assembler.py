@@ -1,6 +1,6 @@
 """Builds a circuit node by node. Readers, learners and transformations all go through this."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -60,8 +60,11 @@ class Assembler:
         children = [self.indicator(variable, code) for code in range(size)]
         return self.sum(children, [1 / size] * size if weights is None else weights)
 
-    def include(self, circuit: Circuit) -> int:
-        """A copy of a circuit whose variables are among these."""
+    def include(self, circuit: Circuit, *, multiply: Callable[[list[int], list[int]], int] | None = None) -> int:
+        """A copy of a circuit whose variables are among these.
+
+        `multiply` may build each product in its own way, from the original's children and their copies.
+        """
         structure, weights = circuit.structure, iter(circuit.weights.tolist())
         positions = [self.vocabulary.position(variable) for variable in circuit.variables]
         copies: list[int] = []
@@ -70,7 +73,7 @@ class Assembler:
             if kind == INDICATOR:
                 copies.append(self.indicator(positions[structure.variable[node]], int(structure.code[node])))
             elif kind == PRODUCT:
-                copies.append(self.product(children))
+                copies.append(multiply(structure.children[node], children) if multiply else self.product(children))
             else:
                 copies.append(self.sum(children, [next(weights) for _ in children]))
         return copies[-1]

@@ -66,7 +66,8 @@ def leaf(variable: Variable, distribution: Any) -> Part:
         if not 0 <= float(distribution) <= 1:
             raise WorkbenchError(f"P({variable.name}=1) is {distribution}; give a number from 0 to 1.")
         distribution = {1: float(distribution), 0: 1 - float(distribution)}
-    if np.ndim(distribution) == 1 and len(distribution) == len(variable.values):
+    is_list = isinstance(distribution, list | tuple | range) or np.ndim(distribution) == 1
+    if is_list and len(distribution) == len(variable.values):
         distribution = dict(zip(variable.values, distribution, strict=True))
     if not isinstance(distribution, Mapping):
         raise WorkbenchError(f"Give {variable.name!r} a probability for each of {listing(variable.values)}.")

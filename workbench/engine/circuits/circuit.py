@@ -190,6 +190,13 @@ class Circuit(Algebra):
     def _part(self) -> Part:
         return Part("circuit", content=self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is made from the flat arrays, since a written expression may be too deep to pickle."""
+        build = functools.partial(
+            Circuit, vtree=self.properties.given_vtree, names=dict(self.names), network=self.network
+        )
+        return build, (self.variables, self.structure, self.weights)
+
     def __repr__(self) -> str:
         return (
             f"<Circuit over {listing(self.variables, 8)}: {self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"

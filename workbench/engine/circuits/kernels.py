@@ -1,7 +1,9 @@
 """The inner loops over a plan. `columns` is variables by rows, and `weights` ends with a 1."""
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel
 from workbench.engine.circuits.plan import Plan
@@ -9,6 +11,8 @@ from workbench.engine.circuits.plan import Plan
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
 _WORDS = 8
+# An intrinsic's declared signature is not the one that kernels call.
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel
@@ -156,14 +160,14 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
                     passing = here & true[left, word] & true[right, word]
                     again = passing & taken
                     while again:
-                        several[first + 64 * word + np.int64(trailing_zeros(again))] = True
+                        several[first + 64 * word + np.int64(_trailing_zeros(again))] = True
                         again &= again - one
                     passing &= ~taken
                     taken |= passing
                     reached[left, word] |= passing
                     reached[right, word] |= passing
                     while passing:
-                        row = first + 64 * word + np.int64(trailing_zeros(passing))
+                        row = first + 64 * word + int(np.int64(_trailing_zeros(passing)))
                         result[row] += log_weights[parameter]
                         if len(counts):
                             counts[parameter] += scale[row]

@@ -46,7 +46,7 @@ class Properties:
     ) -> None:
         self._structure = structure
         self._vocabulary = vocabulary
-        self._given_vtree = vtree
+        self.given_vtree = vtree
         self._names = names
 
     @property
@@ -96,8 +96,8 @@ class Properties:
     @functools.cached_property
     def vtree(self) -> Vtree | None:
         """The vtree that was given, else one that fits, else None."""
-        if self._given_vtree is not None:
-            return self._given_vtree
+        if self.given_vtree is not None:
+            return self.given_vtree
         return self._inferred if self.decomposable and isinstance(self._inferred, Vtree) else None
 
     def _fails(self, node: int, complaint: str, consequence: str, holds: bool | None = False) -> Finding:

@@ -75,12 +75,14 @@ def single_term(
 
 
 def _declarations(parents: Mapping[str, Iterable[str]] | None) -> Parents:
-    if parents is not None and not isinstance(parents, Mapping):
+    if parents is not None and not (
+        isinstance(parents, Mapping) and all(isinstance(names, Iterable | None) for names in parents.values())
+    ):
         raise WorkbenchError("Give parents as a mapping such as {'A': ['Z', 'W']}, with [] for none.")
     return tuple(
         (
             Word(str(child)),
-            tuple(Word(str(name)) for name in ([names] if isinstance(names, str) else names or ())),
+            tuple(Word(str(name)) for name in ([names] if isinstance(names, str) else () if names is None else names)),
         )
         for child, names in (parents or {}).items()
     )

@@ -10,6 +10,7 @@ from workbench.engine.arrays import Ints
 from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
+from workbench.engine.circuits.pairing import paired
 from workbench.engine.circuits.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.circuits.truth_tables import TruthTables
 from workbench.engine.errors import LimitError, WorkbenchError
@@ -47,6 +48,8 @@ def restriction_of(circuit: Circuit, formula: Formula) -> Restriction | None:
 
 def restrict(circuit: Circuit, formula: Formula) -> Circuit:
     """The circuit given the formula."""
+    # A product is split one child at a time, which would cut across the vtree if it had many.
+    circuit = paired(circuit)
     found = restriction_of(circuit, formula)
     if found is None:
         raise impossible([formula])

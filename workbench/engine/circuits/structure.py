@@ -46,6 +46,10 @@ class Structure:
             array.flags.writeable = False
             object.__setattr__(self, name, array)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy leaves the analyses behind, and its arrays are read-only again."""
+        return Structure, self.arrays
+
     def __len__(self) -> int:
         return len(self.kind)
 

@@ -59,7 +59,8 @@ def full_table(table: Table, *, weights: RowWeights = None) -> Circuit:
     circuit = table_circuit(variables_named(domains))
     rows = Rows(encode(frame, domains), row_weights).merged()
     partial = (rows.codes == MISSING).any(axis=1)
-    states = np.ravel_multi_index(tuple(rows.codes[~partial].T), circuit.vocabulary.sizes)
+    strides = circuit.num_parameters // np.cumprod(circuit.vocabulary.sizes)
+    states = rows.codes[~partial] @ strides
     counts = np.bincount(states, rows.weights[~partial], circuit.num_parameters).astype(float)
     if not partial.any():
         return circuit.with_weights(counts / counts.sum())

@@ -9,11 +9,11 @@ from torch.autograd.function import once_differentiable
 from workbench.engine.arrays import Codes
 from workbench.engine.circuits import batches, queries
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.events import EventSet
+from workbench.engine.circuits.events import CERTAIN, EventSet
 from workbench.engine.circuits.plan import Plan, plan_for
 from workbench.engine.tables.encoding import Table, encode
 
-# A zero weight gets this logit: too small to show in any result, yet finite so that training can move it.
+# A zero weight gets this logit: a weight of about 4e-18, but finite so that gradients are.
 _ZERO_LOGIT = -40.0
 
 
@@ -28,7 +28,8 @@ class LogProbabilities(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        flows = batches.flows(*context.inputs, slope.cpu().double().numpy())[1]
+        plan, weights, codes = context.inputs
+        flows = batches.flows(plan, weights, codes, slope.cpu().double().numpy())[1]
         return torch.from_numpy(flows).to(slope), None, None
 
 
@@ -64,7 +65,9 @@ class CircuitModule(torch.nn.Module):
         term = queries.single_term(circuit, events, event, given)
         term.check(events.log_probs(circuit.weights))
         log_weights = self.log_weights()
-        logs = log_weights.new_tensor([-np.inf, 0.0] + [0.0] * (len(events) - 2))
+        # An event in no batch is impossible. The zero term lets a constant answer be differentiated too.
+        known = np.where(np.arange(len(events)) == CERTAIN, 0.0, -np.inf)
+        logs = log_weights.new_tensor(known) + 0 * log_weights.sum()
         for batch in events.batches:
             found = LogProbabilities.apply(log_weights, batch.plan, batch.codes)
             logs = logs.index_put((torch.tensor(batch.events),), found)

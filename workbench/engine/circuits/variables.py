@@ -40,6 +40,9 @@ class Variable(Algebra):
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "values", found)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Variable, (self.name, self.values)
+
     def __str__(self) -> str:
         return self.name
 

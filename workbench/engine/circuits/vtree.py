@@ -59,7 +59,8 @@ class Vtree:
 
     @staticmethod
     def left_linear(variables: Iterable[object]) -> Vtree:
-        return Vtree((functools.reduce(lambda left, right: (left, right), _names(variables)),))
+        names: list[Shape] = _names(variables)
+        return Vtree((functools.reduce(lambda left, right: (left, right), names),))
 
     @staticmethod
     def balanced(variables: Iterable[object]) -> Vtree:

@@ -1,7 +1,9 @@
 """Flattens a blackboard expression into the arrays of a circuit."""
 
 import functools
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from workbench.engine.circuits.assembler import Assembler
@@ -26,32 +28,31 @@ class WrittenCircuit(Circuit):
         return _assemble(self._part())._contents
 
 
-def _factors(part: Part) -> tuple[float, list[Part]]:
-    """A term's weight and what it multiplies, with nested products opened."""
-    weight, factors, stack = 1.0, [], [part]
+def _kept_whole(root: Part) -> set[Part]:
+    """The parts that become nodes. Any other is opened up into the one sum or product that uses it."""
+    parts = list(post_order(root, lambda part: part.operands))
+    uses = Counter(operand for part in parts for operand in part.operands)
+    whole = {root}
+    for part in reversed(parts):
+        if part.kind == "scaled":
+            uses[part.operands[0]] += max(uses[part] - 1, 0)
+        elif uses[part] > 1 or not part.operands:
+            whole.add(part)
+        if part.kind != "+":
+            whole.update(operand for operand in part.operands if operand.kind == "+")
+    return whole
+
+
+def _opened(part: Part, kinds: tuple[str, ...], whole: set[Part]) -> Iterator[Part]:
+    """Left to right, what lies under a run of operations of these kinds. Each weight comes out too."""
+    stack = [part]
     while stack:
         top = stack.pop()
-        if top.kind in ("*", "scaled"):
-            weight *= top.content if top.kind == "scaled" else 1.0
+        opens = top.kind in kinds and (top is part or top not in whole)
+        if opens:
             stack.extend(reversed(top.operands))
-        else:
-            factors.append(top)
-    return weight, factors
-
-
-def _terms(part: Part) -> list[tuple[float, list[Part]]]:
-    terms, stack = [], [part]
-    while stack:
-        top = stack.pop()
-        if top.kind == "+":
-            stack.extend(reversed(top.operands))
-        else:
-            terms.append(_factors(top))
-    return terms
-
-
-def _inputs(part: Part) -> Sequence[Part]:
-    return [factor for _, factors in _terms(part) for factor in factors] if part.operands else ()
+        if not opens or top.kind == "scaled":
+            yield top
 
 
 def _variables(parts: list[Part]) -> list[Variable]:
@@ -70,25 +71,38 @@ def _variables(parts: list[Part]) -> list[Variable]:
 
 
 def _assemble(root: Part) -> Circuit:
-    parts = list(post_order(root, _inputs))
+    whole = _kept_whole(root)
+    parts = [part for part in post_order(root, lambda part: part.operands) if part in whole]
     assembler = Assembler(_variables(parts))
     position = assembler.vocabulary.position
-    nodes: dict[Part, int] = {}
+    # Each part's node, and the weight that a product hands up to the sum above it.
+    built: dict[Part, tuple[int, float]] = {}
     copies: dict[int, int] = {}
+
+    def term(part: Part) -> tuple[int, float]:
+        if part in built:
+            return built[part]
+        pieces = list(_opened(part, ("*", "scaled"), whole))
+        factors = [built[piece][0] for piece in pieces if piece.kind != "scaled"]
+        weights = (piece.content if piece.kind == "scaled" else built[piece][1] for piece in pieces)
+        return assembler.product(factors), math.prod(weights)
+
     for part in parts:
+        weight = 1.0
         if part.kind == "indicator":
-            nodes[part] = assembler.indicator(position(part.content[0]), part.content[1])
+            node = assembler.indicator(position(part.content[0]), part.content[1])
         elif part.kind == "leaf":
-            variable, weights = part.content
-            indicators = [assembler.indicator(position(variable), code) for code in weights]
-            nodes[part] = assembler.sum(indicators, list(weights.values()))
+            variable, by_code = part.content
+            indicators = [assembler.indicator(position(variable), code) for code in by_code]
+            node = assembler.sum(indicators, by_code.values())
         elif part.kind == "circuit":
             if id(part.content) not in copies:
                 copies[id(part.content)] = assembler.include(part.content)
-            nodes[part] = copies[id(part.content)]
+            node = copies[id(part.content)]
+        elif part.kind == "+":
+            children, weights = zip(*map(term, _opened(part, ("+",), whole)), strict=True)
+            node = assembler.sum(children, weights)
         else:
-            terms = _terms(part)
-            children = [assembler.product([nodes[factor] for factor in factors]) for _, factors in terms]
-            is_sum = part.kind == "+"
-            nodes[part] = assembler.sum(children, [weight for weight, _ in terms]) if is_sum else children[0]
-    return assembler.circuit(nodes[root])
+            node, weight = term(part)
+        built[part] = node, weight
+    return assembler.circuit(built[root][0])

@@ -18,7 +18,7 @@ def plain(value: object) -> Value:
     if isinstance(value, bool | int | np.integer | np.bool_):
         return int(value)
     if isinstance(value, float | np.floating):
-        return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)
+        return int(value) if float(value).is_integer() and abs(float(value)) < 2**53 else float(value)
     return str(value)
 
 
@@ -39,7 +39,9 @@ class ValueFinder:
     """Finds a value's position: exactly if it can, else loosely if only one value fits."""
 
     def __init__(self, values: Sequence[Value]) -> None:
-        self._exact = {value: code for code, value in enumerate(values)}
+        # A number is also found by its own spelling, which is how queries name it.
+        self._exact: dict[Value, int] = {str(value): code for code, value in enumerate(values)}
+        self._exact.update({value: code for code, value in enumerate(values)})
         self._loose: dict[Value, int | None] = {}
         for code, value in enumerate(values):
             key = loose(value)
