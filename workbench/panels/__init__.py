@@ -1,0 +1,1 @@
+"""The screen. `state` holds everything, each panel describes its part, and `screen` is the only widget."""

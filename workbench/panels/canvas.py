@@ -1,0 +1,96 @@
+"""The circuit and its vtree, laid out by Graphviz in the background."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.errors import WorkbenchError
+from workbench.panels.background import Derived
+from workbench.panels.panel import Panel, View
+from workbench.panels.state import State
+from workbench.views.circuit_graph import circuit_graph
+from workbench.views.labels import edge_width, weight_label
+from workbench.views.vtree_graph import vtree_graph
+
+_BADGES = {"smooth": "smooth", "decomposable": "decomposable", "deterministic": "deterministic", "psdd": "PSDD"}
+
+
+class _Picture(NamedTuple):
+    svg: str
+    parameters: tuple[int, ...] = ()
+
+
+class _Canvas(Panel):
+    region = "stage"
+    actions = ("expand", "collapse")
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._picture: Derived[_Picture] = Derived(state)
+        self._subject: Hashable = None
+        self._expanded: frozenset[int] = frozenset()
+
+    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
+        raise NotImplementedError
+
+    def view(self) -> View:
+        circuit = self.state.document.circuit
+        # Circuits that differ only in their weights share their properties, and so their layout.
+        if circuit.properties is not self._subject:
+            self._subject, self._expanded = circuit.properties, frozenset()
+        expanded, picture = self._expanded, self._picture
+        picture.request((self._subject, expanded), lambda: self.draw(circuit, expanded))
+        return {
+            "svg": picture.value.svg if picture.value else "",
+            "layout": {"busy": not picture.fresh, "error": picture.error, "expanded": bool(expanded)},
+        }
+
+    def expand(self, node: int) -> None:
+        with self.state.lock:
+            self._expanded |= {node}
+            self.state.notify()
+
+    def collapse(self) -> None:
+        with self.state.lock:
+            self._expanded = frozenset()
+            self.state.notify()
+
+
+class CircuitCanvas(_Canvas):
+    name, title = "circuit", "Circuit"
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._badges: Derived[list[View]] = Derived(state)
+
+    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
+        drawing = circuit_graph(circuit, expanded=expanded)
+        return _Picture(drawing.svg(), tuple(drawing.parameters))
+
+    def view(self) -> View:
+        view, circuit, picture = super().view(), self.state.document.circuit, self._picture
+        self._badges.request(circuit.properties, lambda: _badges(circuit))
+        drawn = picture.value.parameters if picture.fresh and picture.value else ()
+        weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn}
+        return view | {
+            "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
+            "badges": (self._badges.fresh and self._badges.value) or [],
+            "size": f"{circuit.num_nodes:,} nodes · {circuit.num_parameters:,} weights",
+        }
+
+
+class VtreeCanvas(_Canvas):
+    name, title = "vtree", "Vtree"
+
+    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
+        if circuit.vtree is None:
+            raise WorkbenchError(f"No vtree fits: {circuit.properties.explain('structured').reason}")
+        return _Picture(vtree_graph(circuit.vtree, expanded=expanded).svg())
+
+
+def _badges(circuit: Circuit) -> list[View]:
+    findings = {label: circuit.properties.explain(name) for name, label in _BADGES.items()}
+    return [
+        {"label": label, "holds": found.holds, "node": found.node, "why": f"{found.reason} {found.consequence}"}
+        for label, found in findings.items()
+    ]

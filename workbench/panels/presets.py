@@ -1,0 +1,62 @@
+"""The documents that a workbench opens on: the examples, and whatever was passed to `Workbench`."""
+
+from dataclasses import replace
+
+import workbench as wb
+from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.examples import EXAMPLES
+from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.constraints.lowering import lower
+from workbench.engine.document import Data, Document, Entry, Settings
+from workbench.engine.errors import check_choice
+from workbench.engine.tables.encoding import Table, as_frame, encode
+
+BERKELEY = "berkeley"
+NAMES = (BERKELEY, *EXAMPLES)
+_SAMPLE_ROWS = 2000
+
+# A factorised circuit has every independence already, so it gets constraints on its marginals.
+_MARGINALS = ("P(F1=1) = P(F2=1)", "P(C=1) = 0.5")
+_SUGGESTIONS = {
+    BERKELEY: ("admit _|_ gender", "admit _|_ gender | dept"),
+    "mixture": ("P(X1=1) = 0.5", "X1 _|_ X2"),
+    "canonical": ("X1 _|_ X2", "X1 _|_ X2 | X3", "X1 _|_ X3 | X2=1"),
+    "rainbow": ("Rain _|_ Sun", "P(Rbow=1) = 0.1"),
+    "factorized": _MARGINALS,
+    "factorized-class-on-top": _MARGINALS,
+    "naive-bayes": ("C _|_ F1", "F2 _|_ F3", "P(C=1 | F4=1) = 0.5"),
+    "lawn": ("P(wet=1 | rain=1) = 0.7", "rain _|_ wet"),
+}
+
+
+def example_document(name: str) -> Document:
+    check_choice("The example", name, NAMES)
+    if name == BERKELEY:
+        table = Data("Berkeley admissions", wb.dataset(BERKELEY))
+        # Without smoothing, the price of an independence is exactly the mutual information.
+        circuit, settings = wb.full_table(table.frame), Settings(smoothing=0.0)
+    else:
+        circuit, settings = wb.example(name), Settings()
+        table = Data(f"sample of {name}", circuit.sample(_SAMPLE_ROWS, seed=0))
+    entries = tuple(Entry(text, on=False) for text in _SUGGESTIONS.get(name, ()))
+    title = "full table" if name == BERKELEY else name
+    return Document(title, circuit, circuit, table, constraints=entries, settings=settings, example=name)
+
+
+def first_document(circuit: Circuit | None, table: Table, constraints: Constraints) -> Document:
+    """A table alone gets a full table as its circuit. With neither, it is the Berkeley example."""
+    if circuit is None and table is None:
+        document = example_document(BERKELEY)
+    else:
+        name = "full table" if circuit is None else "your circuit"
+        circuit = wb.full_table(table) if circuit is None else circuit
+        check_circuit(circuit)
+        document = Document(name, circuit, circuit)
+        if table is not None:
+            frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
+            encode(frame, circuit.vocabulary.domains)
+            document = replace(document, table=Data("your table", frame))
+    for given in as_constraints(constraints):
+        lower(given, document.circuit)  # Raises if it makes no sense for this circuit.
+        document = document.adding(Entry.of(given))
+    return document

@@ -1,0 +1,110 @@
+"""The widget. It carries each panel's view to the browser, and the browser's requests back."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import anywidget
+import traitlets
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import Constraints
+from workbench.engine.errors import check_choice
+from workbench.engine.tables.encoding import Table
+from workbench.panels.background import explain
+from workbench.panels.canvas import CircuitCanvas, VtreeCanvas
+from workbench.panels.constraints import ConstraintList
+from workbench.panels.panel import Panel, View
+from workbench.panels.presets import first_document
+from workbench.panels.state import State
+from workbench.panels.toolbar import Toolbar
+from workbench.panels.training import Training
+
+# In the order of their tabs.
+PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, ConstraintList, Training)
+
+_STATIC = Path(__file__).parent / "static"
+_SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
+
+
+def _joined(suffix: str) -> str:
+    """The files of `static/` as one text, `base` first. A widget's module cannot import its siblings."""
+    paths = sorted(_STATIC.glob(f"*{suffix}"), key=lambda path: (path.stem != "base", path.name))
+    return "\n".join(_SIBLING_IMPORT.sub("", path.read_text(encoding="utf-8")) for path in paths)
+
+
+class Screen(anywidget.AnyWidget):
+    """Some panels of one state. Each key of a panel's view is a trait called `panel_key`."""
+
+    _esm = _joined(".js")
+    _css = _joined(".css")
+    _outline = traitlets.List().tag(sync=True)
+
+    def __init__(self, state: State, panels: Sequence[Panel]) -> None:
+        self._state = state
+        self._panels = {panel.name: panel for panel in panels}
+        super().__init__(_outline=[{"name": p.name, "title": p.title, "region": p.region} for p in panels])
+        with state.lock:
+            views = self._views()
+            self.add_traits(**{key: traitlets.Any(views[key]).tag(sync=True) for key in views})
+            state.observe(self._publish)
+        self.on_msg(self._receive)
+
+    def _views(self) -> View:
+        return {f"{name}_{key}": value for name, panel in self._panels.items() for key, value in panel.view().items()}
+
+    def _publish(self) -> None:
+        with self.hold_sync():
+            for key, value in self._views().items():
+                setattr(self, key, value)
+
+    def _receive(self, _widget: object, request: View, _buffers: object) -> None:
+        panel = self._panels[request["panel"]]
+
+        def answer() -> None:
+            try:
+                reply = {"value": panel.action(request["action"])(**request["arguments"])}
+            except Exception as error:
+                reply = {"error": explain(error)}
+            self.send({"id": request["id"], **reply})
+
+        if request["action"] in panel.slow_actions:
+            self._state.spawn(answer)
+        else:
+            answer()
+
+    def close(self) -> None:
+        # A widget whose constructor raised is still closed when it is collected.
+        if hasattr(self, "_state"):
+            self._state.unobserve(self._publish)
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} on {self._state.document.circuit!r}; run it in JupyterLab to see it>"
+
+
+class Workbench(Screen):
+    """The whole screen. With no arguments it opens on the Berkeley admissions.
+
+    A table alone gets a full table as its circuit. Constraints start ticked, and hard unless they have a weight.
+    """
+
+    def __init__(self, circuit: Circuit | None = None, table: Table = None, constraints: Constraints = ()) -> None:
+        state = State(first_document(circuit, table, constraints))
+        super().__init__(state, [kind(state) for kind in PANELS])
+
+    @property
+    def circuit(self) -> Circuit:
+        """The model as it is now, even in the middle of training."""
+        return self._state.document.circuit
+
+    def panel(self, name: str) -> Screen:
+        """One panel by itself, in step with this workbench, such as `"constraints"` or `"training"`."""
+        check_choice("The panel", name, self._panels)
+        return Screen(self._state, [self._panels[name]])
+
+    def close(self) -> None:
+        """Remove the screen and stop its training."""
+        if hasattr(self, "_state"):
+            self._state.close()
+        super().close()

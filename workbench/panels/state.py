@@ -1,0 +1,66 @@
+"""The one state that all panels observe. It has no widgets in it."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from workbench.engine.document import Document
+from workbench.panels.background import Hub
+from workbench.panels.trainer import Trainer
+
+MAX_UNDO = 100
+
+
+class Revision(NamedTuple):
+    """A document to return to, and a name for the edit that this would undo or redo."""
+
+    label: str
+    document: Document
+
+
+class State(Hub):
+    """The document, its undo history and its training. Any thread may call the methods."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.past: deque[Revision] = deque(maxlen=MAX_UNDO)
+        self.future: deque[Revision] = deque()
+        self.trainer = Trainer(self)
+
+    def edit(self, label: str, change: Callable[[Document], Document]) -> None:
+        """Make one undoable change. If `change` raises, nothing has happened.
+
+        It runs under the lock, since training replaces the document at each step. Do slow work beforehand.
+        """
+        with self.lock:
+            changed = change(self.document)
+            if changed != self.document:
+                self.checkpoint(label)
+                self._adopt(changed)
+
+    def checkpoint(self, label: str) -> None:
+        """Let Undo return to the present document."""
+        with self.lock:
+            self.past.append(Revision(label, self.document))
+            self.future.clear()
+
+    def undo(self) -> None:
+        self._travel(self.past, self.future)
+
+    def redo(self) -> None:
+        self._travel(self.future, self.past)
+
+    def _travel(self, source: deque[Revision], destination: deque[Revision]) -> None:
+        with self.lock:
+            if source:
+                label, document = source.pop()
+                destination.append(Revision(label, self.document))
+                # A run that carried on would overwrite the document that was asked for.
+                self.trainer.pause()
+                self._adopt(document)
+
+    def _adopt(self, document: Document) -> None:
+        before, self.document = self.document, document
+        self.trainer.follow(before, document)
+        self.notify()

@@ -1,0 +1,85 @@
+// Builds the panels that the widget lists, and arranges them.
+import { button, html, panels } from "./base.js";
+
+function connect(model, screen, signal) {
+  const waiting = new Map();
+  // Every view of a widget hears every reply.
+  const caller = Math.random().toString(36).slice(2);
+  let requests = 0;
+
+  function listen(event, handler) {
+    model.on(event, handler);
+    signal.addEventListener("abort", () => model.off(event, handler));
+  }
+
+  listen("msg:custom", (reply) => {
+    waiting.get(reply.id)?.(reply);
+    waiting.delete(reply.id);
+  });
+
+  return (panel) => ({
+    screen,
+    watch(keys, show) {
+      const traits = keys.map((key) => `${panel}_${key}`);
+      const update = () => show(...traits.map((trait) => model.get(trait)));
+      for (const trait of traits) listen(`change:${trait}`, update);
+      update();
+    },
+    ask(action, parameters = {}) {
+      const id = `${caller}-${requests++}`;
+      model.send({ id, panel, action, arguments: parameters });
+      return new Promise((resolve) => waiting.set(id, resolve));
+    },
+  });
+}
+
+function tabStrip(region, members) {
+  const tabs = members.map(({ title }, index) => button(title, () => choose(index), { role: "tab" }));
+  let chosen = 0;
+
+  function choose(index) {
+    chosen = index;
+    region.dataset.showing = members[index].name;
+    tabs.forEach((tab, other) => {
+      tab.setAttribute("aria-selected", other === index);
+      tab.tabIndex = other === index ? 0 : -1;
+      members[other].element.classList.toggle("wb-behind", other !== index);
+    });
+  }
+
+  function onkeydown(event) {
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!move) return;
+    choose((chosen + move + tabs.length) % tabs.length);
+    tabs[chosen].focus();
+  }
+
+  choose(0);
+  return html("div", { class: "wb-tabs", role: "tablist", onkeydown }, tabs);
+}
+
+function render({ model, el }) {
+  const outline = model.get("_outline");
+  const alone = outline.length === 1;
+  const screen = html("div", { class: alone ? "wb wb-alone" : "wb wb-whole" });
+  // JupyterLab takes keys as its own shortcuts unless the focused element itself has this attribute.
+  screen.addEventListener("focusin", ({ target }) => target.setAttribute("data-lm-suppress-shortcuts", "true"));
+  const removal = new AbortController();
+  const linkTo = connect(model, screen, removal.signal);
+
+  const built = outline.map((panel) => {
+    const attributes = { class: `wb-panel wb-${panel.name}`, "aria-label": `${panel.title} panel` };
+    return { ...panel, element: html("section", attributes, panels[panel.name](linkTo(panel.name))) };
+  });
+  for (const name of ["top", "stage", "side", "bottom"]) {
+    const members = built.filter((panel) => panel.region === name);
+    if (!members.length) continue;
+    const region = html("div", { class: `wb-region wb-${name}` }, members.map((panel) => panel.element));
+    if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(region, members));
+    screen.append(region);
+  }
+  el.append(screen);
+  return () => removal.abort();
+}
+
+export default { render };

@@ -1,0 +1,85 @@
+import { brief, button, constraintLine, errorBox, html, labelled, panels, typeset } from "./base.js";
+import { lineChart } from "./chart.js";
+
+const nats = (value) => (value == null ? "–" : value.toFixed(5).replace("-", "−"));
+
+/** A list of one series, or of none if there is nothing to draw. */
+function curveOf(points, name, read, format, look) {
+  const values = points.map((point) => [point.step, read(point) ?? null]);
+  if (values.every(([, value]) => value == null)) return [];
+  return [{ name, points: values, reading: format(values.at(-1)[1]), ...look }];
+}
+
+function likelihoodSeries({ points, best }) {
+  const level = { name: "unconstrained best", level: best, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
+  return [
+    ...curveOf(points, "train", (point) => point.train, nats, { colour: "var(--wb-blue)" }),
+    ...curveOf(points, "held-out", (point) => point.valid, nats, { colour: "var(--wb-green)", dash: "7 3" }),
+    ...(best != null && points.length ? [level] : []),
+  ];
+}
+
+function violationSeries({ points, listed }) {
+  const texts = [...new Set([...listed, ...points.flatMap((point) => Object.keys(point.violations))])];
+  const violations = texts.flatMap((text, position) =>
+    curveOf(points, typeset(text), (point) => point.violations[text], brief, constraintLine(position)),
+  );
+  const penalty = curveOf(points, "penalty", (point) => point.penalty, brief, { colour: "var(--wb-soft)", dash: "1 3" });
+  return violations.length ? [...violations, ...penalty] : [];
+}
+
+panels.training = ({ watch, ask }) => {
+  const [error, runError] = [errorBox(), errorBox()];
+  let settings;
+
+  async function run(action, parameters) {
+    if (!error.report(await ask(action, parameters))) showSettings();
+  }
+  const train = button("Train", () => run("train"), { class: "wb-primary" });
+  const pause = button("Pause", () => run("pause"));
+  const step = button("Step", () => run("step"), { title: "Take one step" });
+  const reset = button("Reset", () => run("reset"), { title: "Go back to the weights as opened" });
+  const method = html("select", { onchange: () => run("set_method", { value: method.value }) });
+  const smoothing = html("input", { type: "number", min: 0, step: "any", title: "Pseudo-count on each sum edge" });
+  smoothing.addEventListener("change", () => run("set_smoothing", { value: smoothing.valueAsNumber }));
+  const status = html("span", { class: "wb-status" });
+  const price = html("span", { class: "wb-price", title: "Log-likelihood given up for the constraints, per row" });
+  const notes = html("p", { class: "wb-notes", role: "status" });
+  const likelihood = lineChart("Log-likelihood");
+  const violations = lineChart("Violation", { logarithmic: true });
+
+  function showSettings() {
+    method.value = settings.method;
+    smoothing.value = settings.smoothing;
+  }
+  watch(["methods", "settings"], (methods, now) => {
+    settings = now;
+    method.replaceChildren(...methods.map((name) => html("option", {}, name)));
+    showSettings();
+  });
+
+  watch(["status"], (now) => {
+    const [running, focused] = [now.phase === "running", document.activeElement];
+    train.disabled = step.disabled = running;
+    pause.disabled = !running;
+    // A disabled button would drop the keyboard's focus.
+    if ([train, pause].includes(focused) && focused.disabled) (running ? pause : train).focus({ preventScroll: true });
+    status.dataset.phase = now.phase;
+    status.textContent = status.title = now.text;
+    price.hidden = now.price == null;
+    price.replaceChildren(...(price.hidden ? [] : ["price ", html("b", {}, now.price.toFixed(6)), " nats"]));
+    notes.textContent = now.notes.join(" ");
+    runError.report(now);
+  });
+
+  watch(["curves"], (curves) => {
+    const marks = curves.marks.map((mark) => ({ ...mark, label: typeset(mark.label) }));
+    const shared = { marks, steps: curves.points.at(-1)?.step ?? 0 };
+    likelihood.draw({ ...shared, series: likelihoodSeries(curves), empty: "How well the circuit fits the data" });
+    violations.draw({ ...shared, series: violationSeries(curves), empty: "How far each ticked constraint is from holding" });
+  });
+
+  const controls = [train, pause, step, reset, labelled("Method", method), labelled("Smoothing", smoothing)];
+  const charts = html("div", { class: "wb-charts" }, likelihood.element, violations.element);
+  return [html("div", { class: "wb-bar" }, controls, status, price), error, runError, notes, charts];
+};

@@ -1,0 +1,58 @@
+"""The history behind the live curves, in bounded memory."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.engine.learning.records import Step
+
+MAX_POINTS = 400
+MAX_MARKS = 40
+
+
+def finite(value: float | None) -> float | None:
+    """JSON has no infinity or NaN."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Mark:
+    step: int
+    label: str
+
+
+class Trace:
+    """Steps numbered on across restarts. A long run is thinned evenly, keeping its ends and marked steps."""
+
+    def __init__(self) -> None:
+        self.points: list[dict[str, Any]] = []
+        self.marks: list[Mark] = []
+        self._stride = 1
+
+    @property
+    def step(self) -> int:
+        return self.points[-1]["step"] if self.points else 0
+
+    def mark(self, label: str) -> None:
+        """Note a change at the present step."""
+        if self.marks and self.marks[-1].step == self.step:
+            label = f"{self.marks.pop().label}; {label}"
+        self.marks = [*self.marks, Mark(self.step, label)][-MAX_MARKS:]
+
+    def add(self, step: Step) -> None:
+        point = {
+            # A restart measures the same model again, under the new constraints.
+            "step": self.step + (step.index > 0),
+            "train": finite(step.log_likelihood),
+            "valid": finite(step.valid_log_likelihood),
+            "penalty": finite(step.penalty),
+            "violations": {text: finite(value) for text, value in step.violations.items()},
+        }
+        if len(self.points) >= MAX_POINTS:
+            self._stride *= 2
+        marked = {mark.step for mark in self.marks}
+        kept = [old for old in self.points if old["step"] % self._stride == 0 or old["step"] in marked]
+        # Of many restarts at one step, the curves need only the values before and after.
+        if len(kept) > 1 and kept[-2]["step"] == point["step"]:
+            kept.pop()
+        self.points = [*kept, point]
