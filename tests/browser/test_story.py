@@ -45,6 +45,12 @@ class Screen:
         self.press("Open")
         self.enter("Path", path)
 
+    def start_training(self):
+        """Returns at the frame that shows a first step; `expect` polls too rarely to catch a short run."""
+        self.press("Train")
+        started = "status => /step [1-9]/.test(status.textContent)"
+        self.root.page.wait_for_function(started, arg=self.status.element_handle())
+
     def await_phase(self, phase):
         expect(self.status).to_have_attribute("data-phase", phase)
 
@@ -71,8 +77,7 @@ def test_berkeley_is_ticked_trained_paused_and_priced(lab, screen, photograph):
     drawing = screen.root.locator(".wb-circuit .wb-sheet svg").element_handle()
 
     screen.box(PARITY).check()
-    screen.press("Train")
-    expect(screen.status).to_contain_text(re.compile("step [1-9]"))
+    screen.start_training()
     screen.press("Pause")
     screen.await_phase("paused")
     step = int(screen.status.inner_text().split()[-1])
@@ -93,8 +98,7 @@ def test_berkeley_is_ticked_trained_paused_and_priced(lab, screen, photograph):
 
     screen.press("Reset")
     expect(screen.weights).to_have_text(weights)
-    screen.press("Train")
-    expect(screen.status).to_contain_text(re.compile("step [1-9]"))
+    screen.start_training()
     screen.box(WITHIN_DEPARTMENTS).check()
     expect(screen.root.locator(".wb-mark").first).to_contain_text("+ admit ⊥ gender | dept")
     screen.await_phase("finished")

@@ -1,6 +1,7 @@
 """The circuit and its vtree, laid out by Graphviz in the background."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.engine.circuits.circuit import Circuit
@@ -12,7 +13,12 @@ from workbench.views.circuit_graph import circuit_graph
 from workbench.views.labels import edge_width, weight_label
 from workbench.views.vtree_graph import vtree_graph
 
-_BADGES = {"smooth": "smooth", "decomposable": "decomposable", "deterministic": "deterministic", "psdd": "PSDD"}
+_BADGES = {
+    "smooth": "smooth",
+    "decomposable": "decomposable",
+    "deterministic": "deterministic",
+    "follows_vtree": "follows vtree",
+}
 
 
 class _Picture(NamedTuple):
@@ -65,6 +71,11 @@ class CircuitCanvas(_Canvas):
 
     def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
         drawing = circuit_graph(circuit, expanded=expanded)
+        # Training changes labels in place, so each needs room for the longest that a weight can have.
+        drawing.graph.edges = [
+            replace(edge, label=edge.label and edge.label.center(len("0.125"), "\N{FIGURE SPACE}"))
+            for edge in drawing.graph.edges
+        ]
         return _Picture(drawing.svg(), tuple(drawing.parameters))
 
     def view(self) -> View:

@@ -38,7 +38,7 @@ class Screen(anywidget.AnyWidget):
 
     _esm = _joined(".js")
     _css = _joined(".css")
-    _outline = traitlets.List().tag(sync=True)
+    _outline: traitlets.List[View] = traitlets.List().tag(sync=True)
 
     def __init__(self, state: State, panels: Sequence[Panel]) -> None:
         self._state = state

@@ -27,7 +27,7 @@ function logAxis(values) {
   const place = (value) => Math.log10(Math.max(value, LOG_FLOOR));
   const high = Math.max(Math.ceil(place(Math.max(...values))), -1);
   const low = Math.min(Math.floor(place(Math.min(...values))), high - 2);
-  const ticks = roundTicks(low, high, 5, 1).map(({ at }) => ({ at, label: at ? `1e${at}`.replace("-", "−") : "1" }));
+  const ticks = roundTicks(low, high, 6, 1).map(({ at }) => ({ at, label: at ? `1e${at}`.replace("-", "−") : "1" }));
   return { low: low - 0.2, high, place, ticks };
 }
 

@@ -58,12 +58,23 @@ function tabStrip(region, members) {
   return html("div", { class: "wb-tabs", role: "tablist", onkeydown }, tabs);
 }
 
+/** Inside a cell, JupyterLab cancels what Enter would do in a field: submit its form, or commit its value. */
+function restoreEnter(event) {
+  const field = event.target;
+  if (event.key !== "Enter" || event.isComposing || !field.matches("input")) return;
+  event.preventDefault();
+  if (field.form) return field.form.requestSubmit();
+  field.blur();
+  field.focus();
+}
+
 function render({ model, el }) {
   const outline = model.get("_outline");
   const alone = outline.length === 1;
   const screen = html("div", { class: alone ? "wb wb-alone" : "wb wb-whole" });
   // JupyterLab takes keys as its own shortcuts unless the focused element itself has this attribute.
   screen.addEventListener("focusin", ({ target }) => target.setAttribute("data-lm-suppress-shortcuts", "true"));
+  screen.addEventListener("keydown", restoreEnter);
   const removal = new AbortController();
   const linkTo = connect(model, screen, removal.signal);
 
