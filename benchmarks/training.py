@@ -9,10 +9,13 @@ from pathlib import Path
 
 import workbench as wb
 
+REST = "P(rest | do(X1=0)) = P(rest | do(X1=1)) with parents(X1) = X2, X3"
 CASES = [
     ("nltcs.psdd", "nltcs", "X1 _|_ X2", "lagrangian"),
     ("nltcs.psdd", "nltcs", "X1 _|_ X2", "projected"),
     ("jester.psdd.gz", "jester", "X1 _|_ X2", "lagrangian"),
+    ("jester.psdd.gz", "jester", REST, "penalty"),
+    ("jester.psdd.gz", "jester", REST, "rebuild"),
 ]
 
 

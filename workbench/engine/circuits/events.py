@@ -80,9 +80,7 @@ class EventSet:
         if restriction is None:
             return None
         observed[list(variables_of(formula, circuit.vocabulary))] = True
-        plan = plan_for(restriction.structure, observed)
-        source = np.append(restriction.source, circuit.num_parameters).astype(np.uint32)
-        return Batch(formula, plan._replace(parameter=source[plan.parameter]), codes, events)
+        return Batch(formula, restriction.plan(circuit.num_parameters, observed), codes, events)
 
     @property
     def cost(self) -> int:

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from workbench.engine.arrays import Ints
+from workbench.engine.arrays import Flags, Ints
 from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
 from workbench.engine.circuits.pairing import paired
+from workbench.engine.circuits.plan import Plan, plan_for
 from workbench.engine.circuits.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.circuits.truth_tables import TruthTables
 from workbench.engine.errors import LimitError, WorkbenchError
@@ -38,6 +39,11 @@ class Restriction:
 
     structure: Structure
     source: Ints
+
+    def plan(self, parameters: int, observed: Flags | None = None) -> Plan:
+        """A plan in the weights of the original, which has that many."""
+        plan = plan_for(self.structure, observed)
+        return plan._replace(parameter=np.append(self.source, parameters).astype(np.uint32)[plan.parameter])
 
 
 def restriction_of(circuit: Circuit, formula: Formula) -> Restriction | None:

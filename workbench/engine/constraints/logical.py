@@ -24,6 +24,18 @@ class LogicalMeasure(Measure):
         self._kept = events.add(Items.of([formula], vocabulary, may_range=False).condition)
         self._broken = int(term.numerator.index.item())
 
+    def _is_allowed(self, event: int) -> bool:
+        return bool(self.events.log_probs(self.events.circuit.structure.uniform_weights)[event] > -np.inf)
+
+    @property
+    def can_hold(self) -> bool:
+        """Whether the graph allows a state that satisfies the formula."""
+        return self._is_allowed(self._kept.item())
+
+    @property
+    def can_break(self) -> bool:
+        return self._is_allowed(self._broken)
+
     def read(self, weights: Floats) -> Reading:
         log_probs = self.events.log_probs(weights)
         loss = np.clip(-log_probs[self._kept], 0.0, _HOPELESS)

@@ -9,15 +9,16 @@ from workbench.engine.arrays import Floats
 from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.restriction import restrict, restriction_of
-from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
+from workbench.engine.circuits.restriction import restrict
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.logical import LogicalMeasure
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.measure import Measure
-from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.errors import WorkbenchError
 from workbench.engine.language.syntax import Always
 from workbench.engine.solvers.em import maximise_likelihood
 from workbench.engine.solvers.likelihood import Likelihood
-from workbench.engine.solvers.problem import Point, Problem, lifted
+from workbench.engine.solvers.problem import Point, Problem, last_point, lifted
 from workbench.engine.tables.rows import Rows
 
 
@@ -43,9 +44,9 @@ class Task:
         for constraint in self.constraints:
             statement = constraint.statement
             if isinstance(statement, Always) and self.is_required(constraint):
-                already_holds = lower(constraint, circuit).read(circuit.weights).violation == 0
-                if already_holds or restriction_of(circuit, statement.formula) is not None:
-                    circuit = circuit if already_holds else restrict(circuit, statement.formula)
+                measure = LogicalMeasure(constraint, circuit, statement.formula)
+                if measure.can_hold:
+                    circuit = restrict(circuit, statement.formula) if measure.can_break else circuit
                     built_in.append(constraint)
         return circuit, tuple(built_in)
 
@@ -85,29 +86,15 @@ class Task:
 
     @functools.cached_property
     def problem(self) -> Problem:
-        hard = tuple(measure for constraint, measure in self.measures.items() if self.is_required(constraint))
-        soft = tuple(
-            (measure, DEFAULT_WEIGHT if constraint.weight is None else constraint.weight)
-            for constraint, measure in self.measures.items()
-            if not self.is_required(constraint)
-        )
-        free = self.unconstrained
-        return Problem(free.structure, free.likelihood, free.prior, hard, soft, self.tolerance)
-
-    def refuse_estimated_requirements(self) -> None:
-        for measure in self.problem.hard:
-            if measure.estimated:
-                raise WorkbenchError(
-                    f"{shorten(measure.constraint.text, 100)!r} has too many equations to list here, and an estimate "
-                    "cannot certify a hard constraint. Use method='rebuild', which is exact at any size, or give "
-                    "the constraint a weight."
-                )
+        return self.unconstrained.under(self.measures.values(), all_soft=self.method == "penalty")
 
     def best_without_constraints(self, start: Floats) -> Point:
         point = Point(self.unconstrained, start)
-        for point in maximise_likelihood(point):  # noqa: B007, B020 - only the last point is wanted
-            pass
-        return point
+        return last_point(point, maximise_likelihood(point))
+
+    @functools.cached_property
+    def unconstrained_best(self) -> Point:
+        return self.best_without_constraints(self.circuit.weights)
 
     def held_out_mean(self, circuit: Circuit) -> float | None:
         """Over the held-out rows that the circuit's graph allows."""

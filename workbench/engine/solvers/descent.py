@@ -25,8 +25,12 @@ class Memory:
     def __init__(self) -> None:
         self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
 
-    def __bool__(self) -> bool:
-        return bool(self._pairs)
+    def review(self, direction: Floats, taken: tuple[Point, Floats] | None) -> bool:
+        """Forget pairs that led to a poor direction. False if even a direction without them gained nothing."""
+        can_go_on = taken is not None or bool(self._pairs)
+        if taken is None or np.abs(taken[1]).max() < 0.02 * np.abs(direction).max():
+            self.clear()
+        return can_go_on
 
     def clear(self) -> None:
         self._pairs.clear()
@@ -141,11 +145,9 @@ def descend(
         if gradient @ precondition(gradient) < gain or is_creeping(values):
             return point, True
         direction = -memory.solve(gradient, precondition)
-        found = backtrack(direction, min(0.0, gradient @ direction), values[-1], attempt)
-        if found is None and not memory:
+        found = backtrack(direction, min(0.0, float(gradient @ direction)), values[-1], attempt)
+        if not memory.review(direction, found):
             return point, True
-        if found is None or np.abs(found[1]).max() < 0.02 * np.abs(direction).max():
-            memory.clear()
         last = None
         if found is not None:
             point, last = found[0], (found[1], gradient)

@@ -1,5 +1,7 @@
 """The mean log-likelihood of some rows, and each edge's expected share of them."""
 
+from typing import Protocol
+
 import numpy as np
 
 from workbench.engine.arrays import Floats, log
@@ -7,6 +9,15 @@ from workbench.engine.circuits import batches
 from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.structure import Structure
 from workbench.engine.tables.rows import Rows
+
+
+class Fit(Protocol):
+    """What a solver needs to know of the rows."""
+
+    @property
+    def closed_form(self) -> bool: ...
+
+    def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]: ...
 
 
 class Likelihood:
@@ -34,10 +45,6 @@ class Likelihood:
 
     def _fixed_part(self, weights: Floats) -> float:
         return float((self._fixed[self._used] * log(weights[self._used])).sum())
-
-    def mean(self, weights: Floats) -> float:
-        varying = batches.summed_log_probs(self._plan, weights, self._varying.codes) if len(self._varying) else []
-        return (self._fixed_part(weights) + float(np.dot(varying, self._varying.weights))) / self.total
 
     def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]:
         """The shares are expected counts per row, which is also the gradient by the log-weights."""

@@ -5,15 +5,17 @@ The loss is −(mean log-likelihood + prior) + penalties. Weights are a softmax 
 
 import dataclasses
 import functools
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.engine.arrays import Flags, Floats
 from workbench.engine.circuits.structure import Structure
+from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.constraints.measure import Measure, Reading
-from workbench.engine.solvers.likelihood import Likelihood
+from workbench.engine.solvers.likelihood import Fit
 
 # Keeps every weight positive and every product of a few of them far from underflow.
 _LOWEST_LOGIT = -100.0
@@ -26,12 +28,25 @@ _LIFT = 1e-3
 class Problem:
     structure: Structure
     # Without a likelihood, the loss is the prior alone: that is how a witness is sought.
-    likelihood: Likelihood | None
+    likelihood: Fit | None
     # The pseudo-count of each edge, per row.
     prior: float
     hard: tuple[Measure, ...] = ()
     soft: tuple[tuple[Measure, float], ...] = ()
     tolerance: float = 1e-8
+    # The edges that may have weight, if not all.
+    support: Flags | None = None
+
+    def under(self, measures: Iterable[Measure], *, all_soft: bool = False) -> "Problem":
+        """The same with constraints. One that has no weight of its own is hard, or else takes the default."""
+        hard, soft = [], []
+        for measure in measures:
+            weight = measure.constraint.weight
+            if weight is None and not all_soft:
+                hard.append(measure)
+            else:
+                soft.append((measure, DEFAULT_WEIGHT if weight is None else weight))
+        return dataclasses.replace(self, hard=tuple(hard), soft=tuple(soft))
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -56,9 +71,11 @@ class Problem:
 
     def at(self, logits: Floats) -> "Point":
         group = self.structure.group
-        largest = np.full(len(group), -np.inf)
+        allowed = np.ones(len(group), bool) if self.support is None else self.support
+        largest, logits = np.full(len(group), -np.inf), np.where(allowed, logits, -np.inf)
         np.maximum.at(largest, group, logits)
-        return Point(self, self.structure.normalised(np.exp(np.maximum(logits - largest[group], _LOWEST_LOGIT))))
+        amounts = allowed * np.exp(np.maximum(logits - largest[group], _LOWEST_LOGIT))
+        return Point(self, self.structure.normalised(amounts))
 
     def resampled(self, weights: Floats, random: np.random.Generator) -> "Problem":
         if not self.estimated:
@@ -191,6 +208,11 @@ class Point:
 
 # A solver yields each new point, and returns whether it stopped because it had converged.
 Solver = Generator[Point, None, bool]
+
+
+def last_point(start: Point, solver: Solver) -> Point:
+    """Where a solver ends, keeping none of the points on the way."""
+    return (deque(solver, maxlen=1) or [start])[-1]
 
 
 def lifted(structure: Structure, weights: Floats) -> Floats:

@@ -8,7 +8,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.errors import LimitError
 from workbench.engine.solvers.descent import Memory, backtrack, is_creeping, preconditioner
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.problem import Point, Problem, Solver
+from workbench.engine.solvers.problem import Point, Problem, Solver, last_point
 from workbench.engine.solvers.surface import Tangent, restore
 
 _STEPS_PER_STAGE = 500
@@ -24,18 +24,14 @@ def check_projectable(problem: Problem) -> None:
         )
 
 
-def _feasible(point: Point) -> bool:
-    return point.violation <= point.problem.tolerance / 10
-
-
 def projected(point: Point, random: np.random.Generator) -> Solver:
     """Every point yielded satisfies the hard constraints, unless the first shows that none could be found."""
     stages = list(point.problem.barriers())
     start = Point(stages[0], point.weights)
     point = restore(start)
-    if not _feasible(point):
+    if point.violation > point.problem.tolerance:
         # Gauss-Newton is local. A gradually stiffening penalty gets there from further away.
-        *_, point = start, *lagrangian(start, random)
+        point = last_point(start, lagrangian(start, random))
     yield point
     if point.violation > point.problem.tolerance:
         return False
@@ -47,20 +43,22 @@ def projected(point: Point, random: np.random.Generator) -> Solver:
 
 
 def _slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool]]:
+    def merit(at: Point) -> float:
+        """The multipliers cancel what the loss gains from the last digits of the residuals."""
+        return at.loss + float(multipliers @ np.where(np.abs(at.residuals) < 1e-9, at.residuals, 0))
+
     def attempt(step: Floats) -> tuple[Point, float]:
         trial = restore(point.moved(step), _RETURN_STEPS)
-        # The multipliers cancel what the loss gains from the last digits of the residuals.
-        leftover = multipliers @ np.where(np.abs(trial.residuals) < 1e-9, trial.residuals, 0)
-        return trial, trial.loss + leftover if _feasible(trial) else np.inf
+        return trial, merit(trial) if trial.violation <= trial.problem.tolerance else np.inf
 
     memory, values = Memory(), [point.loss]
-    last: tuple[Point, Floats] | None = None
+    last: Point | None = None
     for _ in range(_STEPS_PER_STAGE):
         tangent, gradient = Tangent(point), point.gradient()
         plain, multipliers = tangent.step(gradient)
         along = point.gradient(multipliers)
         if last is not None:
-            memory.add(point.logits - last[0].logits, along - last[0].gradient(multipliers), point.curvature)
+            memory.add(point.logits - last.logits, along - last.gradient(multipliers), point.curvature)
         if plain**2 @ point.curvature < gain or is_creeping(values):
             return point, True
         bent = memory.solve(along, preconditioner(point, np.zeros(len(multipliers))))
@@ -68,15 +66,12 @@ def _slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, boo
         if gradient @ direction >= 0:
             direction = plain
             memory.clear()
-        value = point.loss + multipliers @ np.where(np.abs(point.residuals) < 1e-9, point.residuals, 0)
-        found = backtrack(direction, min(0.0, gradient @ direction), value, attempt)
-        if found is None and not memory:
+        found = backtrack(direction, min(0.0, float(gradient @ direction)), merit(point), attempt)
+        if not memory.review(direction, found):
             return point, True
-        if found is None or np.abs(found[1]).max() < 0.02 * np.abs(direction).max():
-            memory.clear()
         last = None
         if found is not None:
-            last, point = (point, along), found[0]
+            last, point = point, found[0]
             values.append(point.loss)
             yield point
     return point, False

@@ -1,0 +1,177 @@
+"""A constraint as the paper's system of polynomial equations in the circuit's weights."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import sympy
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.plan import plan_for
+from workbench.engine.constraints.constraint import Constraint, as_constraint
+from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.definability import symbols
+from workbench.engine.definability.clearing import Cleared, cleared
+from workbench.engine.definability.expansion import InWeights, polynomial_of
+from workbench.engine.definability.factorising import factor_on_simplex
+from workbench.engine.definability.polynomial import MAX_TERMS, Polynomial, too_many_terms
+from workbench.engine.definability.verdicts import positive_measures
+from workbench.engine.definability.witnesses import Search
+from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_whole
+
+FORMS = ("products", "expanded", "factored", "probabilities")
+_MAX_SHOWN = 256
+
+
+class Equations:
+    """One equation for each combination of values, cross-multiplied. Each form is worked out on first use.
+
+    Past the size limit only `probabilities` is filled, `degree` and `multilinear` are None, and `note` says why.
+    """
+
+    def __init__(self, circuit: Circuit, measure: Measure) -> None:
+        self.text = measure.constraint.text
+        #: "=" or "<=": how each of `equations` compares with 0.
+        self.relation = "=" if measure.equality else "<="
+        self.note = ""
+        self._circuit, self._measure = circuit, measure
+        self._whole = InWeights(measure.events, whole=True)
+        self._cleared: list[Cleared] = []
+        self._polynomials: list[Polynomial] | None = None
+        try:
+            self._polynomials = list(self._expand())
+        except LimitError as error:
+            self.note = f"{error} Only the form in probabilities is given" if self._cleared else str(error)
+            if self._cleared:
+                self._cleared = list(itertools.islice(cleared(measure), _MAX_SHOWN))
+                cut = measure.estimated or len(measure) > _MAX_SHOWN
+                self.note += f", for {len(self._cleared)} of the equations." if cut else "."
+
+    def _expand(self) -> Iterator[Polynomial]:
+        terms = 0
+        for equation in cleared(self._measure):
+            self._cleared.append(equation)
+            if self._measure.estimated:
+                raise LimitError("There is an equation for each state of the other variables, too many to list.")
+            polynomial = equation.gap.substituted(self._whole)
+            terms += max(1, len(polynomial))
+            if terms > MAX_TERMS:
+                raise too_many_terms()
+            yield polynomial
+
+    @functools.cached_property
+    def symbols(self) -> list[Any]:
+        """The symbol of each weight, in the order of `circuit.weights`."""
+        return symbols.weight_symbols(self._circuit)
+
+    @functools.cached_property
+    def equations(self) -> list[Any]:
+        """Expanded SymPy polynomials, each equal to 0 (or at most 0, for an inequality)."""
+        return [polynomial.as_sympy(self.symbols.__getitem__) for polynomial in self._polynomials or ()]
+
+    @property
+    def degree(self) -> int | None:
+        return None if self._polynomials is None else max((p.degree for p in self._polynomials), default=0)
+
+    @property
+    def multilinear(self) -> bool | None:
+        """Whether no weight appears squared, which is what the paper calls linear."""
+        return None if self._polynomials is None else all(p.multilinear for p in self._polynomials)
+
+    @functools.cached_property
+    def rank(self) -> int | None:
+        """The number of independent equations at a generic solution. None if no positive solution was found."""
+        measure = self._measure
+        if not measure.equality:
+            measure = Measure(
+                measure.constraint, measure.events, measure.grid, measure.terms, measure.gaps[:1], equality=True
+            )
+        point = None if measure.estimated else Search(self._circuit, [measure], np.random.default_rng(0)).generic()
+        if point is None or not point.problem.has_jacobian:
+            return None
+        values = np.linalg.svd(point.jacobian, compute_uv=False)
+        return int((values > max(1e-11, 1e-7 * values.max(initial=0))).sum())
+
+    def _related(self, left: Any, right: Any) -> Any:
+        return (sympy.Eq if self._measure.equality else sympy.Le)(left, right, evaluate=False)
+
+    @functools.cached_property
+    def products(self) -> list[Any]:
+        """With each probability replaced by its sum of weights and nothing multiplied out, as the paper prints them."""
+        event = functools.cache(lambda number: self._whole(number).as_sympy(self.symbols.__getitem__))
+        found = self._cleared if self._polynomials is not None else []
+        return [self._related(equation.left.as_sympy(event), equation.right.as_sympy(event)) for equation in found]
+
+    @functools.cached_property
+    def factored(self) -> list[Any]:
+        """The polynomials after using that each sum's weights add up to 1, factored where they are small."""
+        on_simplex = InWeights(self._measure.events)
+        factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self.symbols))
+        try:
+            found = self._cleared if self._polynomials is not None else []
+            return [factor(equation.gap.substituted(on_simplex)) for equation in found]
+        except LimitError:
+            return []
+
+    @functools.cached_property
+    def probabilities(self) -> list[Any]:
+        """The same equations between probabilities."""
+        wanted = (event for equation in self._cleared for event in equation.left.unknowns | equation.right.unknowns)
+        event = symbols.event_symbols(self._measure.events, wanted).__getitem__
+        return [
+            self._related(equation.left.as_sympy(event), equation.right.as_sympy(event)) for equation in self._cleared
+        ]
+
+    def relations(self, form: str) -> list[Any]:
+        """One of the `FORMS` as SymPy equations or inequalities."""
+        check_choice("form", form, FORMS)
+        if form in ("products", "probabilities"):
+            return getattr(self, form)
+        return [self._related(side, 0) for side in (self.equations if form == "expanded" else self.factored)]
+
+    def latex(self, *, form: str | None = None, most: int | None = None) -> str:
+        """An `aligned` environment, for amsmath. The default form is `products`, or `probabilities` past the limit."""
+        relations = self.relations(form or ("probabilities" if self._polynomials is None else "products"))
+        shown = relations if most is None else relations[: check_whole("most", most)]
+        sign = "=" if self._measure.equality else r"\le"
+        lines = [f"{symbols.latex(relation.lhs)} &{sign} {symbols.latex(relation.rhs)}" for relation in shown]
+        if len(shown) < len(relations):
+            lines.append(rf"&\ \vdots \quad \text{{{len(relations) - len(shown)} more}}")
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def summary(self) -> str:
+        if self._polynomials is None:
+            return self.note
+        count = len(self._polynomials)
+        noun = (
+            ("equation" if count == 1 else "equations")
+            if self._measure.equality
+            else ("inequality" if count == 1 else "inequalities")
+        )
+        rank = "" if self.rank is None else f", rank {self.rank}"
+        return f"{count} {noun}, degree {self.degree}, {'' if self.multilinear else 'not '}multilinear{rank}"
+
+    def __repr__(self) -> str:
+        return f"<Equations of {self.text}: {self.summary()}>"
+
+
+def equations(circuit: Circuit, constraint: Constraint | str) -> Equations:
+    """The polynomial system that a constraint puts on a circuit's weights."""
+    (measure,) = positive_measures(circuit, as_constraint(constraint))
+    if measure.estimated:
+        measure = lower(measure.constraint, measure.events.circuit)
+    return Equations(circuit, measure)
+
+
+def network_polynomial(circuit: Circuit) -> Any:
+    """The circuit multiplied out, as a SymPy polynomial in its weights and in indicators such as `[A=1]`."""
+    if not isinstance(circuit, Circuit):
+        raise WorkbenchError("Expected a circuit. Get one from load, example or full_table.")
+    plan, count = plan_for(circuit.structure), circuit.num_parameters
+    leaves = zip(plan.leaf_variable.tolist(), plan.leaf_code.tolist(), strict=True)
+    indicators = [symbols.TextSymbol(f"[{symbols.assignment(circuit, *leaf)}]") for leaf in leaves]
+    polynomial = polynomial_of(plan, [Polynomial.total([count + k]) for k in range(len(indicators))], count)
+    return polynomial.as_sympy((symbols.weight_symbols(circuit) + indicators).__getitem__)

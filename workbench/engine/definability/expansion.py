@@ -1,0 +1,122 @@
+"""Events written out exactly: in the circuit's weights, or in the cells of the joint table."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Codes
+from workbench.engine.circuits.conditions import holds_in
+from workbench.engine.circuits.events import CERTAIN, NEVER, Batch, EventSet
+from workbench.engine.circuits.plan import Plan, plan_for
+from workbench.engine.circuits.restriction import restriction_of
+from workbench.engine.circuits.structure import Structure
+from workbench.engine.definability.polynomial import MAX_TERMS, ONE, ZERO, Polynomial, too_many_terms
+from workbench.engine.errors import LimitError
+
+_MAX_EXACT_PRODUCTS = 2_000_000
+
+
+def run_plan(plan: Plan, leaves: Sequence[Any], weights: Sequence[Any], total: Callable[[list[Any]], Any]) -> Any:
+    """A plan's result in any exact arithmetic. `weights` ends with that arithmetic's 1."""
+    start, left, right, parameter = (array.tolist() for array in (plan.start, plan.left, plan.right, plan.parameter))
+    values = [weights[-1], *leaves]
+    for cell in range(len(values), len(start) - 1):
+        terms = range(start[cell], start[cell + 1])
+        alive = [term for term in terms if values[left[term]] and values[right[term]]]
+        values.append(total([weights[parameter[t]] * values[left[t]] * values[right[t]] for t in alive]))
+    return values[-1]
+
+
+def matches(plan: Plan, evidence: Codes) -> list[bool]:
+    seen = evidence[plan.leaf_variable]
+    return ((seen == MISSING) | (seen == plan.leaf_code)).tolist()
+
+
+def polynomial_of(plan: Plan, leaves: Sequence[Polynomial], parameters: int) -> Polynomial:
+    """A plan's result with the weights as unknowns. Its paths are counted first, so a refusal is quick."""
+    if (
+        len(plan.left) > _MAX_EXACT_PRODUCTS
+        or run_plan(plan, list(map(len, leaves)), [1] * (parameters + 1), sum) > MAX_TERMS
+    ):
+        raise too_many_terms()
+    return run_plan(plan, leaves, [*(Polynomial.total([k]) for k in range(parameters)), ONE], Polynomial.sum)
+
+
+class Expansion:
+    """Each event of a set as a polynomial, worked out when first asked for."""
+
+    def __init__(self, events: EventSet) -> None:
+        self.events = events
+        self._known = {NEVER: ZERO, CERTAIN: ONE}
+        self._rows = {
+            event: (batch, row) for batch in events.batches for row, event in enumerate(batch.events.tolist())
+        }
+
+    def __call__(self, event: int) -> Polynomial:
+        if event not in self._known:
+            batch, row = self._rows.get(event, (None, 0))
+            self._known[event] = ZERO if batch is None else self._expand(batch, batch.codes[row])
+        return self._known[event]
+
+    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
+        raise NotImplementedError
+
+
+class InWeights(Expansion):
+    """Unknown k is weight k. Unless `whole`, sums that no event looks into are 1."""
+
+    def __init__(self, events: EventSet, *, whole: bool = False) -> None:
+        super().__init__(events)
+        self._whole = whole
+
+    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
+        plan = self._whole_plan(batch) if self._whole else batch.plan
+        leaves = [ONE if match else ZERO for match in matches(plan, evidence)]
+        return polynomial_of(plan, leaves, self.events.circuit.num_parameters)
+
+    def _whole_plan(self, batch: Batch) -> Plan:
+        circuit = self.events.circuit
+        restriction = batch.formula and restriction_of(circuit, batch.formula)
+        return restriction.plan(circuit.num_parameters) if restriction else plan_for(circuit.structure)
+
+
+class InCells(Expansion):
+    """Unknown k is the probability of `states[k]`, which are states of variables that decide every event."""
+
+    def __init__(self, events: EventSet, variables: Sequence[int], states: Codes) -> None:
+        super().__init__(events)
+        self._variables, self._states = list(variables), states
+
+    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
+        seen = evidence[self._variables]
+        inside = ((seen == MISSING) | (seen == self._states)).all(axis=1)
+        if batch.formula:
+            columns = dict(zip(self._variables, self._states.T, strict=True))
+            inside &= holds_in(batch.formula, self.events.circuit.vocabulary, columns)
+        return Polynomial.total(np.flatnonzero(inside).tolist())
+
+
+class AtWeights(Expansion):
+    """Constants: each event's exact probability at the given rational weights."""
+
+    def __init__(self, events: EventSet, weights: list[Fraction]) -> None:
+        super().__init__(events)
+        if events.cost > _MAX_EXACT_PRODUCTS:
+            raise LimitError("The circuit is too large for exact arithmetic.")
+        self._weights = [*weights, Fraction(1)]
+
+    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
+        return Polynomial.constant(run_plan(batch.plan, matches(batch.plan, evidence), self._weights, sum))
+
+
+def random_rational_weights(structure: Structure, random: np.random.Generator) -> list[Fraction]:
+    """Positive, adding up to exactly 1 at each sum, over a power of two so that the arithmetic stays quick."""
+    scale = 2**48
+    shares = [math.ceil(share * scale) for share in structure.normalised(1 + random.random(structure.num_parameters))]
+    for first, end in zip(structure.first_parameter[:-1].tolist(), structure.first_parameter[1:].tolist(), strict=True):
+        if end > first:
+            shares[first] = scale - sum(shares[first + 1 : end])
+    return [Fraction(share, scale) for share in shares]

@@ -1,0 +1,158 @@
+"""Proofs from signs, about unknowns that are never negative and add up to 1 in groups.
+
+If some combination of the constraints has only positive terms and yet must be at most zero, each of those terms
+vanishes. A linear programme finds the combination, and exact arithmetic then checks it.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from workbench.engine.definability.polynomial import Monomial, Polynomial, product, too_many_terms
+from workbench.engine.errors import LimitError
+
+_MAX_ROWS = 3000
+_MAX_ENTRIES = 150_000
+_MAX_SECONDS = 10
+
+# A polynomial that must be zero (True) or at most zero (False).
+Row = tuple[Polynomial, bool]
+
+
+@dataclass(frozen=True)
+class Vanishing:
+    """Monomials that are zero in every solution, and whether one equation alone showed it."""
+
+    monomials: frozenset[Monomial]
+    from_one_equation: bool
+
+
+class Simplices:
+    def __init__(self, group: Sequence[int]) -> None:
+        self._group = group
+        self._members: dict[int, list[int]] = {}
+        for unknown, number in enumerate(group):
+            self._members.setdefault(number, []).append(unknown)
+
+    def degrees(self, monomials: Iterable[Monomial]) -> Counter[int]:
+        """The highest degree in each group."""
+        highest: Counter[int] = Counter()
+        for monomial in monomials:
+            highest |= Counter(self._group[unknown] for unknown in monomial)
+        return highest
+
+    def homogenised(self, polynomial: Polynomial, least: Counter[int] | None = None) -> Polynomial:
+        """The same function with one degree per group, by multiplying terms by the groups' totals."""
+        target = self.degrees(polynomial.terms) | (least or Counter())
+        by_deficit: dict[tuple[int, ...], dict[Monomial, int | Fraction]] = {}
+        for monomial, coefficient in polynomial.terms.items():
+            deficit = tuple(sorted((target - self.degrees([monomial])).elements()))
+            by_deficit.setdefault(deficit, {})[monomial] = coefficient
+        if sum(len(terms) * self._width(deficit) for deficit, terms in by_deficit.items()) > 4 * _MAX_ENTRIES:
+            raise too_many_terms()
+        return Polynomial.sum(
+            Polynomial(terms) * product(Polynomial.total(self._members[group]) for group in deficit)
+            for deficit, terms in by_deficit.items()
+        )
+
+    def _width(self, groups: Iterable[int]) -> int:
+        return math.prod(len(self._members[group]) for group in groups)
+
+    def never_positive(self, polynomial: Polynomial) -> bool:
+        """By Pólya's method: multiplying by the totals leaves no positive term."""
+        degrees = self.degrees(polynomial.terms)
+        try:
+            for _ in range(4):
+                polynomial = self.homogenised(polynomial, degrees)
+                if polynomial.sign is not None:
+                    return polynomial.sign <= 0
+                degrees += Counter(degrees.keys())
+        except LimitError:
+            pass
+        return False
+
+    def vanishing(self, rows: Sequence[Row]) -> Vanishing | None:
+        even = list(dict.fromkeys((self.homogenised(polynomial), equality) for polynomial, equality in rows))
+        one_signed = [p for p, equality in even if p.sign == 1 or (equality and p.sign == -1)]
+        found = {monomial for polynomial in one_signed for monomial in polynomial.terms}
+        alone = frozenset(found)
+        if len(even) > 1:
+            lowest_first = sorted((self.degrees(polynomial.terms) for polynomial, _ in even), key=Counter.total)
+            everything = self.degrees(monomial for polynomial, _ in even for monomial in polynomial.terms)
+            targets = {tuple(sorted(target.elements())) for target in (lowest_first[0], everything)}
+            for target in sorted(targets, key=len):
+                found |= _positive_combination(self._multiples(even, Counter(target)))
+        return Vanishing(frozenset(found), bool(alone)) if found else None
+
+    def _multiples(self, rows: Sequence[Row], target: Counter[int]) -> list[Row]:
+        """Each row times every monomial that brings it to the target degrees; nothing if that is too much."""
+        multiples: list[Row] = []
+        entries = 0
+        for polynomial, equality in rows:
+            own = self.degrees(polynomial.terms)
+            if not polynomial or own - target:
+                continue
+            deficit = list((target - own).elements())
+            entries += self._width(deficit) * len(polynomial)
+            if len(multiples) + self._width(deficit) > _MAX_ROWS or entries > _MAX_ENTRIES:
+                return []
+            factors = {tuple(sorted(pick)) for pick in itertools.product(*(self._members[group] for group in deficit))}
+            multiples += [(polynomial * Polynomial({factor: 1}), equality) for factor in sorted(factors)]
+        return multiples
+
+    def must_be_zero(self, positive: Polynomial, vanishing: Vanishing) -> bool:
+        """Whether a polynomial with no negative term is zero whenever those monomials are."""
+        supports = {frozenset(monomial) for monomial in vanishing.monomials}
+        groups = Counter(self.degrees(vanishing.monomials).keys())
+        sizes = sorted(set(map(len, supports)))
+
+        def vanishes(monomial: Monomial) -> bool:
+            unknowns = frozenset(monomial)
+            if len(unknowns) > 8:
+                return any(support <= unknowns for support in supports)
+            return any(frozenset(part) in supports for size in sizes for part in itertools.combinations(unknowns, size))
+
+        try:
+            return all(map(vanishes, self.homogenised(positive, groups).terms))
+        except LimitError:
+            return False
+
+
+def _positive_combination(rows: Sequence[Row]) -> set[Monomial]:
+    """The terms of a combination with no negative term and as many positive ones as can be, or nothing."""
+    from scipy import optimize, sparse
+
+    columns: dict[Monomial, int] = {}
+    entries = [
+        (columns.setdefault(monomial, len(columns)), row, float(coefficient))
+        for row, (polynomial, _) in enumerate(rows)
+        for monomial, coefficient in polynomial.terms.items()
+    ]
+    if not entries or max(abs(entry[2]) for entry in entries) > 1e12:
+        return set()
+    at_term, at_row, values = zip(*entries, strict=True)
+    combine = sparse.csr_array((values, (at_term, at_row)), (len(columns), len(rows)))
+    result = optimize.linprog(
+        np.concatenate([np.zeros(len(rows)), -np.ones(len(columns))]),
+        A_ub=sparse.hstack([-combine, sparse.eye_array(len(columns))]),
+        b_ub=np.zeros(len(columns)),
+        bounds=[(None if equality else 0, None) for _, equality in rows] + [(0, 1)] * len(columns),
+        method="highs-ds",
+        options={"time_limit": _MAX_SECONDS},
+    )
+    if result.status != 0 or result.fun > -0.5:
+        return set()
+    for denominator in (10**3, 10**5, 10**7):
+        factors = [Fraction(factor).limit_denominator(denominator) for factor in result.x[: len(rows)]]
+        combination = Polynomial.sum(
+            polynomial.scaled(factor if equality else max(factor, Fraction(0)))
+            for (polynomial, equality), factor in zip(rows, factors, strict=True)
+        )
+        if combination.sign == 1:
+            return set(combination.terms)
+    return set()

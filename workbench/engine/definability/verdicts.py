@@ -1,0 +1,130 @@
+"""Can this structure satisfy these constraints? One of five verdicts, with its evidence."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.definability.proofs import Refutation, always_holds, refute
+from workbench.engine.definability.witnesses import Search
+from workbench.engine.errors import WorkbenchError, check_whole, listing
+
+_MAX_SUBSETS = 64
+
+
+@dataclass(frozen=True)
+class Definability:
+    """`verdict` is `always`, `attainable`, `boundary`, `impossible` or `unknown`, and `reason` says why."""
+
+    verdict: str
+    reason: str
+    # The circuit with weights that satisfy the constraints, if any were found.
+    witness: Circuit | None = None
+    # For `impossible`, a smallest subset that was proved to conflict.
+    conflict: tuple[str, ...] = ()
+    # For `unknown`, the smallest violation that the search reached.
+    violation: float | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.reason}"
+
+
+def positive_measures(circuit: Circuit, constraints: Constraints) -> list[Measure]:
+    """The constraints on this graph with no weight zero, so that only the graph makes an event impossible."""
+    check_circuit(circuit)
+    positive = circuit.with_weights(circuit.structure.uniform_weights)
+    measures = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
+    if not measures:
+        raise WorkbenchError("Give at least one constraint, such as 'A _|_ B'.")
+    for measure in measures:
+        measure.read(circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters)))
+    return measures
+
+
+def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -> Definability:
+    """Whether some weights make this circuit satisfy a constraint, or a list of them together.
+
+    `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
+    A search that finds nothing gives `unknown`.
+    """
+    measures = positive_measures(circuit, constraints)
+    random = np.random.default_rng(check_whole("seed", seed))
+    subject = "It holds" if len(measures) == 1 else "They hold together"
+    proofs = [always_holds(circuit, measure, random) for measure in measures]
+    open_ = [measure for measure, proof in zip(measures, proofs, strict=True) if proof is None]
+    if not open_:
+        positive = circuit if circuit.weights.all() else measures[0].events.circuit
+        return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
+    # Those that always hold stay in, as facts about the structure that may contradict the others.
+    refutation = refute(circuit, measures)
+    search = Search(circuit, measures, random)
+    if refutation is None and (witness := search.positive()):
+        reason = (
+            f"{subject} for some positive weights, such as the witness's, so training can look for the best of them."
+        )
+        return Definability("attainable", reason, witness)
+    conflict, refutation = _smallest_conflict(circuit, measures, refutation)
+    if conflict and refutation:
+        texts = tuple(measure.constraint.text for measure in conflict)
+        what = f"{listing(texts)} together" if len(texts) > 1 else "it" if len(measures) == 1 else texts[0]
+        return Definability("impossible", f"No weights satisfy {what}: {refutation.argument}.", conflict=texts)
+    witness = search.on_boundary()
+    if witness and refutation:
+        reason = f"{subject} only when some weight is zero, as {_zeros(witness)} in the witness: {refutation.argument}."
+        return Definability("boundary", reason, witness)
+    return _unknown(search, witness, refutation, estimated=any(measure.estimated for measure in measures))
+
+
+def _zeros(witness: Circuit) -> str:
+    symbols = sorted(
+        (witness.weight_symbols[k] for k in np.flatnonzero(witness.weights == 0)), key=lambda s: int(s[1:])
+    )
+    return f"{listing(symbols, 6)} {'is' if len(symbols) == 1 else 'are'}"
+
+
+def _smallest_conflict(
+    circuit: Circuit, measures: Sequence[Measure], whole: Refutation | None
+) -> tuple[Sequence[Measure], Refutation | None]:
+    """A smallest subset that no weights satisfy, with its proof; else nothing, with any weaker proof."""
+    subsets = (subset for size in range(1, len(measures)) for subset in itertools.combinations(measures, size))
+    weaker = whole
+    for subset in itertools.islice(subsets, _MAX_SUBSETS):
+        found = refute(circuit, subset)
+        if found and found.total:
+            return subset, found
+        weaker = weaker or found
+    if not (whole and whole.total):
+        return (), weaker
+    kept = list(measures)
+    for measure in measures if next(subsets, None) else ():
+        others = [other for other in kept if other is not measure]
+        found = refute(circuit, others)
+        if found and found.total:
+            kept, whole = others, found
+    return kept, whole
+
+
+def _unknown(
+    search: Search, witness: Circuit | None, refutation: Refutation | None, *, estimated: bool
+) -> Definability:
+    if witness:
+        found = (
+            f"The witness satisfies it, but {_zeros(witness)} zero there. "
+            "Positive weights were neither found nor ruled out."
+        )
+        return Definability("unknown", found, witness, violation=0.0)
+    if estimated:
+        reason = (
+            "There are too many equations to list, and a sample proves nothing. method='rebuild' is exact at any size."
+        )
+    elif refutation:
+        reason = f"No positive weights will do ({refutation.argument}), and none with zeros were found."
+    else:
+        reason = "No weights that satisfy it were found, and no proof that there are none."
+    smallest = float(search.smallest)
+    return Definability("unknown", f"{reason} The smallest violation reached is {smallest:.2g}.", violation=smallest)

@@ -1,0 +1,139 @@
+"""The search for weights that satisfy some constraints, inside the simplex or on its boundary."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Flags, Floats
+from workbench.engine.circuits import support
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.passes import conditioned_weights
+from workbench.engine.constraints.lowering import violation
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.errors import WorkbenchError
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.problem import Point, Problem, last_point
+from workbench.engine.solvers.surface import excess, restore
+
+_SATISFIED = 1e-11
+_RANDOM_STARTS = 6
+_SUPPORTS = 60
+# Larger problems get fewer tries: this many multiplications per evaluation buy the full number.
+_AFFORDABLE = 2e5
+
+
+class Search:
+    """`smallest` is the least violation met so far."""
+
+    def __init__(self, circuit: Circuit, measures: Sequence[Measure], random: np.random.Generator) -> None:
+        self._circuit, self._random = circuit, random
+        structure = circuit.structure
+        self._problem = Problem(
+            structure, None, 1 / max(1, structure.num_parameters), tuple(measures), tolerance=_SATISFIED
+        )
+        self._effort = min(1.0, _AFFORDABLE / (1 + sum(measure.events.cost for measure in measures)))
+        self._near_misses: list[Point] = []
+        self.smallest = np.inf
+
+    def _random_weights(self) -> Floats:
+        return self._circuit.structure.normalised(self._random.gamma(3.0, size=self._circuit.num_parameters))
+
+    def _even_weights(self) -> Floats:
+        """Those that make every path equally likely."""
+        nothing = np.full(len(self._circuit.variables), MISSING, np.int16)
+        return conditioned_weights(self._circuit.structure, np.ones(self._circuit.num_parameters), nothing)[0]
+
+    def _tries(self, most: int) -> range:
+        return range(max(1, round(most * self._effort)))
+
+    def generic(self) -> Point | None:
+        """A solution with positive weights, reached from random ones."""
+        return self._inside(self._random_weights() for _ in self._tries(_RANDOM_STARTS))
+
+    def positive(self) -> Circuit | None:
+        """A circuit with positive weights that satisfies them, near the given one if possible."""
+        circuit, problem = self._circuit, self._problem
+        if problem.estimated:
+            # A sample certifies nothing, but in the uniform distribution no action has any effect.
+            even = Point(problem, self._even_weights())
+            self.smallest = even.violation
+            is_uniform = even.violation <= _SATISFIED and support.lists_each_state_once(circuit)
+            return circuit.with_weights(even.weights) if is_uniform else None
+        own = circuit.weights
+        if own.min(initial=1) < 1e-6:
+            own = 0.99 * own + 0.01 * circuit.structure.uniform_weights
+        found = self._inside(iter([own, self._even_weights()])) or self.generic()
+        return None if found is None else circuit.with_weights(found.weights)
+
+    def _inside(self, starts: Iterator[Floats]) -> Point | None:
+        for weights in starts:
+            start = Point(self._problem, weights)
+            point = restore(start)
+            if not self._is_inside(point) and self._problem.has_jacobian and len(self._near_misses) < 3 * self._effort:
+                # The prior keeps this search away from the boundary, which Gauss-Newton may run into.
+                point = restore(last_point(start, lagrangian(start, self._random)))
+            self.smallest = min(self.smallest, point.violation)
+            if self._is_inside(point):
+                return point
+            self._near_misses.append(point)
+        return None
+
+    def _is_inside(self, point: Point) -> bool:
+        """A true root, and not a residual that is small only because some weights are on their way to zero."""
+        smallest = point.weights.min(initial=1)
+        if point.violation > min(_SATISFIED, max(1e-15, 1e-7 * smallest)) or smallest < 1e-10:
+            return False
+        if not self._problem.has_jacobian:
+            return point.violation < 1e-14
+        elsewhere = Point(self._problem, self._random_weights()).residuals
+        binding = (np.abs(elsewhere) > 1e-14) & (self._problem.equality | (point.residuals > -1e-15))
+        slopes = np.abs(point.jacobian).sum(axis=1)
+        is_root = np.abs(excess(point)) + 1e-17 <= 1e-5 * slopes
+        return bool(is_root[binding].all()) or self._is_exact_crossing(point)
+
+    def _is_exact_crossing(self, point: Point) -> bool:
+        """Where two surfaces of solutions cross, the slope vanishes although nothing is improbable."""
+        logs = np.concatenate([reading.log_probs for reading in point.readings])
+        ordinary = (point.weights > 0.05 * self._circuit.structure.uniform_weights).all()
+        return bool(point.violation < 1e-15 and ordinary and logs[np.isfinite(logs)].min() > np.log(1e-4))
+
+    def on_boundary(self) -> Circuit | None:
+        """A circuit that satisfies them with some weights exactly zero."""
+        if self._problem.estimated:
+            return None
+        for allowed, weights in self._supports():
+            problem = dataclasses.replace(self._problem, support=allowed)
+            try:
+                point = restore(problem.at(np.log(np.maximum(weights, 1e-300))), 60)
+                for cut in (1e-3, 1e-6, 1e-9, 0.0) if point.violation < 1e-6 else ():
+                    kept = self._keeping_largest(point.weights > cut, point.weights)
+                    snapped = restore(dataclasses.replace(problem, support=kept).at(point.logits), 30)
+                    if not kept.all() and (witness := self._verified(snapped)):
+                        return witness
+            except WorkbenchError:  # these zeros make a condition impossible
+                continue
+            self.smallest = min(self.smallest, point.violation)
+        return None
+
+    def _keeping_largest(self, allowed: Flags, weights: Floats) -> Flags:
+        structure = self._circuit.structure
+        emptied = structure.group_totals(allowed.astype(float)) == 0
+        return allowed | (emptied & (weights >= structure.uniform_weights * (1 - 1e-9)))
+
+    def _supports(self) -> Iterator[tuple[Flags, Floats]]:
+        count = self._circuit.num_parameters
+        for point in self._near_misses:
+            yield np.ones(count, bool), point.weights
+        for attempt in self._tries(_SUPPORTS):
+            weights = self._random_weights()
+            dropped = self._random.random(count) < (0.0, 0.15, 0.35, 0.6)[attempt % 4]
+            yield self._keeping_largest(~dropped, weights), weights
+
+    def _verified(self, point: Point) -> Circuit | None:
+        """Checked afresh, since zeros can change what an intervention means. Nearly zero weights do not count."""
+        if point.violation > _SATISFIED or point.weights[point.weights > 0].min() < 1e-7:
+            return None
+        witness = self._circuit.with_weights(point.weights)
+        holds = all(violation(witness, measure.constraint) <= _SATISFIED for measure in self._problem.hard)
+        return witness if holds else None

@@ -1,0 +1,147 @@
+"""Picks the solver for a task, and turns its points into step records."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.arrays import Floats
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.learning.outcome import outcome_of
+from workbench.engine.learning.records import Step
+from workbench.engine.learning.task import Task
+from workbench.engine.solvers.em import maximise_likelihood
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.penalty import penalty
+from workbench.engine.solvers.problem import Point, Solver
+from workbench.engine.solvers.projected import check_projectable, projected
+from workbench.engine.solvers.rebuild import Rebuilt, top_variables
+
+_SAMPLED_SUPPORT = "That rebuild made no impossible state possible was checked on a sample of states, not on all."
+
+
+@dataclass(frozen=True)
+class _Visit:
+    """A solver's point, and how its weights become a circuit."""
+
+    point: Point
+    circuit_at: Callable[[Floats], Circuit]
+    notes: tuple[str, ...] = ()
+
+
+_Visits = Generator[_Visit, None, bool]
+
+
+def check_solvable(task: Task) -> None:
+    """Raise now whatever the method would raise later."""
+    problem = task.problem
+    if task.method == "rebuild":
+        top_variables(task.circuit, problem.measures)
+        return
+    for measure in problem.hard:
+        if measure.estimated:
+            raise WorkbenchError(
+                f"{shorten(measure.constraint.text, 100)!r} has too many equations to list here, and an estimate "
+                "cannot certify a hard constraint. Use method='rebuild', which is exact at any size, or give "
+                "the constraint a weight."
+            )
+    if task.method == "projected":
+        check_projectable(problem)
+
+
+def _visiting(solver: Solver, visit: Callable[[Point], _Visit]) -> _Visits:
+    while True:
+        try:
+            point = next(solver)
+        except StopIteration as end:
+            return bool(end.value)
+        yield visit(point)
+
+
+def _solve(task: Task, weights: Floats, random: np.random.Generator) -> _Visits:
+    def visit(point: Point) -> _Visit:
+        return _Visit(point, task.circuit.with_weights)
+
+    start = Point(task.problem, weights)
+    if task.method != "projected" or not task.measures:
+        yield visit(start)
+    if not task.measures:
+        return (yield from _visiting(maximise_likelihood(start), visit))
+    if task.method == "rebuild":
+        return (yield from _rebuild(task, weights, random))
+    solver = {"lagrangian": lagrangian, "penalty": penalty, "projected": projected}[task.method]
+    return (yield from _visiting(solver(start, random), visit))
+
+
+def _rebuild(task: Task, weights: Floats, random: np.random.Generator) -> _Visits:
+    """Fit without constraints, put their variables on top, and fit that table under them."""
+    for point in maximise_likelihood(Point(task.unconstrained, weights)):
+        weights = point.weights
+        yield _Visit(Point(task.problem, weights), task.circuit.with_weights)
+    rebuilt = Rebuilt(task.circuit.with_weights(weights), task.problem.measures, task.likelihood.rows, task.problem)
+    visit = functools.partial(
+        _Visit, circuit_at=rebuilt.circuit, notes=(_SAMPLED_SUPPORT,) * rebuilt.support_was_sampled
+    )
+    yield visit(rebuilt.start)
+    return (yield from _visiting(lagrangian(rebuilt.start, random), visit))
+
+
+def _attempts(task: Task, restarts: int) -> Generator[tuple[_Visit, int], None, tuple[_Visit, int, bool]]:
+    """The visits of every attempt. Returns the best last one, its attempt, and whether that attempt settled."""
+    random, structure = np.random.default_rng(task.seed), task.circuit.structure
+    weights, finished = task.circuit.weights, []
+    for attempt in range(restarts + 1):
+        visits = _solve(task, weights, random)
+        while True:
+            try:
+                visit = next(visits)
+            except StopIteration as end:
+                finished.append((visit, attempt, end.value))
+                break
+            yield visit, attempt
+        weights = structure.normalised(random.gamma(2.0, size=structure.num_parameters))
+    return min(finished, key=lambda entry: (max(entry[0].point.violation, task.tolerance), entry[0].point.loss))
+
+
+def _record(task: Task, visit: _Visit, index: int, details: dict[str, int]) -> Step:
+    point = visit.point
+    make_circuit = functools.cache(functools.partial(visit.circuit_at, point.weights))
+    measured = {m.constraint: r.violation for m, r in zip(point.problem.measures, point.readings, strict=True)}
+    return Step(
+        index,
+        point.log_likelihood,
+        make_circuit,
+        None if task.held_out is None else task.held_out_mean(make_circuit()),
+        point.penalty,
+        {constraint.text: measured.get(constraint, 0.0) for constraint in task.constraints},
+        details,
+    )
+
+
+def steps_of(task: Task, restarts: int, max_steps: int | None) -> Iterator[Step]:
+    """Each step is held back until the next is known, so that the last can carry the outcome."""
+
+    def record(visit: _Visit, index: int, attempt: int) -> Step:
+        return _record(task, visit, index, {"restart": attempt} if restarts else {})
+
+    attempts = _attempts(task, restarts)
+    visit, attempt = next(attempts)
+    step, settled, cut_short = record(visit, 0, attempt), False, False
+    while not cut_short:
+        try:
+            following, attempt = next(attempts)
+        except StopIteration as end:
+            best, attempt, settled = end.value
+            if best is not visit:
+                yield step
+                visit, step = best, record(best, step.index + 1, attempt)
+            break
+        cut_short = step.index == max_steps
+        if not cut_short:
+            yield step
+            visit, step = following, record(following, step.index + 1, attempt)
+    outcome = outcome_of(task, step, visit.point, settled=settled, cut_short=cut_short)
+    yield dataclasses.replace(step, outcome=dataclasses.replace(outcome, notes=outcome.notes + visit.notes))

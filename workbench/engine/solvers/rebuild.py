@@ -1,0 +1,125 @@
+"""Change the structure so that the constraints are definable: P′(x) = Σ_s q(s) · P(x | s), and solve for q.
+
+S holds the constraints' variables. For `rest`, P(x | s) also ignores which of the named values was set, so that
+the constraint holds everywhere as soon as it holds in the small table q.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
+from workbench.engine.circuits import batches, support
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.factoring import factor_out
+from workbench.engine.circuits.interventions import describe_state
+from workbench.engine.circuits.network import Network
+from workbench.engine.circuits.passes import sample_codes
+from workbench.engine.circuits.plan import plan_for
+from workbench.engine.circuits.tabular import table_circuit
+from workbench.engine.constraints.lowering import lower, variables_of
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.constraints.rest import RestMeasure
+from workbench.engine.errors import LimitError, StructureError, listing
+from workbench.engine.solvers.problem import Point, Problem, lifted
+from workbench.engine.tables.rows import Rows, distinct_rows
+
+MAX_TABLE_STATES = 8192
+_MAX_CHECKED_STATES = 2**18
+_SUPPORT_SAMPLES = 8192
+
+
+def top_variables(circuit: Circuit, measures: Iterable[Measure]) -> list[int]:
+    variables = sorted({variable for measure in measures for variable in variables_of(measure.constraint, circuit)})
+    if support.state_count(circuit, variables) > MAX_TABLE_STATES:
+        raise LimitError(
+            f"rebuild makes a copy of the circuit for each state of {listing(circuit.vocabulary.names(variables))}, "
+            f"and the limit is {MAX_TABLE_STATES:,} states. Constrain fewer variables, or use another method."
+        )
+    return variables
+
+
+def table_over(circuit: Circuit, variables: Sequence[int], states: Codes | None = None) -> Circuit:
+    """A full table over some of a circuit's variables, which knows the parents that lie among them."""
+    table = table_circuit([circuit.variables[variable] for variable in variables], states)
+    known = circuit.network.parents if circuit.network else {}
+    names = set(table.vocabulary.positions)
+    parents = {name: parents for name, parents in known.items() if names >= {name, *parents}}
+    return table.with_network(Network(parents) if parents else None)
+
+
+class Rebuilt:
+    """The rewritten circuit, and the problem of choosing its table q."""
+
+    def __init__(self, fitted: Circuit, measures: Sequence[Measure], rows: Rows, like: Problem) -> None:
+        variables = top_variables(fitted, measures)
+        states = support.allowed_states(fitted, variables)
+        pooled: dict[int, frozenset[int]] = {}
+        for form in (measure.form for measure in measures if isinstance(measure, RestMeasure)):
+            pooled[form.variable] = pooled.get(form.variable, frozenset()).union(form.pooled)
+        self._circuit, masses = factor_out(fitted, variables, states, pooled)
+        self.support_was_sampled = bool(pooled) and not _keeps_support(fitted, self._circuit)
+        table = table_over(fitted, variables, states)
+        # Over the acted-on variable alone, `rest` has nothing left to say.
+        remaining = [m.constraint for m in measures if not (isinstance(m, RestMeasure) and len(variables) == 1)]
+        fit = _TableFit(self._circuit, variables, states, rows)
+        problem = Problem(table.structure, fit, like.prior, tolerance=like.tolerance)
+        self.problem = problem.under(lower(constraint, table) for constraint in remaining)
+        self.start = Point(self.problem, lifted(table.structure, np.where(masses < 1e-20, 0.0, masses)))
+
+    def circuit(self, table_weights: Floats) -> Circuit:
+        return self._circuit.with_weights(_with_root(self._circuit, table_weights))
+
+
+def _with_root(circuit: Circuit, table_weights: Floats) -> Floats:
+    return np.concatenate([circuit.weights[: -len(table_weights)], table_weights])
+
+
+def _keeps_support(before: Circuit, after: Circuit) -> bool:
+    """Raises if pooling made an impossible state possible. False if that could only be checked on a sample."""
+    if support.lists_each_state_once(before):
+        return True
+    everything = range(len(before.variables))
+    listed = math.prod(before.vocabulary.sizes) <= _MAX_CHECKED_STATES
+    if listed:
+        states = all_states(before.vocabulary.sizes)
+        states = states[support.allows(after, everything, states)]
+    else:
+        nothing, structure = np.full(len(everything), MISSING, np.int16), after.structure
+        states = sample_codes(structure, structure.uniform_weights, nothing, _SUPPORT_SAMPLES, np.random.default_rng(0))
+    new = states[~support.allows(before, everything, states)]
+    if len(new):
+        state = describe_state(before, everything, new[0])
+        raise StructureError(
+            f"rebuild cannot do this: for the action to have no effect, the state {state} "
+            "would have to be possible, and the circuit rules it out. Drop the `rest` constraint or that rule."
+        )
+    return listed
+
+
+class _TableFit:
+    """The whole circuit's likelihood as a function of q. A row that has all of S is counted once."""
+
+    def __init__(self, circuit: Circuit, variables: Sequence[int], states: Codes, rows: Rows) -> None:
+        self._circuit, self._plan, self._total = circuit, plan_for(circuit.structure), rows.total
+        partial = (rows.codes[:, variables] == MISSING).any(axis=1)
+        self._varying, whole = rows.select(partial), rows.select(~partial)
+        positions = distinct_rows(np.vstack([states, whole.codes[:, variables]]))[1]
+        self._counts = np.bincount(positions[len(states) :], whole.weights, len(states))[positions[: len(states)]]
+        uniform = _with_root(circuit, np.full(len(states), 1 / len(states)))
+        log_probs = batches.log_probs(self._plan, uniform, whole.codes) + math.log(len(states))
+        self._given_table = float(log_probs @ whole.weights)
+
+    @property
+    def closed_form(self) -> bool:
+        return len(self._varying) == 0
+
+    def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]:
+        used = self._counts > 0
+        total, counts = self._given_table + float(self._counts[used] @ log(weights[used])), self._counts
+        if not self.closed_form:
+            rows = self._varying
+            log_probs, flows = batches.flows(self._plan, _with_root(self._circuit, weights), rows.codes, rows.weights)
+            total, counts = total + float(log_probs @ rows.weights), counts + flows[-len(weights) :]
+        return total / self._total, counts / self._total
