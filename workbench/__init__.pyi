@@ -6,6 +6,9 @@ from .engine.circuits.variables import variables as variables
 from .engine.circuits.vtree import Vtree as Vtree
 from .engine.constraints.constraint import Constraint as Constraint
 from .engine.constraints.lowering import violation as violation
+from .engine.constraints.templates import demographic_parity as demographic_parity
+from .engine.constraints.templates import equal_opportunity as equal_opportunity
+from .engine.constraints.templates import equalised_odds as equalised_odds
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial
 from .engine.definability.verdicts import definability as definability
@@ -17,6 +20,7 @@ from .engine.learning.records import Run as Run
 from .engine.learning.records import Step as Step
 from .engine.learning.training import fit as fit
 from .engine.learning.training import train as train
+from .engine.tables.blanket import markov_blanket as markov_blanket
 from .files.loading import load as load
 from .files.tables import dataset as dataset
 from .files.tables import read_table as read_table

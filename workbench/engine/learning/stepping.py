@@ -115,7 +115,7 @@ def _record(task: Task, visit: _Visit, index: int, details: dict[str, int]) -> S
         point.log_likelihood,
         make_circuit,
         None if task.held_out is None else task.held_out_mean(make_circuit()),
-        point.penalty,
+        point.full_penalty,
         {constraint.text: measured.get(constraint, 0.0) for constraint in task.constraints},
         details,
     )

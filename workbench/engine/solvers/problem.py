@@ -161,6 +161,12 @@ class Point:
         return self._penalties[0]
 
     @property
+    def full_penalty(self) -> float:
+        """With the hard constraints at the default weight, so that all methods report on one scale."""
+        pairs = zip(self.problem.hard, self.hard_readings, strict=True)
+        return self.penalty + DEFAULT_WEIGHT * sum(measure.penalty(reading.residuals)[0] for measure, reading in pairs)
+
+    @property
     def soft_curvatures(self) -> Floats:
         return self._penalties[2]
 
