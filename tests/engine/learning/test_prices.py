@@ -75,6 +75,23 @@ def test_a_full_table_loses_the_conditional_mutual_information(seed, method):
     )
 
 
+@pytest.mark.parametrize("method", EXACT)
+@pytest.mark.parametrize(
+    "counts",
+    [
+        [[[8, 0, 3], [4, 0, 2], [0, 0, 0], [0, 0, 0], [0, 3, 0]]],
+        [[[0, 0, 0, 0], [0, 11, 0, 39]], [[0, 0, 0, 0], [0, 0, 13, 0]], [[24, 0, 11, 0], [98, 0, 0, 0]]],
+    ],
+)
+def test_values_that_never_occur(counts, method):
+    p = np.array(counts) / np.sum(counts)
+    rows = pd.DataFrame(np.ndindex(*p.shape), columns=list("CAB"))
+    run = wb.fit(wb.full_table(rows), rows, weights=p.ravel(), constraints="A _|_ B | C", method=method, smoothing=0)
+    best = p.sum(1, keepdims=True) * p.sum(2, keepdims=True) / p.sum((1, 2), keepdims=True)
+    assert run.converged
+    assert run.log_likelihood == pytest.approx(xlogy(p, best).sum(), abs=1e-6)
+
+
 def rate(q, a):
     return q[a, :, 1].sum() / q[a].sum()
 

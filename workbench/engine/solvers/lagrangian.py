@@ -6,9 +6,12 @@ from workbench.engine.solvers.descent import Augmentation, descend
 from workbench.engine.solvers.problem import Point, Solver
 from workbench.engine.solvers.surface import restore, sensitivities
 
-_MAX_ROUNDS = 40
+_MAX_ROUNDS = 80
 _STEPS_PER_ROUND = 150
 _GROWTH, _USUAL_STIFFNESS, _MAX_STIFFNESS = 3.0, 1e3, 1e9
+# While the pseudo-counts shrink, the multipliers are already good and a stiff penalty would only slow each step.
+_PATH_STIFFNESS = 10.0
+_SMALLEST_SCALE = 1e-3
 _FINAL_GAIN = 1e-14
 # Below this violation, Gauss-Newton finishes the job at no cost that a likelihood could show.
 _NEAR = 1e-8
@@ -16,30 +19,32 @@ _PATIENCE = 5
 
 
 def lagrangian(point: Point, random: np.random.Generator) -> Solver:
-    problem = point.problem
-    stages = list(problem.barriers())
+    problem, stages = point.problem, point.stages()
+    near = _NEAR if problem.has_jacobian else min(_NEAR, problem.tolerance / 2)
     multipliers, stiffness = np.zeros(len(point.residuals)), 1.0
     best, stalled, distance, settled = np.inf, 0, np.inf, False
-    for round_ in range(_MAX_ROUNDS):
-        point = Point(stages[min(round_, len(stages) - 1)].resampled(point.weights, random), point.weights)
-        scale = np.maximum(sensitivities(point), min(1e-3, max(point.violation, 1e-9)))
+    for _ in range(_MAX_ROUNDS):
+        point = Point(stages[0].resampled(point.weights, random), point.weights)
+        scale = np.maximum(sensitivities(point), _SMALLEST_SCALE)
         augmentation = Augmentation(multipliers, stiffness / scale**2)
-        last_stage = round_ >= len(stages) - 1
-        gain = max(_FINAL_GAIN, min(1e-3 * point.problem.prior, 1e-4 * distance**2))
+        gain = max(_FINAL_GAIN, min(1e-3 * point.problem.prior or 1e-8, 1e-4 * distance**2))
         point, settled = yield from descend(point, augmentation, gain=gain, max_steps=_STEPS_PER_ROUND)
         multipliers = augmentation.pulls(point)
         # This also counts an inequality that is slack while its multiplier still pushes.
-        distance = max(point.violation, float(np.abs(augmentation.effective(point)).max(initial=0)))
-        near = _NEAR if problem.has_jacobian else min(_NEAR, problem.tolerance / 2)
-        if last_stage and distance <= near and (settled or problem.estimated) and gain <= _FINAL_GAIN:
+        gaps = np.abs(augmentation.effective(point))
+        distance = max(point.violation, float(gaps.max(initial=0)))
+        if len(stages) > 1 and ((gaps / scale).max(initial=0) ** 2 < 1e-2 * stages[0].prior or distance <= near):
+            stages, stiffness, best = stages[1:], min(stiffness, _PATH_STIFFNESS), np.inf
+            continue
+        if distance <= near and (settled or problem.estimated) and gain <= _FINAL_GAIN:
             break
         stalled = stalled + 1 if distance > max(near, 0.9 * best) and stiffness > _USUAL_STIFFNESS else 0
         if stalled >= _PATIENCE:
             break
-        if stiffness < _USUAL_STIFFNESS or distance > max(near, 0.25 * best):
+        if (stiffness < _USUAL_STIFFNESS and len(stages) == 1) or distance > max(near, 0.25 * best):
             stiffness = min(stiffness * _GROWTH, _MAX_STIFFNESS)
         best = min(best, distance)
     restored = restore(point)
     if restored is not point and restored.violation <= problem.tolerance:
         yield restored
-    return settled or problem.estimated
+    return len(stages) == 1 and (settled or problem.estimated)

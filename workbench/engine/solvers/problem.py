@@ -6,7 +6,7 @@ The loss is −(mean log-likelihood + prior) + penalties. Weights are a softmax 
 import dataclasses
 import functools
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,20 +82,6 @@ class Problem:
             return self
         return dataclasses.replace(self, soft=tuple((m.resampled(weights, random), w) for m, w in self.soft))
 
-    def barriers(self) -> Iterator["Problem"]:
-        """The problem with ever smaller pseudo-counts, down to its own or to one too small to matter.
-
-        Without them, a weight that no row uses sinks so far in an early round that its gradient vanishes, and it
-        stays there even when the constraints later need it.
-        """
-        parameters = max(100, self.structure.num_parameters)
-        for exponent in range(3, 10):
-            barrier = 10.0**-exponent / parameters
-            if barrier <= self.prior:
-                yield self
-                return
-            yield dataclasses.replace(self, prior=barrier)
-
 
 class Point:
     """The problem at some weights. Everything is computed when first asked for."""
@@ -107,6 +93,19 @@ class Point:
     @functools.cached_property
     def logits(self) -> Floats:
         return np.log(np.maximum(self.weights, np.exp(_LOWEST_LOGIT)))
+
+    def stages(self) -> list[Problem]:
+        """The problem with ever smaller pseudo-counts, down to its own or to one too small to matter.
+
+        This is an interior-point path. Without it, a weight that no row uses sinks so far that its gradient
+        vanishes, and stays there even when the constraints need it.
+        """
+        problem = self.problem
+        barriers = [3 * 10.0**-exponent / max(30, len(self.weights)) for exponent in range(2, 10)]
+        if self.shares.min(initial=1) >= barriers[0] or not problem.measures:
+            return [problem]
+        stages = [dataclasses.replace(problem, prior=barrier) for barrier in barriers if barrier > problem.prior]
+        return stages if len(stages) == len(barriers) else [*stages, problem]
 
     def moved(self, step: Floats) -> "Point":
         return self.problem.at(self.logits + step)

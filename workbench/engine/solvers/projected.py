@@ -26,7 +26,7 @@ def check_projectable(problem: Problem) -> None:
 
 def projected(point: Point, random: np.random.Generator) -> Solver:
     """Every point yielded satisfies the hard constraints, unless the first shows that none could be found."""
-    stages = list(point.problem.barriers())
+    stages = point.stages()
     start = Point(stages[0], point.weights)
     point = restore(start)
     if point.violation > point.problem.tolerance:

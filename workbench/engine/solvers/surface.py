@@ -7,7 +7,8 @@ from workbench.engine.solvers.descent import backtrack
 from workbench.engine.solvers.problem import Point
 
 ON_SURFACE = 1e-13
-_SMALLEST_SENSITIVITY = 1e-9
+# Any smaller, and the rounding in a residual would look like a long way to go.
+_SMALLEST_SENSITIVITY = 1e-4
 
 
 def sensitivities(point: Point) -> Floats:
@@ -36,7 +37,8 @@ class Tangent:
         self._damping = damping
         self.sensitivities = sensitivities(point)
         rows = point.jacobian[: len(point.residuals)] * self._scale / self.sensitivities[:, None]
-        self._residuals = point.residuals / self.sensitivities
+        rounding = np.abs(point.residuals) < ON_SURFACE / 10
+        self._residuals = np.where(rounding, 0.0, point.residuals) / self.sensitivities
         self._bounds = rows[~self._equality]
         self._right, values, left = np.linalg.svd(rows[self._equality].T, full_matrices=False)
         self._left = left.T
