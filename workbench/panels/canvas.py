@@ -23,7 +23,9 @@ _BADGES = {
 
 class _Picture(NamedTuple):
     svg: str
+    # The parameters that are drawn, and their symbols.
     parameters: tuple[int, ...] = ()
+    symbols: tuple[str, ...] = ()
 
 
 class _Canvas(Panel):
@@ -76,14 +78,17 @@ class CircuitCanvas(_Canvas):
             replace(edge, label=edge.label and edge.label.center(len("0.125"), "\N{FIGURE SPACE}"))
             for edge in drawing.graph.edges
         ]
-        return _Picture(drawing.svg(), tuple(drawing.parameters))
+        drawn = tuple(drawing.parameters)
+        return _Picture(drawing.svg(), drawn, tuple(circuit.weight_symbols[parameter] for parameter in drawn))
 
     def view(self) -> View:
         view, circuit, picture = super().view(), self.state.document.circuit, self._picture
         self._badges.request(circuit.properties, lambda: _badges(circuit))
         drawn = picture.value.parameters if picture.fresh and picture.value else ()
         weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn}
+        symbols = dict(zip(weights, picture.value.symbols, strict=True)) if drawn and picture.value else {}
         return view | {
+            "symbols": symbols,
             "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
             "badges": (self._badges.fresh and self._badges.value) or [],
             "size": f"{circuit.num_nodes:,} nodes · {circuit.num_parameters:,} weights",

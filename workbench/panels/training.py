@@ -7,14 +7,18 @@ from workbench.engine.learning.training import METHODS
 from workbench.panels.panel import Panel, View
 from workbench.panels.trace import finite
 
+_BROKEN = 1e-6
+
 
 class Training(Panel):
     name, title, region = "training", "Training", "bottom"
-    actions = ("train", "pause", "step", "reset", "set_method", "set_smoothing")
+    actions = ("train", "pause", "step", "reset", "set_method", "set_smoothing", "use_rebuild")
 
     def view(self) -> View:
         document, trainer = self.state.document, self.state.trainer
         outcome = trainer.outcome
+        notes = list(outcome.notes) if outcome else []
+        offered = any("method='rebuild'" in text for text in (*notes, trainer.error))
         return {
             "methods": list(METHODS),
             "settings": asdict(document.settings),
@@ -22,8 +26,9 @@ class Training(Panel):
                 "phase": trainer.phase,
                 "text": self._status(),
                 "error": trainer.error,
-                "notes": list(outcome.notes) if outcome else [],
-                "price": finite(outcome.price) if outcome and document.ticked else None,
+                "notes": notes,
+                "offers_rebuild": offered and document.settings.method != "rebuild",
+                "price": self._price(),
             },
             "curves": {
                 "points": trainer.trace.points,
@@ -32,6 +37,15 @@ class Training(Panel):
                 "listed": [entry.text for entry in document.constraints],
             },
         }
+
+    def _price(self) -> float | None:
+        """A run that ends with a required constraint broken has bought nothing."""
+        document, trainer = self.state.document, self.state.trainer
+        if trainer.outcome is None or trainer.latest is None or not document.ticked:
+            return None
+        required = [entry.text for entry in document.ticked if entry.hard and document.settings.method != "penalty"]
+        broken = any(trainer.latest.violations[text] > _BROKEN for text in required)
+        return None if broken else finite(trainer.outcome.price)
 
     def _status(self) -> str:
         trainer, ticked = self.state.trainer, self.state.document.ticked
@@ -74,6 +88,11 @@ class Training(Panel):
     def set_method(self, value: str) -> None:
         check_choice("The method", value, METHODS)
         self.state.edit("changing the method", lambda document: document.with_settings(method=value))
+
+    def use_rebuild(self) -> None:
+        with self.state.lock:
+            self.set_method("rebuild")
+            self.train()
 
     def set_smoothing(self, value: float) -> None:
         smoothing = check_number("Smoothing", value)

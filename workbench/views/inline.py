@@ -1,20 +1,35 @@
-"""Let circuits and vtrees show as pictures in a notebook. This is imported early, so it imports late."""
+"""Let circuits, vtrees, equations and verdicts show in a notebook. This is imported early, so it imports late."""
 
 import sys
 from typing import Any
-
-_TYPES = (("workbench.engine.circuits.circuit", "Circuit"), ("workbench.engine.circuits.vtree", "Vtree"))
 
 
 def register() -> None:
     """Do nothing unless an IPython that can show pictures is running."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     if shell is not None and "image/png" in shell.display_formatter.active_types:
-        for module, name in _TYPES:
-            shell.display_formatter.mimebundle_formatter.for_type_by_name(module, name, _pictures)
+        for module, name, show in (
+            ("circuits.circuit", "Circuit", _pictures),
+            ("circuits.vtree", "Vtree", _pictures),
+            ("definability.equations", "Equations", _equations),
+            ("definability.verdicts", "Definability", _verdict),
+        ):
+            shell.display_formatter.mimebundle_formatter.for_type_by_name(f"workbench.engine.{module}", name, show)
 
 
 def _pictures(subject: Any) -> Any:
     from workbench.views.draw import draw
 
     return draw(subject)._repr_mimebundle_()
+
+
+def _equations(system: Any) -> dict[str, str]:
+    from workbench.views.algebra import equations_html
+
+    return {"text/html": equations_html(system)}
+
+
+def _verdict(found: Any) -> dict[str, str]:
+    from workbench.views.algebra import verdict_html
+
+    return {"text/html": verdict_html(found)}

@@ -63,6 +63,11 @@ export function brief(value) {
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : value.toPrecision(3);
 }
 
+/** A price, without the sign of one that rounds to zero. */
+export function cost(value, digits) {
+  return value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
+}
+
 export function typeset(constraint) {
   return constraint.replaceAll("_|_", "⊥");
 }

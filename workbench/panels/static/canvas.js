@@ -1,5 +1,6 @@
 // The circuit and the vtree.
 import { button, errorBox, html, panels } from "./base.js";
+import { lightSymbols } from "./inspection.js";
 import { viewport } from "./viewport.js";
 
 function graphCanvas(name, { watch, ask, screen }) {
@@ -67,14 +68,27 @@ panels.circuit = (link) => {
   const { sheet, point, elements } = graphCanvas("circuit", link);
   const footer = html("div", { class: "wb-canvas-footer" });
 
-  link.watch(["weights", "svg"], (weights) => {
+  let [weights, symbols, symbolic] = [{}, {}, false];
+
+  function labelEdges() {
     for (const edge of sheet.querySelectorAll(".edge[data-parameter]")) {
       const [label, width] = weights[edge.dataset.parameter] ?? [];
       if (label === undefined) continue;
-      edge.querySelector("text").textContent = label;
+      edge.dataset.symbol = symbols[edge.dataset.parameter];
+      edge.querySelector("text").textContent = symbolic ? edge.dataset.symbol : label;
       edge.querySelector("path").setAttribute("stroke-width", width);
     }
+  }
+  link.watch(["weights", "symbols", "svg"], (...now) => {
+    [weights, symbols] = now;
+    labelEdges();
   });
+  // While equations show, the edges carry their symbols.
+  link.screen.addEventListener("wb-symbols", ({ detail }) => {
+    symbolic = detail;
+    labelEdges();
+  });
+  lightSymbols(sheet, link.screen);
   link.watch(["badges", "size"], (badges, size) => {
     const count = html("span", { class: "wb-muted" }, size);
     footer.replaceChildren(...badges.map((badge) => propertyBadge(badge, point)), count);

@@ -1,4 +1,4 @@
-import { brief, button, constraintLine, errorBox, html, labelled, panels, typeset } from "./base.js";
+import { brief, button, constraintLine, cost, errorBox, html, labelled, panels, typeset } from "./base.js";
 import { lineChart } from "./chart.js";
 
 const nats = (value) => (value == null ? "–" : value.toFixed(5).replace("-", "−"));
@@ -28,11 +28,12 @@ function violationSeries({ points, listed }) {
   return violations.length ? [...violations, ...penalty] : [];
 }
 
-panels.training = ({ watch, ask }) => {
+panels.training = ({ watch, ask, screen }) => {
   const [error, runError] = [errorBox(), errorBox()];
   let settings;
 
   async function run(action, parameters) {
+    if (["train", "step", "use_rebuild"].includes(action)) screen.dispatchEvent(new Event("wb-train"));
     if (!error.report(await ask(action, parameters))) showSettings();
   }
   const train = button("Train", () => run("train"), { class: "wb-primary" });
@@ -44,7 +45,8 @@ panels.training = ({ watch, ask }) => {
   smoothing.addEventListener("change", () => run("set_smoothing", { value: smoothing.valueAsNumber }));
   const status = html("span", { class: "wb-status" });
   const price = html("span", { class: "wb-price", title: "Log-likelihood given up for the constraints, per row" });
-  const notes = html("p", { class: "wb-notes", role: "status" });
+  const notes = html("ul", { class: "wb-notes", role: "status" });
+  const rebuild = button("Use rebuild", () => run("use_rebuild"), { title: "Train again, changing the structure" });
   const likelihood = lineChart("Log-likelihood");
   const violations = lineChart("Violation", { logarithmic: true });
 
@@ -67,8 +69,9 @@ panels.training = ({ watch, ask }) => {
     status.dataset.phase = now.phase;
     status.textContent = status.title = now.text;
     price.hidden = now.price == null;
-    price.replaceChildren(...(price.hidden ? [] : ["price ", html("b", {}, now.price.toFixed(6)), " nats"]));
-    notes.textContent = now.notes.join(" ");
+    price.replaceChildren(...(price.hidden ? [] : ["price ", html("b", {}, cost(now.price, 6)), " nats"]));
+    notes.replaceChildren(...now.notes.map((note) => html("li", {}, typeset(note))));
+    rebuild.hidden = !now.offers_rebuild;
     runError.report(now);
   });
 
@@ -80,6 +83,7 @@ panels.training = ({ watch, ask }) => {
   });
 
   const controls = [train, pause, step, reset, labelled("Method", method), labelled("Smoothing", smoothing)];
+  const advice = html("div", { class: "wb-advice" }, runError, notes, rebuild);
   const charts = html("div", { class: "wb-charts" }, likelihood.element, violations.element);
-  return [html("div", { class: "wb-bar" }, controls, status, price), error, runError, notes, charts];
+  return [html("div", { class: "wb-bar" }, controls, status, price), error, advice, charts];
 };

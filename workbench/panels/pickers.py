@@ -1,0 +1,147 @@
+"""Forms that write a constraint's text. Each reads as a sentence, with a field for each gap in it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import workbench as wb
+from workbench.engine.errors import WorkbenchError, check_choice, check_number
+from workbench.engine.language.syntax import quote, quote_value
+from workbench.panels.panel import View
+
+# A variable's name, and its value or None for each of its values.
+Terms = list[tuple[str, str | None]]
+
+_RELATIONS = {"exactly": "=", "at least": ">=", "at most": "<="}
+_DEMANDS = {"all of": ("{}", " and "), "at least one of": ("{}", " or "), "not all of": ("not ({})", " and ")}
+
+
+def _spelt(terms: Terms, joint: str = ", ") -> str:
+    return joint.join(quote(name) + ("" if value is None else f"={quote_value(value)}") for name, value in terms)
+
+
+def _some(terms: Terms, joint: str = ", ") -> str:
+    if not terms:
+        raise WorkbenchError("Choose a variable for each empty gap.")
+    return _spelt(terms, joint)
+
+
+def _given(terms: Terms) -> str:
+    return f" | {_spelt(terms)}" if terms else ""
+
+
+def _independence(left: Terms, right: Terms, given: Terms) -> str:
+    return f"{_some(left)} _|_ {_some(right)}{_given(given)}"
+
+
+def _equal(outcome: Terms, group: str, one: str, other: str, given: Terms) -> str:
+    return " = ".join(f"P({_some(outcome)}{_given([(group, value), *given])})" for value in (one, other))
+
+
+def _bound(event: Terms, given: Terms, relation: str, number: float | None) -> str:
+    if number is None or not 0 <= number <= 1:
+        raise WorkbenchError("A probability is a number from 0 to 1.")
+    return f"P({_some(event)}{_given(given)}) {_RELATIONS[relation]} {number!r}"
+
+
+def _intervention(cause: str, one: str, other: str | None, outcome: Terms, parents: Terms) -> str:
+    effect = _spelt(outcome) or "rest"
+    sides = (f"P({effect})" if to is None else f"P({effect} | do({_spelt([(cause, to)])}))" for to in (one, other))
+    return f"{' = '.join(sides)} with parents({quote(cause)}) = {_spelt(parents) or 'none'}"
+
+
+def _always(when: Terms, demand: str, then: Terms) -> str:
+    frame, joint = _DEMANDS[demand]
+    return f"always {_spelt(when, ' and ') + ' -> ' if when else ''}{frame.format(_some(then, joint))}"
+
+
+def _fair(template: str) -> Callable[..., str]:
+    def write(outcome: str, group: str, within: float | None, one: str, other: str, **truth: str) -> str:
+        gap = {} if within is None else {"groups": (one, other), "within": check_number("The gap", within)}
+        return str(getattr(wb, template)(outcome, group, **truth, **gap))
+
+    return write
+
+
+def _field(kind: str, name: str, label: str, **options: Any) -> View:
+    """`picker.js` describes the kinds and their options."""
+    return {"kind": kind, "name": name, "label": label, **options}
+
+
+def _fairness_fields(outcome: str, *truth: View) -> list[View]:
+    return [
+        _field("variable", "outcome", outcome),
+        _field("variable", "group", "is alike in every group of"),
+        *truth,
+        _field("number", "within", "up to a gap of", empty="none"),
+        _field("value", "one", "between", of="group", needs="within"),
+        _field("value", "other", "and", of="group", needs="within", last=True),
+    ]
+
+
+class Picker(NamedTuple):
+    write: Callable[..., str]
+    fields: list[View]
+
+
+_CONTEXT = _field("terms", "given", "given", values="optional", empty="nothing")
+PICKERS = {
+    "Independence": Picker(
+        _independence,
+        [_field("terms", "left", "The variables"), _field("terms", "right", "are independent of"), _CONTEXT],
+    ),
+    "Equal conditionals": Picker(
+        _equal,
+        [
+            _field("terms", "outcome", "The probability of", values="optional"),
+            _field("variable", "group", "is the same whether"),
+            _field("value", "one", "is", of="group"),
+            _field("value", "other", "or", of="group", last=True),
+            _CONTEXT,
+        ],
+    ),
+    "Value or bound": Picker(
+        _bound,
+        [
+            _field("terms", "event", "The probability of", values="required"),
+            _CONTEXT,
+            _field("choice", "relation", "is", options=list(_RELATIONS)),
+            _field("number", "number", "the value", start=0.5),
+        ],
+    ),
+    "Intervention": Picker(
+        _intervention,
+        [
+            _field("variable", "cause", "Setting"),
+            _field("value", "one", "to", of="cause"),
+            _field("value", "other", "rather than", of="cause", last=True, empty="leaving it alone"),
+            _field("terms", "outcome", "does not move", values="optional", empty="all the rest"),
+            _field("terms", "parents", "if its parents are", empty="none", blanket="cause"),
+        ],
+    ),
+    "Always": Picker(
+        _always,
+        [
+            _field("terms", "when", "Whenever", values="required", empty="anything happens"),
+            _field("choice", "demand", "then", options=list(_DEMANDS)),
+            _field("terms", "then", "these hold:", values="required"),
+        ],
+    ),
+    "Demographic parity": Picker(_fair("demographic_parity"), _fairness_fields("The outcome")),
+    "Equal opportunity": Picker(
+        _fair("equal_opportunity"),
+        _fairness_fields(
+            "The prediction",
+            _field("variable", "truth", "where the truth"),
+            _field("value", "positive", "is", of="truth", last=True),
+        ),
+    ),
+    "Equalised odds": Picker(
+        _fair("equalised_odds"),
+        _fairness_fields("The prediction", _field("variable", "truth", "for each value of the truth")),
+    ),
+}
+
+
+def compose(picker: str, fields: View) -> str:
+    check_choice("The kind of constraint", picker, PICKERS)
+    return PICKERS[picker].write(**fields)
