@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -129,7 +130,12 @@ def _from_signs(setting: _Setting, measures: Sequence[Measure]) -> Refutation | 
     if vanishing is None:
         return None
     source = "an equation" if vanishing.from_one_equation else "a combination of the equations"
-    example = "·".join(map(setting.name_of, min(vanishing.monomials))) or "a constant"
+    powers = Counter(map(setting.name_of, min(vanishing.monomials)))
+    spelt = (
+        name + f"^{power}" * (power > 1)
+        for name, power in sorted(powers.items(), key=lambda item: (len(item[0]), item[0]))
+    )
+    example = "·".join(spelt) or "a constant"
     argument = (
         f"written in {setting.words}, {source} has terms of one sign only, such as {example}, so each must be zero"
     )
