@@ -52,9 +52,7 @@ def test_lab_serves_the_first_notebook_with_a_token_and_this_python(tmp_path):
     folders = {f"JUPYTER_{kind.upper()}_DIR": str(tmp_path / kind) for kind in ("data", "config", "runtime")}
     environment = {**os.environ, **folders, "JUPYTER_PREFER_ENV_PATH": "0"}
     command = [sys.executable, "-m", "workbench", "lab", "--port", "0", "--no-browser"]
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
-    ) as server:
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
             announced = re.compile(r"(http://127\.0\.0\.1:\d+)(/\S*)\?token=(\w+)")
             address, page, token = next(filter(None, map(announced.search, server.stderr))).groups()

@@ -1,4 +1,5 @@
 from .engine.circuits.circuit import Circuit as Circuit
+from .engine.circuits.compiling import compile_formula as compile_formula
 from .engine.circuits.examples import example as example
 from .engine.circuits.tabular import full_table as full_table
 from .engine.circuits.variables import Variable as Variable
@@ -18,6 +19,7 @@ from .engine.errors import WorkbenchError as WorkbenchError
 from .engine.errors import WorkbenchWarning as WorkbenchWarning
 from .engine.learning.records import Run as Run
 from .engine.learning.records import Step as Step
+from .engine.learning.sweep import sweep as sweep
 from .engine.learning.training import fit as fit
 from .engine.learning.training import train as train
 from .engine.tables.blanket import markov_blanket as markov_blanket
@@ -26,5 +28,6 @@ from .files.tables import dataset as dataset
 from .files.tables import read_table as read_table
 from .panels.screen import Workbench as Workbench
 from .views.draw import draw as draw
+from .views.plots.plot import plot as plot
 
 __version__: str

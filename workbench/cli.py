@@ -34,13 +34,9 @@ def _configure_jupyter(scratch: Path, folder: Path) -> None:
     from ipykernel.kernelspec import write_kernel_spec
 
     settings = {
-        "jupyter_server_config.json": {
-            "ServerApp": {"ip": "127.0.0.1", "allow_root": True, "root_dir": str(folder)}
-        },
+        "jupyter_server_config.json": {"ServerApp": {"ip": "127.0.0.1", "allow_root": True, "root_dir": str(folder)}},
         "jupyter_lab_config.json": {"LabApp": {"default_url": f"/lab/tree/{FIRST_NOTEBOOK}"}},
-        "labconfig/page_config.json": {
-            "disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}
-        },
+        "labconfig/page_config.json": {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}},
     }
     for name, content in settings.items():
         (scratch / name).parent.mkdir(exist_ok=True)

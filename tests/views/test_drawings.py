@@ -84,9 +84,7 @@ def test_expanding_closes_nothing_and_ends_with_every_weight_shown(seed):
 
 def test_symbols_replace_weights():
     edges = groups(wb.draw(wb.example("canonical"), symbols=True), "edge")
-    assert {edge.get("data-parameter"): words(edge) for edge in edges} == {
-        str(k): [f"θ{k + 1}"] for k in range(8)
-    }
+    assert {edge.get("data-parameter"): words(edge) for edge in edges} == {str(k): [f"θ{k + 1}"] for k in range(8)}
 
 
 def test_the_berkeley_table_is_whole_and_legible_on_the_canvas():

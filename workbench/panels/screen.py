@@ -15,13 +15,14 @@ from workbench.panels.background import explain
 from workbench.panels.canvas import CircuitCanvas, VtreeCanvas
 from workbench.panels.constraints import ConstraintList
 from workbench.panels.panel import Panel, View
+from workbench.panels.pictures import Pictures
 from workbench.panels.presets import first_document
 from workbench.panels.state import State
 from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
 
 # In the order of their tabs.
-PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, ConstraintList, Training)
+PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, Pictures, ConstraintList, Training)
 
 _STATIC = Path(__file__).parent / "static"
 _SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)

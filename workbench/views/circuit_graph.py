@@ -79,17 +79,13 @@ class _Shapes:
             below = self._view.below(node)
             factors = [self._literal(child) for child in below]
             lines = [" × ".join(factors)] if self._one_line else [sign, *factors]
-            return self._shape(
-                node, (kind, "merged"), lines, f"{heading}: {listing(map(self._meaning, below), 32)}"
-            )
+            return self._shape(node, (kind, "merged"), lines, f"{heading}: {listing(map(self._meaning, below), 32)}")
         reached = reachable(self._structure.start, self._structure.child, node)
         variables = np.unique(self._structure.variable[reached & (self._structure.kind == INDICATOR)])
         names, hidden = self._circuit.vocabulary.names(variables), counted(int(reached.sum()) - 1, "node")
         lines = [sign, scope_label(names), hidden]
         lines = ["  ".join(lines)] if self._one_line else lines
-        return self._shape(
-            node, (kind, "collapsed"), lines, f"{heading} over {listing(names)} ({hidden} hidden)"
-        )
+        return self._shape(node, (kind, "collapsed"), lines, f"{heading} over {listing(names)} ({hidden} hidden)")
 
     def rest(self, node: int, hidden: int) -> Node:
         kind = KIND_NAMES[self._structure.kind[node]]
@@ -101,9 +97,7 @@ class _Shapes:
         return Node(f"n{node}", classes, tuple(lines), tooltip, f"v{home}" if home >= 0 else None)
 
     def _literal(self, node: int) -> str:
-        return indicator_label(
-            self._circuit.variables[self._structure.variable[node]], self._structure.code[node]
-        )
+        return indicator_label(self._circuit.variables[self._structure.variable[node]], self._structure.code[node])
 
     def _meaning(self, node: int) -> str:
         variable = self._circuit.variables[self._structure.variable[node]]

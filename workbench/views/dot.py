@@ -33,9 +33,7 @@ def printable(text: str) -> str:
 
 def _literal(*lines: str) -> str:
     """A label in which Graphviz finds no escapes, entities or HTML of the user's."""
-    return graphviz.nohtml(
-        r"\n".join(graphviz.escape(printable(line)).replace("&", "&amp;") for line in lines)
-    )
+    return graphviz.nohtml(r"\n".join(graphviz.escape(printable(line)).replace("&", "&amp;") for line in lines))
 
 
 def _look(node: Node) -> dict[str, str]:

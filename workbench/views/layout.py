@@ -23,8 +23,7 @@ def render(source: str, file_format: str, *, dpi: int = 72) -> bytes:
             )
         except subprocess.TimeoutExpired:
             raise LimitError(
-                f"Graphviz did not lay out the drawing within the limit of {TIME_LIMIT:g} seconds. "
-                "Show fewer nodes."
+                f"Graphviz did not lay out the drawing within the limit of {TIME_LIMIT:g} seconds. Show fewer nodes."
             ) from None
         except OSError as error:
             complaint = str(error)

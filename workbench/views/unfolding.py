@@ -84,9 +84,7 @@ class Unfolding:
 
     def next_after(self, visited: Set[int]) -> int | None:
         """The highest node on show that is not among these."""
-        return min(
-            (node for node in self.depths if node not in visited), key=self.depths.__getitem__, default=None
-        )
+        return min((node for node in self.depths if node not in visited), key=self.depths.__getitem__, default=None)
 
     def ends(self) -> int:
         """How many shapes have nothing below them, which is what makes a drawing wide."""
@@ -94,8 +92,7 @@ class Unfolding:
 
     def is_complete(self) -> bool:
         return all(
-            self.is_end(node) or len(self.edges.get(node, ())) == len(self.all_edges(node))
-            for node in self.depths
+            self.is_end(node) or len(self.edges.get(node, ())) == len(self.all_edges(node)) for node in self.depths
         )
 
 

@@ -12,9 +12,7 @@ from workbench.views.labels import counted, name_label, scope_label
 _WHOLE_VARIABLES, _FIRST_NODES, _FIRST_DEPTH = 20, 25, 7
 
 
-def vtree_graph(
-    vtree: Vtree, *, expanded: Set[int] = frozenset(), max_nodes: int = 300, fill: bool = False
-) -> Drawing:
+def vtree_graph(vtree: Vtree, *, expanded: Set[int] = frozenset(), max_nodes: int = 300, fill: bool = False) -> Drawing:
     """A legible first view, with the `expanded` nodes opened too. With `fill`, all that fits `max_nodes`."""
     whole = fill or len(vtree.variables) <= _WHOLE_VARIABLES
     first = set(range(len(vtree))) if whole else _first_view(vtree)

@@ -9,6 +9,7 @@ import numpy as np
 from workbench.engine.arrays import Flags, Ints
 from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.compiled_logic import CompiledLogic
 from workbench.engine.circuits.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
 from workbench.engine.circuits.pairing import paired
 from workbench.engine.circuits.plan import Plan, plan_for
@@ -48,14 +49,14 @@ class Restriction:
 
 def restriction_of(circuit: Circuit, formula: Formula) -> Restriction | None:
     """None if the graph has no state that satisfies the formula."""
-    key = ("restriction", spell(formula), circuit.variables)
-    return circuit.structure.remember(key, lambda: [_Restrictor(circuit, _logic(circuit, formula)).run()])[0]
+    key = ("restriction", spell(formula), circuit.variables, circuit.properties.given_vtree)
+    return circuit.structure.remember(key, lambda: [_restrictor(circuit, formula).run()])[0]
 
 
 def restrict(circuit: Circuit, formula: Formula) -> Circuit:
     """The circuit given the formula."""
     # A product is split one child at a time, which would cut across the vtree if it had many.
-    circuit = paired(circuit)
+    circuit = paired(circuit, keep_terms=True)
     found = restriction_of(circuit, formula)
     if found is None:
         raise impossible([formula])
@@ -66,11 +67,21 @@ def restrict(circuit: Circuit, formula: Formula) -> Circuit:
         raise impossible([formula]) from None
 
 
-def _logic(circuit: Circuit, formula: Formula) -> Logic:
+def _restrictor(circuit: Circuit, formula: Formula) -> "_Restrictor":
     variables = variables_of(formula, circuit.vocabulary)
     if has_truth_table(variables, circuit.vocabulary):
-        return TruthTables(circuit.structure, circuit.vocabulary, formula)
-    raise LimitError(f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states.")
+        return _Restrictor(circuit, TruthTables(circuit.structure, circuit.vocabulary, formula))
+    if not circuit.properties.follows_vtree:
+        if not circuit.properties.structured:
+            raise LimitError(
+                f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states unless "
+                f"the circuit follows a vtree. This one follows none: {circuit.properties.explain('structured').reason}"
+                " Use fewer variables, or a PSDD."
+            )
+        circuit = circuit.with_vtree(None)
+    # Pairing keeps the order of the parameters, so the sources still refer to the original's.
+    circuit = paired(circuit)
+    return _Restrictor(circuit, CompiledLogic(circuit, formula))
 
 
 # A node, what must hold of it, and how many of a product's children have been dealt with.
@@ -98,7 +109,10 @@ class _Restrictor:
     def _visit(self, call: _Call) -> Generator[_Call, _Answer, _Answer]:
         """With −1 as the count, the restricted node; otherwise the alternatives for a product's last children."""
         if len(self._memo) > _MAX_VISITS:
-            raise LimitError(f"Applying this formula to the circuit takes over the budget of {_MAX_VISITS:,} nodes.")
+            raise LimitError(
+                f"Applying this formula to the circuit takes over the budget of {_MAX_VISITS:,} nodes. "
+                "Use a simpler formula or a smaller circuit."
+            )
         node, function, done = call
         structure, out = self._structure, self._out
         if done >= 0:
@@ -132,6 +146,9 @@ class _Restrictor:
             rest = None if first is None else self._either((yield node, sub, done + 1))
             if rest is not None:
                 alternatives.append(self._out.product([first, rest]))
+        if alternatives and done == 0 and all(self._kind[child] == INDICATOR for child in children):
+            # A single state stays or goes whole, so it keeps its flat form.
+            return (yield from self._alternatives(node, None, 0))
         return alternatives
 
     def _either(self, alternatives: list[int]) -> int | None:

@@ -9,6 +9,16 @@ import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.learning.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """The rows and settings of a run, from which it can be repeated with other constraints or another method."""
+
+    task: Task
+    restarts: int
+    max_steps: int | None
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Step:
-    """The model after `index` steps. Only the last step has an `outcome`."""
+    """The model after `index` steps. Only the last step has an `outcome` and a `recipe`."""
 
     index: int
     log_likelihood: float
@@ -42,6 +52,7 @@ class Step:
     # Further columns for the history, such as the restart or a learner's size.
     details: Mapping[str, Any] = field(default_factory=dict)
     outcome: Outcome | None = None
+    recipe: Recipe | None = field(default=None, repr=False, compare=False)
 
     @functools.cached_property
     def circuit(self) -> Circuit:
@@ -72,6 +83,7 @@ class Run:
     # What the run was given, for plots that compare before and after.
     start: Circuit | None = None
     constraints: tuple[Constraint, ...] = ()
+    recipe: Recipe | None = None
 
     @staticmethod
     def collect(steps: Iterable[Step], **given: Any) -> "Run":
@@ -80,7 +92,7 @@ class Run:
             rows.append(last.row())
         assert last.outcome is not None
         scores = (last.log_likelihood, last.valid_log_likelihood, last.violations)
-        return Run(last.circuit, pd.DataFrame(rows), *scores, last.outcome, **given)
+        return Run(last.circuit, pd.DataFrame(rows), *scores, last.outcome, recipe=last.recipe, **given)
 
     @property
     def converged(self) -> bool:

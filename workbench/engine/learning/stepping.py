@@ -11,7 +11,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, shorten
 from workbench.engine.learning.outcome import outcome_of
-from workbench.engine.learning.records import Step
+from workbench.engine.learning.records import Recipe, Step
 from workbench.engine.learning.task import Task
 from workbench.engine.solvers.em import maximise_likelihood
 from workbench.engine.solvers.lagrangian import lagrangian
@@ -144,4 +144,6 @@ def steps_of(task: Task, restarts: int, max_steps: int | None) -> Iterator[Step]
             yield step
             visit, step = following, record(following, step.index + 1, attempt)
     outcome = outcome_of(task, step, visit.point, settled=settled, cut_short=cut_short)
-    yield dataclasses.replace(step, outcome=dataclasses.replace(outcome, notes=outcome.notes + visit.notes))
+    outcome = dataclasses.replace(outcome, notes=outcome.notes + visit.notes)
+    # A copy of the task has none of its caches, which would live as long as the run.
+    yield dataclasses.replace(step, outcome=outcome, recipe=Recipe(dataclasses.replace(task), restarts, max_steps))

@@ -14,6 +14,7 @@ from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows, RowWeights
 
 METHODS = ("lagrangian", "penalty", "projected", "rebuild")
+TOLERANCE = 1e-8
 
 
 def train(
@@ -27,7 +28,7 @@ def train(
     smoothing: float = 1.0,
     seed: int = 0,
     restarts: int = 0,
-    tolerance: float = 1e-8,
+    tolerance: float = TOLERANCE,
     max_steps: int | None = None,
 ) -> Iterator[Step]:
     """Fit a circuit's weights to a table under constraints, yielding a record for each step.

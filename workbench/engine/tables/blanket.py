@@ -1,9 +1,8 @@
 """A variable's Markov blanket, estimated from data by growing and then shrinking a set (IAMB)."""
 
-import functools
-
 import numpy as np
 
+from workbench.engine.arrays import Ints
 from workbench.engine.errors import WorkbenchError, check_number, listing, suggestion
 from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
 from workbench.engine.tables.information import g_test, joined
@@ -34,7 +33,9 @@ def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, s
 
     def strengths(candidates: list[str], given: list[str]) -> dict[str, float]:
         """For each candidate that is significantly dependent, how far G exceeds what chance would give."""
-        context = functools.reduce(joined, (columns[name] for name in given), np.zeros(len(rows), np.int64))
+        context: Ints = np.zeros(len(rows), np.int64)
+        for name in given:
+            context = joined(context, columns[name])
         tests = {name: g_test(target, columns[name], context, rows.weights) for name in candidates}
         return {
             name: g - freedom

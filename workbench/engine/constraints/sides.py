@@ -1,0 +1,92 @@
+"""The two sides of a constraint as numbers, one pair for each combination of values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.arrays import Floats
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints import arithmetic
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.measure import Measure
+from workbench.engine.constraints.rest import RestMeasure, is_rest
+from workbench.engine.language import syntax
+from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
+from workbench.engine.traversal import fold
+
+_NAMED_CASES = 64
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A side is NaN where it has no value, as when its condition is impossible."""
+
+    names: tuple[str, str]
+    left: Floats
+    right: Floats
+    # The values that each pair stands for. Empty if they are very many, or a sample.
+    cases: tuple[str, ...]
+    sampled: bool = False
+
+
+def sides_of(constraint: Constraint, circuit: Circuit) -> Sides:
+    measure, statement = lower(constraint, circuit), constraint.statement
+    if isinstance(statement, syntax.Always):
+        holds = 1 - measure.read(circuit.weights).violation
+        return Sides((f"P({syntax.spell(statement.formula)})", "1"), np.array([holds]), np.ones(1), ("",))
+    log_probs, values = measure.events.log_probs(circuit.weights), {}
+    for probability, term in measure.terms.items():
+        value, defined = term.values(log_probs)
+        values[probability] = np.where(defined, value, np.nan)
+
+    def numbers(side: Expression) -> Floats:
+        with np.errstate(all="ignore"):
+            found = arithmetic.evaluate(side, values, np.float64)[side] * np.ones(len(measure.grid))
+        return np.where(np.isfinite(found), found, np.nan)
+
+    left, right = _compared(measure)
+    first, second = measure.form.sides if isinstance(measure, RestMeasure) else (left, right)
+    names = (_spell(first), _spell(second))
+    return Sides(names, numbers(left), numbers(right), _cases(measure, circuit), measure.estimated)
+
+
+def _compared(measure: Measure) -> tuple[Expression, ...]:
+    """The sides as written, except that a bound on abs(x − y) compares x with y."""
+    statement = measure.constraint.statement
+    if not isinstance(statement, syntax.Comparison) or isinstance(measure, RestMeasure):
+        return measure.gaps[0].operands
+    for side, other in ((statement.left, statement.right), (statement.right, statement.left)):
+        match side, other:
+            case Arithmetic("abs", (Arithmetic("-", operands),)), Number():
+                return operands
+    return statement.left, statement.right
+
+
+def _cases(measure: Measure, circuit: Circuit) -> tuple[str, ...]:
+    if measure.estimated or len(measure.grid) > _NAMED_CASES:
+        return ()
+    variables = [circuit.variables[position] for position in measure.grid.variables]
+    return tuple(
+        ", ".join(f"{variable.name}={variable.values[code]}" for variable, code in zip(variables, state, strict=True))
+        for state in measure.grid.states.tolist()
+    )
+
+
+def _spell(expression: Expression) -> str:
+    def combine(node: Expression, parts: list[str]) -> str:
+        if isinstance(node, Number):
+            return f"{float(node.value):g}"
+        if isinstance(node, Probability):
+            after = [f"do({syntax.spell(item)})" for item in node.interventions] + list(map(syntax.spell, node.givens))
+            targets = ", ".join("rest" if is_rest(item) else syntax.spell(item) for item in node.targets)
+            return f"P({targets} | {', '.join(after)})" if after else f"P({targets})"
+        if node.operator == "abs":
+            return f"abs({parts[0]})"
+        divisor = node.operands[-1]
+        if node.operator == "/" and isinstance(divisor, Arithmetic) and divisor.operator == "*":
+            parts = [*parts[:-1], f"({parts[-1]})"]
+        joined = f" {node.operator.replace('*', '·')} ".join(parts)
+        return joined if node is expression or node.operator == "*" else f"({joined})"
+
+    return fold(expression, syntax.terms_of, combine)

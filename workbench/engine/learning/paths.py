@@ -1,0 +1,85 @@
+"""Each solver's way through the joint distributions of two variables with two values each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Floats, Ints
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.conditions import Condition
+from workbench.engine.circuits.events import EventSet
+from workbench.engine.circuits.variables import Variable
+from workbench.engine.constraints.lowering import variables_of
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.learning.records import Recipe
+from workbench.engine.learning.repeating import Watcher, repeat
+from workbench.engine.learning.task import Task
+from workbench.engine.learning.training import METHODS
+
+_MOST_POINTS = 150
+
+
+@dataclass(frozen=True)
+class Path:
+    """Step numbers, and the joint distribution at each."""
+
+    steps: Ints
+    joints: Floats
+
+
+@dataclass(frozen=True)
+class Paths:
+    """A joint distribution is four probabilities, with the second variable changing fastest."""
+
+    variables: tuple[Variable, ...]
+    # None if no row has both values.
+    data: Floats | None
+    by_method: dict[str, Path]
+    refused: tuple[str, ...]
+
+
+def paths_of(recipe: Recipe, watch: Watcher) -> Paths:
+    task = recipe.task
+    pair, found, refused = _pair(task), {}, {}
+    # Restarts would join unrelated paths into one.
+    once = Recipe(task, 0, recipe.max_steps)
+    for method in METHODS if task.constraints else (task.method,):
+        try:
+            steps = list(repeat(once, watch, f"Following {method}", method=method))
+        except WorkbenchError as refusal:
+            refused[method] = refusal
+            continue
+        # Solvers move most at first, so a long path keeps more of its early steps.
+        kept = np.unique(np.geomspace(1, len(steps), _MOST_POINTS).round().astype(np.int64)) - 1
+        joints = np.array([_joint(steps[index].make_circuit(), pair) for index in kept])
+        found[method if task.constraints else "no constraint"] = Path(kept, joints)
+    if not found:
+        raise refused[task.method]
+    return Paths(tuple(task.given.variables[v] for v in pair), _frequencies(task, pair), found, tuple(refused))
+
+
+def _pair(task: Task) -> list[int]:
+    """The variables of one constraint, else of them all, else of the circuit."""
+    vocabulary = task.given.vocabulary
+    each = [variables_of(constraint, task.given) for constraint in task.constraints]
+    named, every = sorted(set().union(*each)), list(range(len(vocabulary.variables)))
+    for pair in (*each, named, every):
+        if [vocabulary.sizes[variable] for variable in pair] == [2, 2]:
+            return pair
+    sizes = listing(f"{vocabulary.variables[v].name} ({vocabulary.sizes[v]} values)" for v in named or every)
+    raise WorkbenchError(
+        f"The tetrahedron shows two variables with two values each, but this is about {sizes}. "
+        "Use a constraint on two such variables, or choose another picture."
+    )
+
+
+def _joint(circuit: Circuit, pair: list[int]) -> Floats:
+    events = EventSet(circuit)
+    states = events.add(Condition(), pair)
+    return np.exp(events.log_probs(circuit.weights)[states])
+
+
+def _frequencies(task: Task, pair: list[int]) -> Floats | None:
+    rows = task.rows.select((task.rows.codes[:, pair] != MISSING).all(axis=1))
+    states = 2 * rows.codes[:, pair[0]] + rows.codes[:, pair[1]]
+    return np.bincount(states, rows.weights, 4) / rows.total if len(rows) else None

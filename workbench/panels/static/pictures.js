@@ -1,0 +1,86 @@
+// Asks for the chosen picture while the panel is in sight, and again when the problem, size or theme changes.
+import { button, html, panels } from "./base.js";
+
+const PICTURE_DELAY_MS = 120;
+
+panels.pictures = ({ watch, ask }) => {
+  const viewer = Math.random().toString(36).slice(2);
+  const image = html("img", { hidden: true });
+  const message = html("p", { class: "wb-pictures-message", "aria-live": "polite" });
+  const frame = html("div", { class: "wb-pictures-frame", tabindex: 0, "aria-label": "Picture" }, image, message);
+  const choices = html("div", { class: "wb-row", role: "group", "aria-label": "Which picture" });
+  const activity = html("span", { class: "wb-muted" });
+  const progress = html("span", { class: "wb-row wb-pictures-progress", hidden: true }, activity, button("Stop", stop));
+  const save = html("a", { class: "wb-pictures-save", hidden: true }, "Save SVG");
+  let kinds, kind, revision, timer, wanted;
+  let turn = 0;
+
+  function show({ value, error }) {
+    progress.hidden = true;
+    frame.removeAttribute("aria-busy");
+    image.hidden = save.hidden = !value;
+    message.textContent = error || "";
+    frame.dataset.picture = value ? kind : "";
+    if (!value) return;
+    image.src = save.href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(value)}`;
+    image.alt = `${kinds[kind]}, for the ticked constraints`;
+    save.download = `${kind}.svg`;
+  }
+
+  function cancel() {
+    clearTimeout(timer);
+    turn += 1;
+    if (!progress.hidden) ask("cancel", { viewer, turn });
+  }
+
+  function stop() {
+    cancel();
+    wanted = undefined;
+    show({ error: "Stopped. Choose a picture to start again." });
+  }
+
+  function refresh() {
+    const { offsetWidth: width, offsetHeight: height } = frame;
+    const request = { kind, width, height, dark: document.body.dataset.jpThemeLight === "false" };
+    const key = width ? JSON.stringify([request, revision]) : undefined;
+    if (key === wanted) return;
+    wanted = key;
+    cancel();
+    progress.hidden = !width;
+    if (!width) return;
+    message.textContent = "";
+    frame.setAttribute("aria-busy", "true");
+    const mine = turn;
+    timer = setTimeout(async () => {
+      const reply = await ask("draw", { viewer, turn, ...request });
+      if (mine === turn) show(reply);
+    }, PICTURE_DELAY_MS);
+  }
+
+  function choose(name) {
+    kind = name;
+    for (const choice of choices.children) choice.setAttribute("aria-pressed", choice.value === name);
+    refresh();
+  }
+
+  watch(["kinds"], (titles) => {
+    kinds = titles;
+    choices.replaceChildren(...Object.keys(kinds).map((value) => button(kinds[value], () => choose(value), { value })));
+    choose(Object.keys(kinds)[0]);
+  });
+  watch(["revision"], (value) => {
+    revision = value;
+    refresh();
+  });
+  watch(["activity"], (text) => (activity.textContent = `${text || "Waiting"}…`));
+
+  // A hidden or removed frame has no size, which is also when the theme stops mattering.
+  // JupyterLab hides the page for an instant as it changes theme, so wait before measuring.
+  const theme = new MutationObserver(() => setTimeout(refresh, PICTURE_DELAY_MS));
+  new ResizeObserver(() => {
+    if (frame.offsetWidth) theme.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+    else theme.disconnect();
+    refresh();
+  }).observe(frame, { box: "border-box" });
+  return [html("div", { class: "wb-row wb-pictures-tools" }, choices, progress, save), frame];
+};

@@ -1,0 +1,1 @@
+"""Matplotlib figures. Only `plot.py` can be imported without loading matplotlib."""
