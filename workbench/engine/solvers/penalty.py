@@ -8,7 +8,7 @@ from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.problem import Point, Solver
 
 _RATE, _FIRST_DECAY, _SECOND_DECAY = 0.05, 0.9, 0.999
-_EXACT_STEPS, _SAMPLED_STEPS = 120, 500
+_EXACT_STEPS, _SAMPLED_STEPS = 120, 250
 
 
 def penalty(point: Point, random: np.random.Generator) -> Solver:
