@@ -1,0 +1,101 @@
+"""A table made ready for a structure learner: its variables, its rows, and some rows held out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.circuits.variables import Variable, Vocabulary, variables
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.tables.encoding import Table, as_frame, domains_of
+from workbench.engine.tables.rows import Rows, RowWeights, split_weights
+
+# The class: one column, or the Boolean columns of a one-hot class.
+Target = str | Sequence[str] | None
+
+MAX_NUMBERS, MAX_LABELS = 32, 256
+_HELD_OUT_SHARE = 0.1
+_LEAST_ROWS_TO_SPARE = 100
+
+
+@dataclass(frozen=True)
+class Evidence:
+    vocabulary: Vocabulary
+    rows: Rows
+    held_out: Rows | None = None
+    # The positions of the class's variables.
+    target: tuple[int, ...] = ()
+
+    def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "Evidence":
+        """With a tenth of the rows held out, unless some are already or there are too few."""
+        weights = self.rows.weights
+        if self.held_out is not None:
+            return self
+        if (weights == np.round(weights)).all() and self.rows.total < 2**53:
+            enough, spared = self.rows.total >= least_rows, random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE)
+        else:
+            enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < _HELD_OUT_SHARE)
+        if not (enough and 0 < spared.sum() < self.rows.total):
+            return self
+        kept, held_out = (Rows(self.rows.codes, part.astype(float)) for part in (weights - spared, spared))
+        return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
+
+
+def gather(
+    table: Table,
+    *,
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    target: Target = None,
+    known: Sequence[Variable] | None = None,
+) -> Evidence:
+    """The variables are the `known` ones, else the table's columns, with any values that only `valid` has."""
+    names = None if known is None else [variable.name for variable in known]
+    frame, row_weights = split_weights(as_frame(table, names), weights)
+    counted = isinstance(weights, str) and weights in getattr(valid, "columns", ())
+    if valid is not None:
+        valid = as_frame(valid, names or list(frame.columns))
+    if known is None:
+        refuse_unbinned(frame)
+        both = frame if valid is None else pd.concat([frame, valid[valid.columns.intersection(frame.columns)]])
+        known = variables(domains_of(both))
+    vocabulary = Vocabulary(known)
+    return Evidence(
+        vocabulary,
+        Rows.from_table(frame, vocabulary.domains, row_weights),
+        None if valid is None else Rows.from_table(valid, vocabulary.domains, weights if counted else None),
+        _target_positions(vocabulary, target),
+    )
+
+
+def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]:
+    names = [] if target is None else list(target) if isinstance(target, list | tuple | pd.Index) else [target]
+    positions = tuple(dict.fromkeys(vocabulary.position(name) for name in names))
+    if len(positions) > 1 and not all(vocabulary.variables[position].is_boolean for position in positions):
+        raise WorkbenchError(f"A target of several columns is a one-hot class, so {listing(names)} must hold 0 or 1.")
+    return positions
+
+
+def needs_bins(column: pd.Series) -> bool:
+    """Whether a column looks like a measurement or an identifier. A declared category is taken at its word."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    cells = column.dropna()
+    try:
+        count = cells.nunique()
+    except TypeError:
+        return False
+    if not pd.api.types.is_numeric_dtype(cells.infer_objects()):
+        return count > MAX_LABELS or (count > MAX_NUMBERS and count > len(cells) / 2)
+    return count > MAX_NUMBERS or (count > MAX_NUMBERS / 2 and bool((cells % 1 != 0).any()))
+
+
+def refuse_unbinned(frame: pd.DataFrame) -> None:
+    culprits = [f"{name!r} ({frame[name].nunique():,} values)" for name in frame.columns if needs_bins(frame[name])]
+    if culprits:
+        raise WorkbenchError(
+            f"These columns look continuous or like identifiers: {listing(culprits, 6)}. Bin numbers with "
+            "wb.Discretiser().fit_transform(table), and drop identifiers. To keep every value of a column, "
+            "declare it with .astype('category')."
+        )
