@@ -110,3 +110,14 @@ def random_formula(circuit, random, depth=2):
         (f"({left} <-> {right})", lambda state: one(state) == other(state)),
     ]
     return options[random.integers(len(options))]
+
+
+def random_mixture(seed, sizes, components=4):
+    """A mixture of factorised circuits over A, B, C..., in which every variable depends on the others."""
+    random = np.random.default_rng(seed)
+    out = Assembler(wb.Variable("ABCDEFGHIJKL"[v], range(size)) for v, size in enumerate(sizes))
+    products = [
+        out.product([out.leaf(v, random.dirichlet([0.5] * size) + 0.03) for v, size in enumerate(sizes)])
+        for _ in range(components)
+    ]
+    return out.circuit(out.sum(products, [1 / components] * components))

@@ -1,0 +1,103 @@
+"""What must hold after every edit of a search, checked by enumeration and by working things out afresh."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import workbench as wb
+from tests import oracle
+from workbench.engine.learning.evidence import gather
+from workbench.engine.learning.psdd import flows, starts
+from workbench.engine.learning.psdd.candidates import Queue, Simulator, Split
+from workbench.engine.learning.psdd.completion import fitted
+from workbench.engine.learning.psdd.conversion import Imported, export
+from workbench.engine.learning.psdd.search import ALGORITHMS, Search
+
+FORMULA = "(A=0 or B=1) and not (C=1 and E=0 and F=1)"
+
+
+def problem(seed):
+    """A table with structure to find, and a start: factorised, naive Bayes, or compiled from a formula."""
+    random = np.random.default_rng(seed)
+    source = oracle.random_mixture(seed, random.choice([2, 2, 2, 3], 6).tolist())
+    kind = ("factorised", "naive-bayes", "formula")[seed % 3]
+    given = FORMULA if kind == "formula" else None
+    table, valid = (source.sample(count, given=given, seed=seed + count) for count in (300, 60))
+    weights = random.random(300) * 2 if seed % 2 else None
+    evidence = gather(table, valid=valid, weights=weights, target="A", known=source.variables)
+    vtree = wb.learn_vtree(table, target="A" if kind == "naive-bayes" else None, method="random", seed=seed)
+    if kind == "formula":
+        return evidence, Imported(wb.compile_formula(FORMULA, variables=source.variables, vtree=vtree)).graph, kind
+    return evidence, starts.factorised(vtree, evidence.vocabulary, ["A"] * (kind == "naive-bayes")), kind
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_edit_keeps_the_invariants(name, seed):
+    evidence, graph, kind = problem(seed)
+    algorithm = dataclasses.replace(ALGORITHMS[name], depth=seed % 4)
+    search = Search(graph, evidence, algorithm, 0.7, frozen=int(kind == "naive-bayes"))
+    support = oracle.joint(export(graph, 0)[0]) > 0
+    codes = np.concatenate([evidence.rows.codes, evidence.held_out.codes])
+    plain = Simulator(graph, search.routes, search.queue.rules._replace(left_out=0.0))
+    for _ in range(12):
+        edit, before = search.next_edit(lambda: False), search.scores()
+        if edit is None:
+            break
+        predicted = plain.splits(edit.element)[edit.test][0] if isinstance(edit, Split) else None
+        if predicted is None:
+            edit, predicted = plain.clone(edit.node)
+        search.apply(edit)
+        scores = search.scores()
+        circuit = fitted(export(graph, graph.version)[0], evidence.rows, 0.7)
+        joint = oracle.joint(circuit)
+
+        assert joint.sum() == pytest.approx(1)
+        assert ((joint > 0) == support).all()
+        assert circuit.properties.deterministic
+        assert circuit.vtree == graph.vtree
+        assert circuit.properties.follows_vtree
+        assert circuit.properties.psdd or algorithm.either_side
+        assert scores.training - before.training == pytest.approx(predicted, abs=1e-8)
+        assert scores.training == pytest.approx(np.log(joint[tuple(evidence.rows.codes.T)]) @ evidence.rows.weights)
+        assert scores.held_out == pytest.approx(
+            np.log(joint[tuple(evidence.held_out.codes.T)]) @ evidence.held_out.weights
+        )
+        assert (search.routes.route[:, : len(codes)] == flows.trace(graph, codes)).all()
+        assert graph.size == len(graph.existing())
+        if kind == "naive-bayes":
+            assert_class_is_on_top(circuit, joint)
+    assert graph.version > 0
+
+
+def assert_class_is_on_top(circuit, joint):
+    """Proposition 1: the root has one element for each class. Proposition 2: its sub is P(features | class)."""
+    structure = circuit.structure
+    primes, subs = zip(*(structure.children[element] for element in structure.children[structure.root]), strict=True)
+    assert [(structure.variable[p], structure.code[p]) for p in primes] == [(0, code) for code in range(len(joint))]
+    for state in list(np.ndindex(*joint.shape))[::17]:
+        value = oracle.node_values(circuit, state)[subs[state[0]]]
+        assert value == pytest.approx(joint[state] / joint[state[0]].sum())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_queue_knows_the_best_edit_as_a_fresh_one_would(seed):
+    """With copies as deep as the vtree, footprints cover all that a score depends on."""
+    evidence, graph, _ = problem(seed)
+    search = Search(graph, evidence, dataclasses.replace(ALGORITHMS["published"], depth=5), 1.0, frozen=0)
+    for _ in range(15):
+        edit = search.next_edit(lambda: False)
+        fresh = Queue(graph, search.routes, search.queue.rules, 1, np.zeros(len(graph.vtree), bool))
+        assert edit.score == pytest.approx(fresh.best(lambda: False).score)
+        search.apply(edit)
+
+
+def test_accuracy_is_that_of_the_circuit():
+    table = oracle.random_mixture(3, [3, 2, 2, 3, 2]).sample(400)
+    for step in wb.grow_psdd(table, valid=table.head(50), target="A", algorithm="published", max_steps=5):
+        joint = np.stack([step.circuit.log_prob(table.assign(A=value)) for value in range(3)])
+        right = pd.Series(joint.argmax(axis=0) == table["A"])
+        assert step.details["accuracy"] == pytest.approx(right.mean())
+        assert step.details["valid_accuracy"] == pytest.approx(right.head(50).mean())

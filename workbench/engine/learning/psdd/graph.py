@@ -1,0 +1,167 @@
+"""A PSDD that can be edited in place and remembers every earlier version of itself.
+
+A leaf is a node too, whose elements are values. Elements never change: an edit retires some and adds others.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workbench.engine.arrays import Flags, Floats, Ints, kernel
+from workbench.engine.circuits.variables import Vocabulary
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.learning.psdd.levels import Levels, levels_of
+
+# What a node's base says about a test: which answers it allows, and which of them leave a single model.
+YES, NO, BOTH, LONE_YES, LONE_NO = 1, 2, 3, 4, 8
+NEVER = np.iinfo(np.int32).max
+
+# A prime and a sub, or at a leaf −1 and a value's code.
+Pair = tuple[int, int]
+
+
+class Nodes(NamedTuple):
+    level: Ints
+    # The first element; the others follow through `Elements.following`.
+    head: Ints
+    width: Ints
+    single: Flags
+    allows: Ints
+
+
+class Elements(NamedTuple):
+    owner: Ints
+    following: Ints
+    prime: Ints
+    sub: Ints
+    # An element exists in the versions `born <= version < died`.
+    born: Ints
+    died: Ints
+    # The weight of the training and held-out rows that pass through it, and the number of training rows.
+    count: Floats
+    held_count: Floats
+    through: Ints
+
+
+def with_room(table: Any, needed: int) -> Any:
+    """The same columns, lengthened if they have fewer rows than needed."""
+    if needed <= len(table[0]):
+        return table
+    return type(table)(*(np.concatenate([a, np.zeros((needed, *a.shape[1:]), a.dtype)]) for a in table))
+
+
+class Graph:
+    def __init__(self, vtree: Vtree, vocabulary: Vocabulary) -> None:
+        self.vtree, self.vocabulary = vtree, vocabulary
+        self.levels = levels_of(vtree, vocabulary)
+        integers, floats = np.zeros(0, np.int32), np.zeros(0)
+        allows = np.zeros((0, len(self.levels.test_code)), np.int8)
+        self.nodes = Nodes(integers, integers, integers, np.zeros(0, bool), allows)
+        self.elements = Elements(integers, integers, integers, integers, integers, integers, floats, floats, integers)
+        # Each node's present elements. A node that has gone has none.
+        self.members: list[list[int]] = []
+        self.pairs: list[Pair] = []
+        self.root = -1
+        self.version = 0
+        # The number of elements, leaves included, which is how LearnPSDD counts.
+        self.size = 0
+        self._parents: list[int] = []
+        self._shared: dict[tuple[int, tuple[Pair, ...]], int] = {}
+
+    def add_node(self, level: int, pairs: Sequence[Pair], *, shared: bool = False) -> int:
+        """A `shared` node stands for all shared nodes with the same elements. That suits only those with no data."""
+        key = (level, tuple(pairs))
+        if shared and key in self._shared and self.members[self._shared[key]]:
+            return self._shared[key]
+        node = len(self.members)
+        self.nodes = with_room(self.nodes, node + 1)
+        self.nodes.level[node] = level
+        self.members.append([self._add_element(node, pair) for pair in pairs])
+        self._parents.append(0)
+        self._link(node)
+        _describe(self.levels, self.nodes, self.elements, node)
+        if shared:
+            self._shared[key] = node
+        return node
+
+    def has_one_model(self, pairs: Sequence[Pair]) -> bool:
+        prime, sub = pairs[0]
+        return len(pairs) == 1 and bool(prime < 0 or (self.nodes.single[prime] and self.nodes.single[sub]))
+
+    def insert_after(self, element: int, pairs: Iterable[Pair]) -> list[int]:
+        """Add the elements that will replace this one. Together they must have its base."""
+        node = int(self.elements.owner[element])
+        added = [self._add_element(node, pair) for pair in pairs]
+        place = self.members[node].index(element) + 1
+        self.members[node][place:place] = added
+        return added
+
+    def retire(self, element: int) -> None:
+        """Remove an element, and whatever only it led to."""
+        node = int(self.elements.owner[element])
+        self.members[node].remove(element)
+        self._link(node)
+        pending = [element]
+        while pending:
+            element = pending.pop()
+            self.elements.died[element] = self.version
+            self.size -= 1
+            for child in self.children(element):
+                self._parents[child] -= 1
+                if not self._parents[child]:
+                    pending += self.members[child]
+                    self.members[child] = []
+
+    def children(self, element: int) -> tuple[int, ...]:
+        return () if self.pairs[element][0] < 0 else self.pairs[element]
+
+    def existing(self, version: int | None = None) -> Ints:
+        """The elements of a version, deepest first, and grouped by node."""
+        version = self.version if version is None else version
+        # Read the length first: another thread may be adding more.
+        total = len(self.pairs)
+        elements = self.elements
+        found = np.flatnonzero((elements.born[:total] <= version) & (version < elements.died[:total]))
+        owners = elements.owner[found]
+        return found[np.lexsort((owners, -self.levels.depth[self.nodes.level[owners]]))]
+
+    def _add_element(self, node: int, pair: Pair) -> int:
+        element = len(self.pairs)
+        self.elements = elements = with_room(self.elements, element + 1)
+        elements.owner[element], elements.born[element], elements.died[element] = node, self.version, NEVER
+        elements.prime[element], elements.sub[element] = pair
+        self.pairs.append(pair)
+        self.size += 1
+        for child in self.children(element):
+            self._parents[child] += 1
+        return element
+
+    def _link(self, node: int) -> None:
+        members = self.members[node]
+        self.nodes.head[node], self.nodes.width[node] = members[0], len(members)
+        self.elements.following[members] = [*members[1:], -1]
+
+
+@kernel
+def _describe(levels: Levels, nodes: Nodes, elements: Elements, node: int) -> None:
+    level = nodes.level[node]
+    single = True
+    for test in range(levels.first_test[level], levels.end_test[level]):
+        once, twice, lone = 0, 0, 0
+        element = nodes.head[node]
+        while element >= 0:
+            asked, other = elements.prime[element], elements.sub[element]
+            if asked < 0:
+                bits = YES | LONE_YES if other == levels.test_code[test] else NO | LONE_NO
+            else:
+                if test >= levels.end_test[levels.left[level]]:
+                    asked, other = other, asked
+                bits = nodes.allows[asked, test] & (15 if nodes.single[other] else BOTH)
+            twice |= once & bits
+            once |= bits & BOTH
+            lone |= bits & ~BOTH
+            element = elements.following[element]
+        nodes.allows[node, test] = once | (lone & ((once & ~twice) << 2))
+        single = single and once != BOTH
+    nodes.single[node] = single

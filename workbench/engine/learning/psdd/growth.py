@@ -1,0 +1,176 @@
+"""A LearnPSDD run as an iterator of steps, which knows when to stop and which step was best."""
+
+import functools
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.circuits import batches
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.plan import plan_for
+from workbench.engine.circuits.structure import MAX_EDGES
+from workbench.engine.learning.evidence import Evidence
+from workbench.engine.learning.psdd.completion import fitted, has_gaps
+from workbench.engine.learning.psdd.conversion import export
+from workbench.engine.learning.psdd.edits import Change
+from workbench.engine.learning.psdd.search import Scores, Search
+from workbench.engine.learning.records import Outcome, Run, Step
+from workbench.engine.tables.rows import Rows
+
+# The published program stops when an edit moves the summed held-out log-likelihood by no more than this.
+_PUBLISHED_TOLERANCE = 1e-5
+# An element takes up to three edges, and the last edit must fit too.
+_LARGEST_SIZE = MAX_EDGES // 4
+_EXPORT_SECONDS_PER_ELEMENT = 1e-5
+_EM_STEPS = 10
+
+
+@dataclass(frozen=True)
+class EditStep(Step):
+    """`changed_nodes()` gives nodes of this step's circuit: the edited one, then any new ones."""
+
+    changed_nodes: Callable[[], tuple[int, ...]] = field(default=tuple, repr=False)
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: float = math.inf
+    size: float = math.inf
+    # A reading of `time.monotonic`.
+    deadline: float = math.inf
+    patience: int | None = None
+
+
+@dataclass(frozen=True)
+class Material:
+    """The possible rows as they were given, and as the search sees them: complete, and with some held out."""
+
+    given: Evidence
+    searched: Evidence
+    impossible_rows: float
+    notes: tuple[str, ...]
+
+
+class Growth(Iterator[EditStep]):
+    """Step 0 is the start, and each later step is one edit. `result()` gives the best model so far, at any time."""
+
+    def __init__(self, search: Search, material: Material, limits: Limits, *, by_accuracy: bool) -> None:
+        self._search, self._material, self._limits, self._by_accuracy = search, material, limits, by_accuracy
+        self._history: list[dict[str, Any]] = []
+        self._scores = search.scores()
+        self._first = self._best = self._record(self._scores, None, "start")
+        self._most_likely = (self._merit(self._scores), 0)
+        # Why the search ended, and whether it had then settled.
+        self._ending: tuple[str, bool] | None = None
+        self._started = False
+
+    def __next__(self) -> EditStep:
+        if not self._started:
+            self._started = True
+            return self._first
+        self._ending = self._ending or self._limit_reached()
+        step = None if self._ending else self._advance()
+        if step is None:
+            raise StopIteration
+        return step
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """The notes on how the rows were treated."""
+        return self._material.notes
+
+    def result(self) -> Run:
+        material, smoothing, best = self._material, self._search.smoothing, self._best
+        given = material.given
+        circuit = fitted(best.make_circuit(), given.rows, smoothing, em_steps=_EM_STEPS)
+        history = pd.DataFrame(self._history)
+        history["chosen"] = history["step"] == best.index
+        reason, settled = self._ending or ("Learning was stopped early.", False)
+        notes = material.notes + (() if settled else (f"{reason} This is the best model so far.",))
+        held_out = best.valid_log_likelihood if given.held_out is None else _mean(circuit, given.held_out)
+        outcome = Outcome(settled, notes, impossible_rows=material.impossible_rows)
+        return Run(circuit, history, _mean(circuit, given.rows), held_out, {}, outcome)
+
+    def _limit_reached(self) -> tuple[str, bool] | None:
+        graph, limits = self._search.graph, self._limits
+        waited, patience = graph.version - self._most_likely[1], limits.patience
+        if patience is None and self._search.algorithm.name != "published":
+            patience = max(50, graph.version // 5)
+        if patience is not None and waited >= patience:
+            return "", True
+        if graph.version >= limits.steps:
+            return f"The limit of {graph.version:,} steps was reached.", False
+        return None
+
+    def _is_late(self) -> bool:
+        """Time is kept in hand for building the result."""
+        passes = 2e-9 * len(self._material.given.rows) * (_EM_STEPS * self._has_gaps + 0.1)
+        return (
+            time.monotonic() + (_EXPORT_SECONDS_PER_ELEMENT + passes) * self._search.graph.size > self._limits.deadline
+        )
+
+    @functools.cached_property
+    def _has_gaps(self) -> bool:
+        return has_gaps(self._material.given)
+
+    def _advance(self) -> EditStep | None:
+        search, published = self._search, self._search.algorithm.name == "published"
+        has_held_out = self._material.searched.held_out is not None
+        edit = None if self._is_late() else search.next_edit(self._is_late)
+        if edit is None or (edit.score <= 0 and not (published and has_held_out)):
+            self._ending = ("The time limit was reached.", False) if self._is_late() else ("", True)
+            return None
+        # An interrupt in the middle of an edit leaves a graph that can be read but not edited further.
+        self._ending = ("Learning was interrupted.", False)
+        change = search.apply(edit)
+        if search.graph.size > min(self._limits.size, _LARGEST_SIZE):
+            self._ending = (f"The next edit would pass size {min(self._limits.size, _LARGEST_SIZE):,}.", False)
+            return None
+        before, self._scores = self._scores, search.scores()
+        step = self._record(self._scores, change, search.describe(edit), self._scores.training - before.training)
+        self._consider(step)
+        still = published and has_held_out and abs(self._scores.held_out - before.held_out) <= _PUBLISHED_TOLERANCE
+        self._ending = ("", True) if still else None
+        return step
+
+    def _merit(self, scores: Scores) -> float:
+        return scores.training if self._material.searched.held_out is None else scores.held_out
+
+    def _consider(self, step: EditStep) -> None:
+        """Only a step that improves the held-out likelihood can be chosen."""
+        if self._merit(self._scores) > self._most_likely[0]:
+            self._most_likely = (self._merit(self._scores), step.index)
+            if not self._by_accuracy or step.details["accuracy"] > self._best.details["accuracy"]:
+                self._best = step
+
+    def _record(self, scores: Scores, change: Change | None, edit: str, gain: float = 0.0) -> EditStep:
+        graph, rows, held_out = self._search.graph, self._material.searched.rows, self._material.searched.held_out
+        version, smoothing = graph.version, self._search.smoothing
+        changed = () if change is None else tuple(dict.fromkeys([change.node, *change.created]))
+
+        def changed_nodes() -> tuple[int, ...]:
+            numbers = export(graph, version)[1]
+            return tuple(numbers[node] for node in changed)
+
+        step = EditStep(
+            version,
+            scores.training / rows.total,
+            lambda: fitted(export(graph, version)[0], rows, smoothing),
+            None if held_out is None else scores.held_out / held_out.total,
+            details={"size": graph.size, "edit": edit, "gain": gain / rows.total, **scores.accuracies},
+            changed_nodes=changed_nodes,
+        )
+        self._history.append(step.row())
+        return step
+
+
+def _mean(circuit: Circuit, rows: Rows) -> float:
+    return (
+        float(np.dot(batches.log_probs(plan_for(circuit.structure), circuit.weights, rows.codes), rows.weights))
+        / rows.total
+    )
