@@ -6,15 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.circuits.variables import Variable, Vocabulary, variables
-from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.errors import LimitError, WorkbenchError, listing
+from workbench.engine.tables.binning import refuse_unbinned
 from workbench.engine.tables.encoding import Table, as_frame, domains_of
+from workbench.engine.tables.information import pairwise_information
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 
 # The class: one column, or the Boolean columns of a one-hot class.
 Target = str | Sequence[str] | None
 
-MAX_NUMBERS, MAX_LABELS = 32, 256
+# Pairs of values are counted in a table, which for more than this would be too large.
+_MOST_VALUES = 2048
 _HELD_OUT_SHARE = 0.1
 _LEAST_ROWS_TO_SPARE = 100
 
@@ -26,6 +30,36 @@ class Evidence:
     held_out: Rows | None = None
     # The positions of the class's variables.
     target: tuple[int, ...] = ()
+
+    @property
+    def features(self) -> list[int]:
+        """The positions of the variables that are not the class."""
+        return [position for position in range(len(self.vocabulary.sizes)) if position not in self.target]
+
+    def classes(self) -> tuple[Ints, int]:
+        """Each row's class, MISSING if it has none, and the number of classes. Without a target there is one."""
+        codes = self.rows.codes[:, list(self.target)].astype(np.int64)
+        if not self.target:
+            return np.zeros(len(codes), np.int64), 1
+        if len(self.target) == 1:
+            return codes[:, 0], self.vocabulary.sizes[self.target[0]]
+        on = codes == [self.vocabulary.variables[position].code(1) for position in self.target]
+        possible = np.where(on.any(axis=1, keepdims=True), on, codes == MISSING)
+        return np.where(possible.sum(axis=1) == 1, possible.argmax(axis=1), MISSING), len(self.target)
+
+    def information(self, *, conditional: bool = True) -> Floats:
+        """The mutual information of every two features, given the class if there is one and `conditional`."""
+        self.require_countable()
+        features = self.features
+        sizes = [self.vocabulary.sizes[position] for position in features]
+        given = self.classes()[0] if self.target and conditional else None
+        return pairwise_information(self.rows.codes[:, features], self.rows.weights, sizes, given)
+
+    def require_countable(self) -> None:
+        if wide := [repr(v.name) for v in self.vocabulary.variables if len(v.values) > _MOST_VALUES]:
+            raise LimitError(
+                f"Structure is learned from columns of at most {_MOST_VALUES:,} values. Bin or drop {listing(wide)}."
+            )
 
     def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "Evidence":
         """With a tenth of the rows held out, unless some are already or there are too few."""
@@ -75,27 +109,3 @@ def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]
     if len(positions) > 1 and not all(vocabulary.variables[position].is_boolean for position in positions):
         raise WorkbenchError(f"A target of several columns is a one-hot class, so {listing(names)} must hold 0 or 1.")
     return positions
-
-
-def needs_bins(column: pd.Series) -> bool:
-    """Whether a column looks like a measurement or an identifier. A declared category is taken at its word."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return False
-    cells = column.dropna()
-    try:
-        count = cells.nunique()
-    except TypeError:
-        return False
-    if not pd.api.types.is_numeric_dtype(cells.infer_objects()):
-        return count > MAX_LABELS or (count > MAX_NUMBERS and count > len(cells) / 2)
-    return count > MAX_NUMBERS or (count > MAX_NUMBERS / 2 and bool((cells % 1 != 0).any()))
-
-
-def refuse_unbinned(frame: pd.DataFrame) -> None:
-    culprits = [f"{name!r} ({frame[name].nunique():,} values)" for name in frame.columns if needs_bins(frame[name])]
-    if culprits:
-        raise WorkbenchError(
-            f"These columns look continuous or like identifiers: {listing(culprits, 6)}. Bin numbers with "
-            "wb.Discretiser().fit_transform(table), and drop identifiers. To keep every value of a column, "
-            "declare it with .astype('category')."
-        )

@@ -1,8 +1,14 @@
 """Mutual information between columns of codes, in nats, and the G test that goes with it."""
 
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats, Ints
+from workbench.engine.arrays import MISSING, Codes, Floats, Ints
+
+# Counting goes by blocks of this many one-hot columns and rows, which bounds the memory.
+_BLOCK_COLUMNS, _BLOCK_ROWS = 1024, 8192
 
 
 def _entropy(labels: Ints, weights: Floats) -> float:
@@ -34,3 +40,57 @@ def g_test(one: Ints, other: Ints, given: Ints, weights: Floats) -> tuple[float,
     spreads = [np.bincount(given[np.unique(labels, return_index=True)[1]]) for labels in (first, second)]
     freedom = int((np.maximum(spreads[0] - 1, 0) * np.maximum(spreads[1] - 1, 0)).sum())
     return max(0.0, 2 * weights.sum() * float(np.dot(entropies, [1, 1, -1, -1]))), freedom
+
+
+def pairwise_information(codes: Codes, weights: Floats, sizes: Sequence[int], given: Ints | None = None) -> Floats:
+    """I(i; j) for every two columns, or I(i; j | given), over the rows that have both. The diagonal is the entropy."""
+    totals, counts = np.zeros((2, len(sizes), len(sizes)))
+    for rows in [slice(None)] if given is None else (given == label for label in np.unique(given[given != MISSING])):
+        total, count = information_totals(codes[rows], weights[rows], sizes)
+        totals += total
+        counts += count
+    # Rounding makes equal pairs tie, whatever order their sums were taken in.
+    return np.divide(totals, counts, out=totals, where=counts > 0).round(13)
+
+
+def information_totals(codes: Codes, weights: Floats, sizes: Sequence[int]) -> tuple[Floats, Floats]:
+    """For every two columns, N · I(i; j), which is half the G statistic, and the weight N of the rows with both."""
+    widths = np.asarray(sizes, np.int64)
+    totals, counts = np.zeros((2, len(widths), len(widths)))
+    edges = [*np.unique(_starts(widths) // _BLOCK_COLUMNS, return_index=True)[1], len(widths)]
+    # Single precision is twice as quick, and exact for whole numbers of this size.
+    whole = weights.sum() < 2**24 and (weights == np.round(weights)).all()
+    amounts = weights.astype(np.float32 if whole else np.float64)
+    for one, other in combinations_with_replacement(map(slice, edges, edges[1:]), 2):
+        joint = np.zeros((widths[one].sum(), widths[other].sum()))
+        for first in range(0, len(codes), _BLOCK_ROWS):
+            rows = slice(first, first + _BLOCK_ROWS)
+            left = indicators(codes[rows, one], widths[one])
+            right = left if one == other else indicators(codes[rows, other], widths[other])
+            joint += (left * amounts[rows, None]).T @ right.astype(amounts.dtype)
+        total, count = _from_joint(joint, _starts(widths[one]), _starts(widths[other]))
+        totals[one, other], counts[one, other] = total, count
+    totals, counts = (np.triu(part) + np.triu(part, 1).T for part in (totals, counts))
+    return np.maximum(totals, 0), counts
+
+
+def indicators(codes: Codes, sizes: Ints) -> np.ndarray:
+    """A flag for each row and each value of each column. A missing cell raises none."""
+    values = np.arange(sizes.sum()) - np.repeat(_starts(sizes), sizes)
+    return codes[:, np.repeat(np.arange(len(sizes)), sizes)] == values.astype(codes.dtype)
+
+
+def _starts(sizes: Ints) -> Ints:
+    return np.cumsum(sizes) - sizes
+
+
+def _x_log_x(counts: Floats) -> Floats:
+    return counts * np.log(np.maximum(counts, np.finfo(float).tiny))
+
+
+def _from_joint(joint: Floats, down: Ints, across: Ints) -> tuple[Floats, Floats]:
+    add = np.add.reduceat
+    first, second = add(joint, across, 1), add(joint, down, 0)
+    count = add(first, down, 0)
+    together = add(add(_x_log_x(joint), across, 1), down, 0) + _x_log_x(count)
+    return together - add(_x_log_x(first), down, 0) - add(_x_log_x(second), across, 1), count
