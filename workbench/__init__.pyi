@@ -20,12 +20,14 @@ from .engine.errors import WorkbenchWarning as WorkbenchWarning
 from .engine.learning.bayes_nets import learn_chow_liu as learn_chow_liu
 from .engine.learning.bayes_nets import learn_naive_bayes as learn_naive_bayes
 from .engine.learning.bayes_nets import learn_tan as learn_tan
+from .engine.learning.classifier.estimator import CircuitClassifier as CircuitClassifier
 from .engine.learning.psdd.learner import grow_psdd as grow_psdd
 from .engine.learning.psdd.learner import learn_psdd as learn_psdd
 from .engine.learning.psdd.manual import clone as clone
 from .engine.learning.psdd.manual import split as split
 from .engine.learning.records import Run as Run
 from .engine.learning.records import Step as Step
+from .engine.learning.spn import learn_spn as learn_spn
 from .engine.learning.sweep import sweep as sweep
 from .engine.learning.training import fit as fit
 from .engine.learning.training import train as train

@@ -52,7 +52,7 @@ def test_a_table_of_ones_own_gets_a_full_table_and_held_out_rows(drive, tmp_path
     listing = driver.toolbar_panel.open(str(tmp_path))["listing"]
     assert listing["entries"] == [{"name": "more", "kind": "folder"}, {"name": "pets.csv", "kind": "table"}]
     driver.toolbar_panel.open("pets.csv", listing["folder"])
-    driver.toolbar_panel.full_table()
+    driver.toolbar_panel.model_table()
     assert driver.bench.circuit.prob({"pet": "dog", "happy": 1}) == pytest.approx(0.5)
     driver.toolbar_panel.open("pets.csv", listing["folder"], held_out=True)
     driver.train()

@@ -1,10 +1,12 @@
 """Array types, and the one way in which kernels are compiled."""
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -16,12 +18,19 @@ Codes = NDArray[np.int16]
 MISSING = -1
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_COMPILING = event.TimingListener()
+event.register("numba:compile", _COMPILING)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use. Sums may be reordered so that they vectorise; infinities keep their meaning."""
     compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
     return cast(_Function, compiler(function))
+
+
+def clock() -> float:
+    """Wall seconds, except those spent compiling kernels, so that a time limit buys the same work on a first run."""
+    return time.monotonic() - (_COMPILING.duration if _COMPILING.done else 0.0)
 
 
 def log(values: Floats) -> Floats:

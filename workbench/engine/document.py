@@ -48,6 +48,15 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Learning:
+    """The Learn panel's choices."""
+
+    target: str | None = None
+    learner: str = "default"
+    vtree: str = "auto"
+
+
+@dataclass(frozen=True)
 class Document:
     """`circuit` is the model as trained so far, and `start` the one that Reset returns to."""
 
@@ -59,6 +68,7 @@ class Document:
     constraints: tuple[Entry, ...] = ()
     settings: Settings = Settings()
     example: str | None = None
+    learning: Learning = Learning()
 
     @property
     def ticked(self) -> tuple[Entry, ...]:

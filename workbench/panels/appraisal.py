@@ -72,7 +72,7 @@ class Appraisal:
 
     def _give_way(self, key: Hashable) -> None:
         state = self._state
-        state.wait(lambda: state.trainer.phase != "running" or state.closed)
+        state.wait(lambda: not state.busy or state.closed)
         if state.closed or key not in self._jobs:
             raise _NoLongerWantedError
 

@@ -11,6 +11,7 @@ from workbench.panels.panel import Panel, View
 from workbench.panels.state import State
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.labels import edge_width, weight_label
+from workbench.views.unfolding import way_down
 from workbench.views.vtree_graph import vtree_graph
 
 _BADGES = {
@@ -71,8 +72,18 @@ class CircuitCanvas(_Canvas):
         super().__init__(state)
         self._badges: Derived[list[View]] = Derived(state)
 
+    def _lit(self, circuit: Circuit) -> tuple[int, ...]:
+        spotlight = self.state.grower.spotlight
+        return spotlight.nodes if spotlight and spotlight.circuit is circuit else ()
+
     def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
-        drawing = circuit_graph(circuit, expanded=expanded)
+        lit = self._lit(circuit)
+        drawing = circuit_graph(circuit, expanded=expanded | way_down(circuit, lit[0]) if lit else expanded)
+        changed = {f"n{node}" for node in lit}
+        drawing.graph.nodes = [
+            replace(node, classes=(*node.classes, "changed")) if node.identity in changed else node
+            for node in drawing.graph.nodes
+        ]
         # Training changes labels in place, so each needs room for the longest that a weight can have.
         drawing.graph.edges = [
             replace(edge, label=edge.label and edge.label.center(len("0.125"), "\N{FIGURE SPACE}"))

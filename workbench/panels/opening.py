@@ -1,19 +1,25 @@
 """Opening files: what a folder offers, and what each kind of file does to the document."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.document import Data, Document, Settings
+from workbench.engine.document import Data, Document, Learning, Settings
 from workbench.engine.errors import WorkbenchError
-from workbench.engine.tables.encoding import encode
+from workbench.engine.tables.binning import needs_bins, refuse_unbinned
+from workbench.engine.tables.encoding import domains_of, encode
 from workbench.files.loading import CIRCUIT_READERS
 
 MAX_LISTED = 2000
+_MOST_TABLE_STATES = 4096
 _TABLE_SUFFIXES = (".csv", ".data", ".txt")
 
 
@@ -46,6 +52,22 @@ def list_folder(folder: Path) -> dict[str, Any]:
 
 def read(path: Path) -> Circuit | Vtree | Data:
     return Data(path.name, wb.read_table(path)) if kind_of(path) == "table" else wb.load(path)
+
+
+def binning(frame: pd.DataFrame) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """What cuts this table's measurements at its quantiles, and leaves out its identifiers."""
+    wide = [name for name in frame.columns if needs_bins(frame[name])]
+    numeric = [name for name in wide if frame[name].dtype.kind in "iuf"]
+    cutter = wb.Discretiser("quantile", columns=numeric).fit(frame)
+    return lambda rows: cutter.transform(rows).drop(columns=[name for name in wide if name not in numeric])
+
+
+def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
+    """A model for a table that came without one, and its name."""
+    refuse_unbinned(frame)
+    if math.prod(map(len, domains_of(frame).values())) <= _MOST_TABLE_STATES:
+        return "full table", wb.full_table(frame)
+    return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
 
 
 def mismatch(circuit: Circuit, data: Data) -> str:
@@ -86,7 +108,8 @@ def with_vtree(document: Document, vtree: Vtree) -> Document:
 def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
     """A training table need not match, since its circuit may be opened next."""
     if not held_out:
-        return replace(_own(document), table=data)
+        known = document.learning.target in (None, *data.frame.columns)
+        return replace(_own(document), table=data, learning=document.learning if known else Learning())
     if problem := mismatch(document.circuit, data):
         raise WorkbenchError(f"{data.name} cannot be held out for this circuit. {problem}")
     return replace(document, valid=data)

@@ -9,7 +9,9 @@ from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.document import Data, Document, Entry, Settings
 from workbench.engine.errors import check_choice
+from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.panels.opening import binning, first_circuit
 
 BERKELEY = "berkeley"
 NAMES = (BERKELEY, *EXAMPLES)
@@ -44,12 +46,15 @@ def example_document(name: str) -> Document:
 
 
 def first_document(circuit: Circuit | None, table: Table, constraints: Constraints) -> Document:
-    """A table alone gets a full table as its circuit. With neither, it is the Berkeley example."""
+    """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
         document = example_document(BERKELEY)
     else:
-        name = "full table" if circuit is None else "your circuit"
-        circuit = wb.full_table(table) if circuit is None else circuit
+        name = "your circuit"
+        if circuit is None:
+            table = as_frame(table)
+            table = binning(table)(table) if any(needs_bins(table[column]) for column in table) else table
+            name, circuit = first_circuit(table)
         check_circuit(circuit)
         document = Document(name, circuit, circuit)
         if table is not None:

@@ -14,6 +14,7 @@ from workbench.engine.tables.encoding import Table
 from workbench.panels.background import explain
 from workbench.panels.canvas import CircuitCanvas, VtreeCanvas
 from workbench.panels.constraints import ConstraintList
+from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
 from workbench.panels.pictures import Pictures
 from workbench.panels.presets import first_document
@@ -22,7 +23,7 @@ from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
 
 # In the order of their tabs.
-PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, Pictures, ConstraintList, Training)
+PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, Pictures, ConstraintList, Learn, Training)
 
 _STATIC = Path(__file__).parent / "static"
 _SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
@@ -87,7 +88,8 @@ class Screen(anywidget.AnyWidget):
 class Workbench(Screen):
     """The whole screen. With no arguments it opens on the Berkeley admissions.
 
-    A table alone gets a full table as its circuit. Constraints start ticked, and hard unless they have a weight.
+    A table alone gets a full table, or if it is wide a Chow-Liu tree.
+    Constraints start ticked, and hard unless they have a weight.
     """
 
     def __init__(self, circuit: Circuit | None = None, table: Table = None, constraints: Constraints = ()) -> None:

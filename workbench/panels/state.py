@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from workbench.engine.document import Document
 from workbench.panels.background import Hub
+from workbench.panels.grower import Grower
 from workbench.panels.trainer import Trainer
 
 MAX_UNDO = 100
@@ -27,6 +28,12 @@ class State(Hub):
         self.past: deque[Revision] = deque(maxlen=MAX_UNDO)
         self.future: deque[Revision] = deque()
         self.trainer = Trainer(self)
+        self.grower = Grower(self)
+
+    @property
+    def busy(self) -> bool:
+        """Whether training or learning is changing the model."""
+        return self.trainer.phase == "running" or self.grower.running
 
     def edit(self, label: str, change: Callable[[Document], Document]) -> None:
         """Make one undoable change. If `change` raises, nothing has happened.
@@ -37,7 +44,7 @@ class State(Hub):
             changed = change(self.document)
             if changed != self.document:
                 self.checkpoint(label)
-                self._adopt(changed)
+                self.adopt(changed)
 
     def checkpoint(self, label: str) -> None:
         """Let Undo return to the present document."""
@@ -58,9 +65,12 @@ class State(Hub):
                 destination.append(Revision(label, self.document))
                 # A run that carried on would overwrite the document that was asked for.
                 self.trainer.pause()
-                self._adopt(document)
+                self.grower.give_way()
+                self.adopt(document)
 
-    def _adopt(self, document: Document) -> None:
+    def adopt(self, document: Document) -> None:
+        """Change the document without a way back. Hold the lock."""
         before, self.document = self.document, document
         self.trainer.follow(before, document)
+        self.grower.follow(before, document)
         self.notify()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.document import Data, Document
 from workbench.engine.errors import WorkbenchError, listing
@@ -15,7 +14,7 @@ from workbench.panels.state import State
 class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
     actions = ("undo", "redo", "drop_held_out")
-    slow_actions = ("example", "open", "full_table")
+    slow_actions = ("example", "open", "model_table")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -74,12 +73,12 @@ class Toolbar(Panel):
         )
         return {}
 
-    def full_table(self) -> View:
+    def model_table(self) -> View:
         """Give the open table a circuit of its own."""
         table = self.state.document.table
         if table is None:
-            raise WorkbenchError("There is no data to make a full table from. Open a table.")
-        return self._use_circuit("full table", wb.full_table(table.frame))
+            raise WorkbenchError("There is no data to model. Open a table.")
+        return self._use_circuit(*opening.first_circuit(table.frame))
 
     def drop_held_out(self) -> None:
         self.state.edit("closing the held-out data", lambda document: replace(document, valid=None))

@@ -109,6 +109,7 @@ class Trainer:
 
     def start(self, *, steps: float = math.inf) -> None:
         """Take that many more steps, carrying on from a pause."""
+        self._state.grower.give_way()
         if self._run is None:
             self._state.checkpoint("training")
             self._begin()

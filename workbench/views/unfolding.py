@@ -106,6 +106,15 @@ def unfold(circuit: Circuit, expanded: Set[int], max_nodes: int, fill: bool) -> 
     return view
 
 
+def way_down(circuit: Circuit, node: int) -> frozenset[int]:
+    """A node and the ancestors to open so that it shows."""
+    structure, path = circuit.structure, [node]
+    while path[-1] != structure.root:
+        last_edge = np.flatnonzero(structure.child == path[-1])[-1]
+        path.append(int(np.searchsorted(structure.start, last_edge, side="right")) - 1)
+    return frozenset(path)
+
+
 def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> None:
     visited: set[int] = set()
     while (node := view.next_after(visited)) is not None:

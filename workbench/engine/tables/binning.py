@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.errors import WorkbenchError, listing, shorten
 
 MAX_NUMBERS, MAX_LABELS = 32, 256
 # A cut may move from the midpoint by this share of the gap, if that makes it shorter to write.
@@ -120,3 +120,12 @@ def refuse_unbinned(frame: pd.DataFrame) -> None:
             "wb.Discretiser().fit_transform(table), and drop identifiers. To keep every value of a column, "
             "declare it with .astype('category')."
         )
+
+
+def as_numbers(column: pd.Series) -> Floats:
+    try:
+        return (column if column.dtype.kind in "biuf" else column.astype(object)).to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise WorkbenchError(
+            f"Column {column.name!r} is not all numbers ({shorten(str(error))}). Correct or blank those cells."
+        ) from None

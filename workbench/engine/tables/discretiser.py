@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.errors import WorkbenchError, check_choice, check_whole, listing, shorten
-from workbench.engine.tables.binning import MAX_NUMBERS, bin_codes, bin_labels, mdl_cuts, quantile_cuts
+from workbench.engine.tables.binning import MAX_NUMBERS, as_numbers, bin_codes, bin_labels, mdl_cuts, quantile_cuts
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import split_weights
@@ -56,7 +56,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
             names = [name for name in frame.columns if _is_measurement(frame[name][weights > 0])]
         else:
             names = chosen_columns(frame, self.columns)
-        numbers = ((name, _numbers(frame[name])) for name in names)
+        numbers = ((name, as_numbers(frame[name])) for name in names)
         self.cuts_ = {
             name: quantile_cuts(values, bins, weights) if classes is None else mdl_cuts(values, classes, weights)
             for name, values in numbers
@@ -82,7 +82,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
             raise WorkbenchError(f"The table has no column for {listing(absent)}. Give it the columns that fit saw.")
         columns = {name: frame[name].array for name in [*kept, *frame.columns.difference(self._names, sort=False)]}
         for name in self.cuts_.keys() & columns.keys():
-            codes = bin_codes(_numbers(frame[name]), self.cuts_[name])
+            codes = bin_codes(as_numbers(frame[name]), self.cuts_[name])
             columns[name] = pd.Categorical.from_codes(codes, bin_labels(self.cuts_[name]), ordered=True)
         return pd.DataFrame(columns, index=frame.index)
 
@@ -132,13 +132,3 @@ class Discretiser(TransformerMixin, BaseEstimator):
 def _is_measurement(column: pd.Series) -> bool:
     cells = column.dropna().infer_objects()
     return cells.dtype.kind in "iuf" and not cells.isin([0, 1]).all()
-
-
-def _numbers(column: pd.Series) -> Floats:
-    try:
-        return (column if column.dtype.kind in "biuf" else column.astype(object)).to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise WorkbenchError(
-            f"Column {column.name!r} is not all numbers ({shorten(str(error))}). "
-            "Correct those cells, or leave it out of `columns`."
-        ) from None

@@ -63,6 +63,16 @@ export function brief(value) {
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : value.toPrecision(3);
 }
 
+export const nats = (value) => (value == null ? "–" : value.toFixed(5).replace("-", "−"));
+
+/** Gives a select these [value, text] options. One that has them already is left alone, so that it stays open. */
+export function fillMenu(select, options, value) {
+  const key = JSON.stringify(options);
+  if (select.dataset.options !== key) select.replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
+  select.dataset.options = key;
+  select.value = value;
+}
+
 /** A price, without the sign of one that rounds to zero. */
 export function cost(value, digits) {
   return value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");

@@ -41,7 +41,7 @@ function pathThrough(points, x, y) {
   return moves.join("");
 }
 
-function plotted({ series, marks, steps }, logarithmic, width, height) {
+function plotted({ series, marks = [], steps }, { logarithmic, across }, width, height) {
   const values = series.flatMap((line) => line.level ?? line.points.map(([, value]) => value)).filter((v) => v != null);
   const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
   const frame = svg("path", { class: "wb-axis", d: `M${left} ${top}V${bottom}H${right}` });
@@ -57,7 +57,7 @@ function plotted({ series, marks, steps }, logarithmic, width, height) {
     svg("text", { x: left - 6, y: up(at) + 3.5, "text-anchor": "end" }, label),
   ]);
   const columns = roundTicks(0, last, 7, 1).map(({ at, label }) =>
-    svg("text", { x: x(at), y: bottom + 14, "text-anchor": "middle" }, at ? label : "step 0"),
+    svg("text", { x: x(at), y: bottom + 14, "text-anchor": "middle" }, at ? label : `${across} 0`),
   );
   const changes = marks.map(({ step, label }, index) => {
     const room = (index + 1 < marks.length ? x(marks[index + 1].step) : right) - x(step);
@@ -71,10 +71,10 @@ function plotted({ series, marks, steps }, logarithmic, width, height) {
       svg("text", { x: x(step) + 4, y: bottom - 4 }, shown),
     );
   });
-  const lines = series.flatMap(({ points, level, colour, dash }) => {
+  const lines = series.flatMap(({ points, level, colour, dash, tip: at }) => {
     const look = { class: "wb-curve", style: `stroke: ${colour}`, "stroke-dasharray": dash };
     if (!points) return svg("path", { ...look, class: "wb-level", d: `M${left} ${y(level)}H${right}` });
-    const [step, value] = points.at(-1);
+    const [step, value] = at ?? points.at(-1);
     const tip = value == null ? [] : svg("circle", { cx: x(step), cy: y(value), r: 3, style: `fill: ${colour}` });
     return [svg("path", { ...look, d: pathThrough(points, x, y) }), tip].flat();
   });
@@ -83,18 +83,18 @@ function plotted({ series, marks, steps }, logarithmic, width, height) {
 
 /**
  * `draw({ series, marks, steps, empty })` replaces what is shown. A series has a `name`, a `reading`, a `colour`,
- * a `dash`, and either `points` as [step, value or null] or one `level`.
+ * a `dash`, and either `points` as [step, value or null] or one `level`. A dot marks its `tip`, by default its end.
  */
-export function lineChart(title, { logarithmic = false } = {}) {
+export function lineChart(title, { logarithmic = false, across = "step" } = {}) {
   let latest = null;
   const legend = html("figcaption");
-  const picture = svg("svg", { role: "img", "aria-label": `${title} against training step` });
+  const picture = svg("svg", { role: "img", "aria-label": `${title} against ${across}` });
   const hint = html("p", { class: "wb-muted" });
   const area = html("div", { class: "wb-plot" }, picture, hint);
 
   function paint() {
     if (!latest || !area.clientWidth) return;
-    picture.replaceChildren(...plotted(latest, logarithmic, area.clientWidth, area.clientHeight));
+    picture.replaceChildren(...plotted(latest, { logarithmic, across }, area.clientWidth, area.clientHeight));
   }
   new ResizeObserver(paint).observe(area);
 
@@ -108,4 +108,11 @@ export function lineChart(title, { logarithmic = false } = {}) {
     paint();
   }
   return { element: html("figure", { class: "wb-chart" }, legend, area), draw };
+}
+
+/** A list of one series, or of none if there is nothing to draw. */
+export function curveOf(points, name, read, format, look) {
+  const values = points.map((point) => [point.step, read(point) ?? null]);
+  if (values.every(([, value]) => value == null)) return [];
+  return [{ name, points: values, reading: format(values.at(-1)[1]), ...look }];
 }

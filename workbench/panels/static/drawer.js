@@ -36,6 +36,7 @@ export function constraintDrawer(link, onadded) {
     });
   });
   screen.addEventListener("wb-train", close);
+  screen.addEventListener("wb-shown", ({ detail }) => showing && detail.region === "side" && close());
 
   async function enter(opening) {
     opener = document.activeElement;

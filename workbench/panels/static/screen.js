@@ -33,13 +33,14 @@ function connect(model, screen, signal) {
   });
 }
 
-function tabStrip(region, members) {
+function tabStrip(screen, region, members) {
   const tabs = members.map(({ title }, index) => button(title, () => choose(index), { role: "tab" }));
   let chosen = 0;
 
   function choose(index) {
     chosen = index;
     region.dataset.showing = members[index].name;
+    screen.dispatchEvent(new CustomEvent("wb-shown", { detail: members[index] }));
     tabs.forEach((tab, other) => {
       tab.setAttribute("aria-selected", other === index);
       tab.tabIndex = other === index ? 0 : -1;
@@ -54,6 +55,10 @@ function tabStrip(region, members) {
     tabs[chosen].focus();
   }
 
+  screen.addEventListener("wb-show", ({ detail }) => {
+    const index = members.findIndex(({ name }) => name === detail);
+    if (index >= 0) choose(index);
+  });
   choose(0);
   return html("div", { class: "wb-tabs", role: "tablist", onkeydown }, tabs);
 }
@@ -86,7 +91,7 @@ function render({ model, el }) {
     const members = built.filter((panel) => panel.region === name);
     if (!members.length) continue;
     const region = html("div", { class: `wb-region wb-${name}` }, members.map((panel) => panel.element));
-    if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(region, members));
+    if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(screen, region, members));
     screen.append(region);
   }
   el.append(screen);

@@ -1,7 +1,7 @@
 import { busyWith, button, errorBox, html, labelled, panels } from "./base.js";
 import { fileBrowser } from "./files.js";
 
-panels.toolbar = ({ watch, ask }) => {
+panels.toolbar = ({ watch, ask, screen }) => {
   const error = errorBox();
   const notice = html("span");
   const noticeBar = html("div", { class: "wb-banner", role: "status", hidden: true }, notice);
@@ -17,6 +17,7 @@ panels.toolbar = ({ watch, ask }) => {
   const picker = html("select", { onchange: () => run("example", { name: picker.value }) });
   const open = button("Open", () => browser.toggle(), { "aria-haspopup": "dialog" });
   const browser = fileBrowser(ask, open, conclude);
+  screen.addEventListener("wb-open", browser.toggle);
   const travel = { undo: button("Undo", () => run("undo")), redo: button("Redo", () => run("redo")) };
   const contents = html("div", { class: "wb-contents" });
   const bar = html("div", { class: "wb-bar" }, labelled("Example", picker), open, travel.undo, travel.redo, contents);
@@ -50,7 +51,7 @@ panels.toolbar = ({ watch, ask }) => {
     if (!needs.detail) return;
     needsBar.append(
       button("Why?", () => error.report(error.hidden ? { error: needs.detail } : {}), { class: "wb-quiet" }),
-      button("Model this data as a full table", () => run("full_table"), { class: "wb-quiet" }),
+      button("Make a circuit for this data", () => run("model_table"), { class: "wb-quiet" }),
     );
   });
 

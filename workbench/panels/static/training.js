@@ -1,14 +1,5 @@
-import { brief, button, constraintLine, cost, errorBox, html, labelled, panels, typeset } from "./base.js";
-import { lineChart } from "./chart.js";
-
-const nats = (value) => (value == null ? "–" : value.toFixed(5).replace("-", "−"));
-
-/** A list of one series, or of none if there is nothing to draw. */
-function curveOf(points, name, read, format, look) {
-  const values = points.map((point) => [point.step, read(point) ?? null]);
-  if (values.every(([, value]) => value == null)) return [];
-  return [{ name, points: values, reading: format(values.at(-1)[1]), ...look }];
-}
+import { brief, button, constraintLine, cost, errorBox, html, labelled, nats, panels, typeset } from "./base.js";
+import { curveOf, lineChart } from "./chart.js";
 
 function likelihoodSeries({ points, best }) {
   const level = { name: "unconstrained best", level: best, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };

@@ -1,4 +1,5 @@
 import itertools
+import time
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,6 @@ import pytest
 
 import workbench as wb
 from tests import oracle
-from workbench.engine.learning.psdd import growth
 
 ALGORITHMS = ["default", "published", "strudel"]
 
@@ -69,7 +69,7 @@ def test_limits_of_size_and_time(table, monkeypatch):
     assert 30 < run.history["size"].max() <= 40
     assert "size 40" in run.notes[0]
     clock = itertools.count()
-    monkeypatch.setattr(growth.time, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(time, "monotonic", lambda: next(clock))
     run = wb.learn_psdd(table, time_limit=20, progress=False)
     assert 0 < len(run.history) - 1 < 20
     assert "time limit" in run.notes[0]

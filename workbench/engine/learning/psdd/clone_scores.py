@@ -17,7 +17,7 @@ class Region(NamedTuple):
     parents: Ints
     # Parents by columns: the weight of the rows that come through that parent.
     shares: Floats
-    count: Floats
+    flow: Floats
     start: Ints
     # Each node's total, and its log-likelihood as it stands.
     total: Floats
@@ -44,8 +44,8 @@ def region_of(
         rows[found] = row
         found += owner[np.uint32(route[top, row])] == node
     rows, groups, total = rows[:found], np.empty(found, np.int64), 0
-    for place, row in enumerate(rows):
-        parent = route[levels.parent[top], row]
+    for place, picked in enumerate(rows):
+        parent = route[levels.parent[top], picked]
         if slot[parent] < 0:
             slot[parent], listed[total] = total, parent
             total += 1
@@ -60,9 +60,9 @@ def region_of(
         total += number_elements(nodes, elements, route[level], rows, slot, listed[total:])
     shares = np.zeros((len(parents), total))
     for level, offset in zip(below, offsets):  # noqa: B905 - numba has no strict
-        for place, row in enumerate(rows):
-            if slot[route[level, row]] >= 0:
-                shares[groups[place], offset + slot[route[level, row]]] += weights[row]
+        for place, picked in enumerate(rows):
+            if slot[route[level, picked]] >= 0:
+                shares[groups[place], offset + slot[route[level, picked]]] += weights[picked]
     slot[listed[:total]] = -1
     return _summed_up(nodes, elements, rules, parents, shares, listed[:total])
 
@@ -70,7 +70,7 @@ def region_of(
 @kernel
 def _summed_up(nodes: Nodes, elements: Elements, rules: Rules, parents: Ints, shares: Floats, listed: Ints) -> Region:
     alpha, out, logs = rules.smoothing, rules.left_out, rules.logarithms
-    count = elements.count[listed]
+    count = elements.flow[listed]
     start = np.append(np.flatnonzero(nodes.head[elements.owner[listed]] == listed), len(listed))
     totals, likelihood = np.zeros(len(start) - 1), np.zeros(len(start) - 1)
     for k in range(len(totals)):

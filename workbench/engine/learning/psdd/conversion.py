@@ -73,7 +73,8 @@ def export(graph: Graph, version: int, weights: Floats | None = None) -> tuple[C
 
     `weights` has one for each element, and need not add up to 1 at a node. Without them, the weights are equal.
     """
-    out, made = Assembler(graph.vocabulary.variables), {}
+    out = Assembler(graph.vocabulary.variables)
+    made: dict[int, int] = {}
     order = graph.existing(version)
     shares = (np.ones(len(order)) if weights is None else weights[order]).tolist()
     entries = zip(graph.elements.owner[order].tolist(), order.tolist(), shares, strict=True)

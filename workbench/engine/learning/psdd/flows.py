@@ -45,7 +45,7 @@ def follow(graph: Graph, rows: Rows, held_out: Rows, carried: Codes) -> Routes:
 def log_weights(graph: Graph, smoothing: float) -> Floats:
     """The logarithm of each element's smoothed weight."""
     total = len(graph.pairs)
-    owner, count = graph.elements.owner[:total], graph.elements.count[:total]
+    owner, count = graph.elements.owner[:total], graph.elements.flow[:total]
     totals = np.bincount(owner, count) + smoothing * graph.nodes.width[: len(graph.members)]
     return np.log((count + smoothing) / totals[owner])
 
@@ -90,17 +90,17 @@ def _count(elements: Elements, routes: Routes) -> None:
     training = len(routes.weights)
     for passed in routes.route:
         for row in range(training):
-            elements.count[passed[row]] += routes.weights[row]
+            elements.flow[passed[row]] += routes.weights[row]
             elements.through[passed[row]] += 1
         for row in range(len(routes.held_weights)):
-            elements.held_count[passed[training + row]] += routes.held_weights[row]
+            elements.held_flow[passed[training + row]] += routes.held_weights[row]
 
 
 @kernel
 def move(levels: Levels, elements: Elements, routes: Routes, rows: Ints, top_down: Ints, copy_of: Ints) -> None:
     """Send rows to the copies of their elements: at the first level all of them, below it those whose node changed."""
     route, weights, held_weights = routes.route, routes.weights, routes.held_weights
-    owner, count, held_count, through = elements.owner, elements.count, elements.held_count, elements.through
+    owner, count, held_count, through = elements.owner, elements.flow, elements.held_flow, elements.through
     for level in top_down:
         above = levels.parent[level]
         child = elements.prime if level < above else elements.sub

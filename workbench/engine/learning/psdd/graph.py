@@ -39,8 +39,8 @@ class Elements(NamedTuple):
     born: Ints
     died: Ints
     # The weight of the training and held-out rows that pass through it, and the number of training rows.
-    count: Floats
-    held_count: Floats
+    flow: Floats
+    held_flow: Floats
     through: Ints
 
 

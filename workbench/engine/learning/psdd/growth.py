@@ -2,7 +2,6 @@
 
 import functools
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.engine.arrays import clock
 from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.plan import plan_for
@@ -41,7 +41,7 @@ class EditStep(Step):
 class Limits:
     steps: float = math.inf
     size: float = math.inf
-    # A reading of `time.monotonic`.
+    # A reading of `clock`.
     deadline: float = math.inf
     patience: int | None = None
 
@@ -110,9 +110,7 @@ class Growth(Iterator[EditStep]):
     def _is_late(self) -> bool:
         """Time is kept in hand for building the result."""
         passes = 2e-9 * len(self._material.given.rows) * (_EM_STEPS * self._has_gaps + 0.1)
-        return (
-            time.monotonic() + (_EXPORT_SECONDS_PER_ELEMENT + passes) * self._search.graph.size > self._limits.deadline
-        )
+        return clock() + (_EXPORT_SECONDS_PER_ELEMENT + passes) * self._search.graph.size > self._limits.deadline
 
     @functools.cached_property
     def _has_gaps(self) -> bool:

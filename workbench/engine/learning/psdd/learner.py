@@ -2,13 +2,12 @@
 
 import contextlib
 import math
-import time
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING
+from workbench.engine.arrays import MISSING, clock
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.passes import node_log_values
 from workbench.engine.circuits.vtree import Shape, Vtree
@@ -60,7 +59,7 @@ def grow_psdd(
     limits = Limits(
         math.inf if max_steps is None else check_whole("max_steps", max_steps),
         math.inf if max_size is None else check_whole("max_size", max_size, least=1),
-        math.inf if time_limit is None else time.monotonic() + check_number("time_limit", time_limit),
+        math.inf if time_limit is None else clock() + check_number("time_limit", time_limit),
         None if patience is None else check_whole("patience", patience, least=1),
     )
     check_choice("algorithm", algorithm, ALGORITHMS)
@@ -121,7 +120,8 @@ def _material(evidence: Evidence, graph: Graph, smoothing: float, least: int, ra
         log_states = node_log_values(start.structure, np.ones(start.num_parameters), nothing_seen)[-1]
         allows_all = abs(log_states - np.log(given.vocabulary.sizes).sum()) < 1e-9 and len(given.target) < 2
         guide = chow_liu_from(given) if allows_all else fitted(start, given.rows, smoothing)
-        rows, held_out = (part and filled_in(part, guide, random) for part in (searched.rows, searched.held_out))
+        rows = filled_in(searched.rows, guide, random)
+        held_out = searched.held_out and filled_in(searched.held_out, guide, random)
         searched = replace(searched, rows=rows, held_out=held_out)
         share = float((given.rows.codes == MISSING).mean(axis=1) @ given.rows.weights) / given.rows.total
         notes.append(

@@ -39,7 +39,9 @@ class Algorithm:
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm("default", left_out=1.0, greedy_parents=True, unreached="original", refresh_every=20),
+        Algorithm(
+            "default", start="chow-liu", left_out=1.0, greedy_parents=True, unreached="original", refresh_every=20
+        ),
         Algorithm("published"),
         Algorithm("strudel", start="chow-liu", depth=1, either_side=True),
     )
@@ -89,7 +91,7 @@ class Search:
     def scores(self) -> Scores:
         log_weights, elements = flows.log_weights(self.graph, self.smoothing), self.graph.elements
         training, held_out = (
-            float((count[: len(log_weights)] * log_weights).sum()) for count in (elements.count, elements.held_count)
+            float((count[: len(log_weights)] * log_weights).sum()) for count in (elements.flow, elements.held_flow)
         )
         accuracies = self._rivals.accuracies(flows.carried_log_probs(self.routes, log_weights)) if self._rivals else {}
         return Scores(training, held_out, accuracies)

@@ -91,10 +91,10 @@ def _add_own_gain(
 ) -> None:
     """The edited node gets one more element."""
     alpha, out, logs = rules.smoothing, rules.left_out, rules.logarithms
-    node, count, total = elements.owner[element], elements.count[element], 0.0
+    node, count, total = elements.owner[element], elements.flow[element], 0.0
     sibling = nodes.head[node]
     while sibling >= 0:
-        total += elements.count[sibling]
+        total += elements.flow[sibling]
         sibling = elements.following[sibling]
     prior = alpha * nodes.width[node]
     common = weighted_log(total, prior, out, logs) - weighted_log(total, prior + alpha, out, logs)
@@ -125,7 +125,7 @@ def _add_copies(
     """Each listed node keeps the rows that do not move, and gets a copy for each answer."""
     alpha, out, logs = rules.smoothing, rules.left_out, rules.logarithms
     yes, moved, number = counts
-    allows, count, prime, sub = nodes.allows, elements.count, elements.prime, elements.sub
+    allows, count, prime, sub = nodes.allows, elements.flow, elements.prime, elements.sub
     level = nodes.level[elements.owner[listed[0]]]
     own_low, own_high = levels.first_test[level], levels.end_test[level]
     start = 0

@@ -13,7 +13,8 @@ from workbench.engine.traversal import fold
 
 def class_levels(vtree: Vtree, names: Sequence[str]) -> list[int] | None:
     """The inner nodes that have the class's variables as their left children, if those are the topmost ones."""
-    levels, level = [], vtree.root
+    levels: list[int] = []
+    level = vtree.root
     while len(levels) < len(names) and not vtree.is_leaf(level) and vtree.is_leaf(vtree.left[level]):
         levels.append(level)
         level = vtree.right[level]

@@ -12,7 +12,7 @@ def busiest_split(graph: Graph, routes: Routes, barred: Flags) -> Split | None:
     nodes, elements, total = graph.nodes, graph.elements, len(graph.pairs)
     inner = np.flatnonzero((elements.through[:total] > 1) & (elements.prime[:total] >= 0))
     inner = inner[~barred[nodes.level[elements.owner[inner]]]]
-    for element in inner[np.argsort(-elements.count[inner], kind="stable")].tolist():
+    for element in inner[np.argsort(-elements.flow[inner], kind="stable")].tolist():
         tests = np.flatnonzero(np.bitwise_or(*nodes.allows[list(graph.pairs[element])]) & BOTH == BOTH)
         variables = graph.levels.test_variable[tests]
         if len(set(variables.tolist())) < 2:

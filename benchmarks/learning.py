@@ -1,0 +1,38 @@
+"""Test log-likelihood and CPU time of the structure learners on the density benchmarks.
+
+Usage: ./run python benchmarks/learning.py DATA, where DATA holds density.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import workbench as wb
+
+LIMITS = {"nltcs": 12, "plants": 58, "jester": 58}
+
+
+def main(data: Path) -> None:
+    wb.learn_psdd(wb.example("mixture").sample(600))  # compiles or loads the kernels
+    for name, limit in LIMITS.items():
+        train, valid, test = (
+            wb.read_table(data / "density" / f"{name}.{part}.data.gz") for part in ("train", "valid", "test")
+        )
+        learners = {
+            "LearnPSDD": (wb.learn_psdd, {"time_limit": limit, "progress": False}),
+            "LearnSPN": (wb.learn_spn, {}),
+        }
+        if name == "nltcs":
+            learners["LearnPSDD as published"] = (wb.learn_psdd, {"algorithm": "published", "max_steps": 157})
+        for title, (learn, options) in learners.items():
+            started = time.process_time()
+            circuit = learn(train, valid=valid, **options).circuit
+            seconds, score = time.process_time() - started, circuit.log_prob(test).mean()
+            print(
+                f"{name}, {title}: {score:.3f} in {seconds:.1f} CPU s, {circuit.num_parameters:,} parameters",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

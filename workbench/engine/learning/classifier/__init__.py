@@ -1,0 +1,1 @@
+"""A scikit-learn classifier whose predictions come from one joint circuit."""

@@ -1,0 +1,41 @@
+"""Constraining a trained classifier without training away what it has learned."""
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING
+from workbench.engine.circuits import batches, support
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.plan import plan_for
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.learning.task import Task
+from workbench.engine.learning.training import TOLERANCE
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.problem import last_point
+from workbench.engine.solvers.rebuild import Rebuilt, top_variables
+from workbench.engine.tables.rows import Rows
+
+
+def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: int) -> Circuit:
+    """The constraints' variables get the table nearest their present one, and the rest stay as they were given those.
+
+    `fit` would instead maximise the joint likelihood, and so undo discriminative training.
+    """
+    nothing = np.full((1, len(circuit.variables)), MISSING, np.int16)
+    task = Task(circuit, Rows(nothing, np.ones(1)), None, constraints, "rebuild", 0.0, TOLERANCE, seed)
+    circuit, measures = task.circuit, task.problem.measures
+    if not measures:
+        return circuit
+    variables = top_variables(circuit, measures)
+    states = support.allowed_states(circuit, variables)
+    codes = np.repeat(nothing, len(states), axis=0)
+    codes[:, variables] = states
+    masses = np.exp(batches.log_probs(plan_for(circuit.structure), circuit.weights, codes))
+    rebuilt = Rebuilt(circuit, measures, Rows(codes, masses).select(masses > 0), task.problem)
+    point = last_point(rebuilt.start, lagrangian(rebuilt.start, np.random.default_rng(seed)))
+    if not point.violation <= TOLERANCE:
+        raise WorkbenchError(
+            f"No classifier was found that satisfies {listing(c.text for c in constraints if c.hard)}; the violation "
+            f"is {point.violation:.2g}. Drop a constraint that conflicts with the others, or give it a weight."
+        )
+    return rebuilt.circuit(point.weights)

@@ -1,0 +1,57 @@
+"""The default classifier: a mixture of factorised circuits for each class, trained to tell the classes apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.engine.arrays import Floats, Ints
+from workbench.engine.circuits.assembler import Assembler
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import Variable
+from workbench.engine.learning.classifier.objective import Objective, Shape
+from workbench.engine.learning.classifier.priors import prior_of
+from workbench.engine.tables.rows import Rows
+
+# Fits under several priors are averaged. That is as accurate as choosing one by cross-validation, and quicker.
+SHAPES = (Shape(8, 1.0, 1.0), Shape(8, 2.0, 3.0), Shape(8, 1.0, 1.0), Shape(8, 1.0, 2.0), Shape(8, 0.7, 0.7))
+_STEPS = 100
+# Later fits are dropped when a pass over the rows would take this many additions, or the circuit this many edges.
+_WORK, _EDGES = 1e8, 1e6
+
+
+def learn_mixture(
+    rows: Rows, variables: Sequence[Variable], positions: Sequence[Floats | None], random: np.random.Generator
+) -> Circuit:
+    """The class is the last variable. `positions` says where each feature's values lie, if they are ordered."""
+    classes = len(variables[-1].values)
+    priors = [
+        prior_of(rows.codes[:, column], rows.weights, len(variables[column].values), place)
+        for column, place in enumerate(positions)
+    ]
+    width = classes * SHAPES[-1].components
+    affordable = min(_WORK / (rows.codes.size * width), _EDGES / (width * sum(len(v.values) for v in variables)))
+    objectives = [Objective(rows, priors, classes, shape) for shape in SHAPES[: max(1, int(affordable))]]
+    fits = [objective.distributions(_minimum(objective, random)) for objective in objectives]
+    return _circuit(variables, fits, objectives[0].starts)
+
+
+def _minimum(objective: Objective, random: np.random.Generator) -> Floats:
+    from scipy.optimize import minimize
+
+    return minimize(objective, objective.start(random), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+
+
+def _circuit(variables: Sequence[Variable], fits: list[tuple[Floats, Floats]], starts: Ints) -> Circuit:
+    """The mean of several fits, with the class on top."""
+    out, classes = Assembler(variables), len(variables[-1].values)
+    masses = np.concatenate([mass.reshape(classes, -1) for mass, _ in fits], axis=1) / len(fits)
+    leaves = np.concatenate([table.reshape(len(table), classes, -1) for _, table in fits], axis=2)
+    masses, tables = np.maximum(masses, 1e-300), np.split(np.maximum(leaves, 1e-300), starts[1:])
+    branches = []
+    for label, shares in enumerate(masses):
+        components = [
+            out.product([out.leaf(column, table[:, label, number].tolist()) for column, table in enumerate(tables)])
+            for number in range(len(shares))
+        ]
+        branches.append(out.product([out.indicator(len(tables), label), out.sum(components, shares / shares.sum())]))
+    return out.circuit(out.sum(branches, masses.sum(axis=1)))

@@ -1,0 +1,129 @@
+"""LearnSPN: split the variables into independent groups, else cluster the rows, and recurse."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from workbench.engine.arrays import Floats, Ints, log_sum_exp
+from workbench.engine.circuits.assembler import Assembler
+from workbench.engine.errors import check_choice, check_number, check_whole
+from workbench.engine.learning.evidence import Evidence, gather
+from workbench.engine.learning.records import Run
+from workbench.engine.learning.summary import finished, gap_notes
+from workbench.engine.learning.trees import Tree, marginal, smoothed
+from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.information import indicators, information_totals
+from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.traversal import recurse
+
+LEAVES = ("chow-liu", "factorised")
+_CLUSTER_STEPS, _CLUSTER_STARTS = 15, 2
+_AVAILABLE = "Tests and counts used the rows that have the cells they need, and clustering summed the rest out."
+
+# The positions of some rows, and of some variables.
+_Slice = tuple[bytes, tuple[int, ...]]
+
+
+def learn_spn(
+    table: Table,
+    *,
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    min_rows: float | None = None,
+    significance: float = 1e-4,
+    leaves: str = "chow-liu",
+    smoothing: float = 0.3,
+    seed: int = 0,
+) -> Run:
+    """A sum-product network, by Gens and Domingos's LearnSPN.
+
+    Variables stay together if a G test rejects their independence at `significance`. A slice of fewer than `min_rows`
+    rows becomes a Chow-Liu tree, or with `leaves="factorised"` a product of marginals. Unless `min_rows` is given, it
+    is chosen on `valid`, or on a tenth of the rows, after which all are used.
+    """
+    check_choice("leaves", leaves, LEAVES)
+    options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))
+    seed, evidence = check_whole("seed", seed), gather(table, valid=valid, weights=weights)
+    evidence.require_countable()
+
+    def learned(source: Evidence, least: float) -> Run:
+        learner = _Learner(source, least, *options, np.random.default_rng(seed))
+        everything = (np.arange(len(source.rows)).tobytes(), tuple(source.features))
+        circuit = learner.out.circuit(recurse(learner.visit, everything, {}))
+        return finished(circuit, source, gap_notes(source, _AVAILABLE))
+
+    if min_rows is not None:
+        return learned(evidence, check_number("min_rows", min_rows, positive=True))
+    trial = evidence.holding_out(np.random.default_rng(seed))
+    least = 2 * evidence.rows.total
+    best = learned(trial, least)
+    while trial.held_out is not None and least > 64:
+        finer = learned(trial, least / 3)
+        if not (finer.valid_log_likelihood or 0) > (best.valid_log_likelihood or 0):
+            break
+        best, least = finer, least / 3
+    return best if trial is evidence else learned(evidence, least)
+
+
+class _Learner:
+    def __init__(
+        self,
+        evidence: Evidence,
+        least: float,
+        significance: float,
+        leaves: str,
+        smoothing: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.out = Assembler(evidence.vocabulary.variables)
+        self._rows, self._sizes = evidence.rows, np.array(evidence.vocabulary.sizes)
+        self._least, self._significance, self._leaves, self._smoothing = least, significance, leaves, smoothing
+        self._random = random
+
+    def visit(self, part: _Slice) -> Generator[_Slice, int, int]:
+        which, variables = np.frombuffer(part[0], int), np.array(part[1])
+        rows, sizes = self._rows.select(which), self._sizes[variables]
+        if len(variables) == 1:
+            return self.out.leaf(part[1][0], marginal(rows, part[1][0], sizes[0], self._smoothing))
+        codes = rows.codes[:, variables]
+        totals, counts = information_totals(codes, rows.weights, sizes)
+        is_small = rows.total < self._least
+        groups = np.arange(len(variables)) if is_small and self._leaves == "factorised" else self._groups(totals, sizes)
+        children = []
+        if groups.any():
+            for group in range(groups.max() + 1):
+                children.append((yield part[0], tuple(variables[groups == group].tolist())))
+            return self.out.product(children)
+        second = None if is_small else self._cluster(Rows(codes, rows.weights), sizes)
+        if second is None or second.all() or not second.any():
+            tree = Tree.spanning(part[1], (totals / np.maximum(counts, 1e-300)).round(13))
+            return tree.assemble(self.out, tree.tables(rows, self._sizes.tolist(), self._smoothing))
+        for side in (~second, second):
+            children.append((yield which[side].tobytes(), part[1]))
+        return self.out.sum(children, smoothed(np.bincount(second, rows.weights), 0))
+
+    def _groups(self, totals: Floats, sizes: Ints) -> Ints:
+        from scipy.sparse.csgraph import connected_components
+        from scipy.special import chdtri
+
+        kinds, kind = np.unique(sizes, return_inverse=True)
+        thresholds = chdtri(np.maximum(np.outer(kinds - 1, kinds - 1), 1), min(self._significance, 1.0))
+        return connected_components(2 * totals > thresholds[np.ix_(kind, kind)], directed=False)[1]
+
+    def _cluster(self, rows: Rows, sizes: Ints) -> np.ndarray:
+        """Which rows belong to the second of two factorised components, fitted by EM."""
+        cells, starts = indicators(rows.codes, sizes).astype(np.float32), np.cumsum(sizes) - sizes
+        owner, attempts = np.repeat(np.arange(len(sizes)), sizes), []
+        for _ in range(_CLUSTER_STARTS):
+            # Two random rows seed the components, since random shares of many rows would leave them nearly equal.
+            shares = np.full((len(rows), 2), 1e-3 / rows.total)
+            shares[self._random.choice(len(rows), 2, p=rows.weights / rows.total), [0, 1]] = 1
+            for step in range(_CLUSTER_STEPS):
+                amounts = (shares * rows.weights[:, None] if step else shares).astype(np.float32)
+                counts = cells.T @ amounts + np.float32(0.5)
+                within = cells @ np.log(counts / np.add.reduceat(counts, starts)[owner])
+                scores = within.astype(float) + np.log(smoothed(amounts.sum(axis=0, dtype=float), 0.5))
+                fits = log_sum_exp(scores)
+                shares = np.exp(scores - fits[:, None])
+            attempts.append((float(fits @ rows.weights), shares[:, 1] > 0.5))
+        return max(attempts, key=lambda attempt: attempt[0])[1]

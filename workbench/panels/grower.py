@@ -1,0 +1,173 @@
+"""Drives a structure learner on a thread, and puts any of its steps on the screen."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.document import Document
+from workbench.panels import opening, plans
+from workbench.panels.background import explain
+
+if TYPE_CHECKING:
+    from workbench.engine.learning.psdd.growth import EditStep, Growth
+    from workbench.engine.learning.records import Run
+    from workbench.panels.state import State
+
+# Early edits are held back so that people can follow them, by about eight seconds in all.
+FIRST_EDIT_SECONDS = 0.9
+_HASTE = 0.9
+_FRAME_SECONDS = 0.4
+BEST = -1
+
+
+class Spotlight(NamedTuple):
+    """The nodes that an edit changed, the edited one first."""
+
+    circuit: Circuit
+    nodes: tuple[int, ...]
+
+
+@dataclass
+class _Search:
+    document: Document
+    growth: Growth | None = None
+    result: Run | None = None
+    steps: list[EditStep] = field(default_factory=list)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    next_frame: float = 0.0
+
+    def advance(self) -> None:
+        if self.growth is None:
+            plan, table = plans.plan_for(self.document), self.document.table
+            assert table is not None
+            started = getattr(wb, plan.function)(table.frame, **plan.options)
+            if isinstance(started, wb.Run):
+                self.result, self.rows = started, started.history.to_dict("records")
+                return
+            self.growth = started
+        assert self.growth is not None
+        if (step := next(self.growth, None)) is None:
+            self.result = self.growth.result()
+        else:
+            self.steps.append(step)
+            self.rows.append(step.row())
+
+    def model(self, index: int) -> tuple[int, Spotlight]:
+        if self.growth is None:
+            assert self.result is not None
+            return 0, Spotlight(self.result.circuit, ())
+        if index != BEST:
+            return index, Spotlight(self.steps[index].make_circuit(), self.steps[index].changed_nodes())
+        run = self.result or self.growth.result()
+        return int(run.history["chosen"].argmax()), Spotlight(run.circuit, ())
+
+
+class Grower:
+    """The state's structure learning. Call its methods under the state's lock. One thread touches the search."""
+
+    def __init__(self, state: State) -> None:
+        self.first_edit_seconds = FIRST_EDIT_SECONDS
+        self._state, self._working = state, False
+        self.spotlight: Spotlight | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        self.search: _Search | None = None
+        self.error, self.shown, self.showing_best = "", 0, False
+        self._allowance = 0.0
+        self._wanted: int | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._allowance > 0
+
+    def start(self, *, steps: float = math.inf) -> None:
+        self._state.trainer.pause()
+        if self.search is None or self.search.result is not None:
+            self.clear()
+            self.search, self.spotlight = _Search(self._state.document), None
+        self._allowance = steps if math.isinf(self._allowance) else self._allowance + steps
+        self._wake()
+
+    def pause(self) -> None:
+        if self.running and self.search is not None:
+            self._allowance, self._wanted = 0, len(self.search.rows) - 1 if self.search.rows else None
+
+    def show(self, index: int) -> None:
+        """Pause, and put a step's model on the screen, or the BEST."""
+        if self.search is not None and self.search.rows:
+            self._allowance, self._wanted = 0, min(index, len(self.search.rows) - 1)
+            self._wake()
+
+    def give_way(self) -> None:
+        """Stop without touching the document again."""
+        self._allowance, self._wanted = 0, None
+
+    def follow(self, before: Document, after: Document) -> None:
+        if (before.table, before.valid, before.learning) != (after.table, after.valid, after.learning):
+            self.clear()
+        elif before.circuit is not after.circuit and not self._is_mine(after.circuit):
+            self.give_way()
+            self.spotlight = None
+
+    def _is_mine(self, circuit: Circuit) -> bool:
+        return self.spotlight is not None and self.spotlight.circuit is circuit
+
+    def _wake(self) -> None:
+        if not self._working:
+            self._working = True
+            self._state.spawn(self._work)
+
+    def _work(self) -> None:
+        state = self._state
+        while True:
+            with state.lock:
+                search, wanted = self.search, self._wanted
+                if search is None or state.closed or (wanted is None and not self.running):
+                    self._working = False
+                    state.notify()
+                    return
+            try:
+                self._take_step(search) if wanted is None else self._present(search, wanted)
+            except Exception as failure:
+                with state.lock:
+                    if search is self.search:
+                        self.clear()
+                        self.error = explain(failure)
+
+    def _take_step(self, search: _Search) -> None:
+        search.advance()
+        with self._state.lock:
+            if search is not self.search or not self.running:
+                return
+            self._allowance = 0 if search.result is not None else self._allowance - 1
+            if search.result is not None:
+                self._wanted = BEST
+            elif not self.running or time.monotonic() >= search.next_frame or self._rest(search) > 0.05:
+                self._wanted = len(search.rows) - 1
+
+    def _rest(self, search: _Search) -> float:
+        return self.first_edit_seconds * _HASTE ** len(search.rows)
+
+    def _present(self, search: _Search, wanted: int) -> None:
+        state, began = self._state, time.monotonic()
+        index, spotlight = search.model(wanted)
+        with state.lock:
+            if search is not self.search or self._wanted != wanted:
+                return
+            if not self._is_mine(state.document.circuit):
+                state.checkpoint("learning")
+            self._wanted, self.spotlight, self.shown, self.showing_best = None, spotlight, index, wanted == BEST
+            learning = search.document.learning
+            name = plans.learners(learning)[learning.learner]
+            state.adopt(
+                replace(opening.with_circuit(state.document, name, spotlight.circuit), valid=state.document.valid)
+            )
+            # Building and drawing a large circuit must not crowd out the search.
+            search.next_frame = time.monotonic() + max(_FRAME_SECONDS, 8 * (time.monotonic() - began))
+            state.wait(lambda: not math.isinf(self._allowance) or state.closed, timeout=self._rest(search))

@@ -1,0 +1,106 @@
+"""Learning a circuit's structure from the table."""
+
+from dataclasses import asdict, replace
+
+from workbench.engine.document import Data, Document
+from workbench.engine.errors import WorkbenchError, check_choice, check_whole
+from workbench.panels import opening, plans
+from workbench.panels.grower import BEST
+from workbench.panels.panel import Panel, View
+from workbench.panels.trace import MAX_POINTS, finite
+
+_CURVES = ("log_likelihood", "valid_log_likelihood", "accuracy", "valid_accuracy")
+
+
+class Learn(Panel):
+    name, title, region = "learn", "Learn", "side"
+    actions = ("choose", "learn", "pause", "step", "show", "show_best")
+    slow_actions = ("bin",)
+
+    def view(self) -> View:
+        document, grower = self.state.document, self.state.grower
+        learning, search = document.learning, grower.search
+        rows = list(search.rows) if search else []
+        stride = 1 + len(rows) // MAX_POINTS
+        return {
+            "menus": {
+                "data": document.table.name if document.table else None,
+                "target": list(document.table.frame.columns) if document.table else [],
+                "learner": plans.learners(learning),
+                "vtree": plans.vtrees(learning),
+                "chosen": asdict(learning),
+            },
+            "status": {
+                "running": grower.running,
+                "finished": bool(search and search.result),
+                "text": self._status(len(rows)),
+                "error": grower.error,
+                "offers_bins": "Discretiser" in grower.error,
+                "notes": list(search.result.notes) if search and search.result else [],
+                "last": len(rows) - 1,
+                "shown": _point(rows[grower.shown]) if rows else None,
+                "best": grower.showing_best,
+            },
+            "points": [_point(row) for row in [*rows[:-1:stride], *rows[-1:]]],
+        }
+
+    def _status(self, steps: int) -> str:
+        grower = self.state.grower
+        if not steps:
+            return "Starting (slow only the first time)…" if grower.running else ""
+        if grower.search is not None and grower.search.result is not None:
+            return "Finished" + (f" after {steps - 1:,} edits" if grower.search.growth else "")
+        return f"{'Learning' if grower.running else 'Paused'}, edit {steps - 1:,}"
+
+    def choose(self, option: str, value: str | None) -> None:
+        """A choice that the change leaves without meaning goes back to its default."""
+        check_choice("The option", option, ("target", "learner", "vtree"))
+
+        def change(document: Document) -> Document:
+            menus = self.view()["menus"]
+            if value is not None or option != "target":
+                check_choice(f"The {option}", value, menus[option])
+            learning = replace(document.learning, **{option: value})  # type: ignore[arg-type]
+            if learning.learner not in plans.learners(learning):
+                learning = replace(learning, learner="default")
+            if learning.vtree not in plans.vtrees(learning):
+                learning = replace(learning, vtree="auto")
+            return replace(document, learning=learning)
+
+        self.state.edit(f"choosing the {'class' if option == 'target' else option}", change)
+
+    def learn(self) -> None:
+        with self.state.lock:
+            self.state.grower.start()
+            self.state.notify()
+
+    def step(self) -> None:
+        with self.state.lock:
+            self.state.grower.start(steps=1)
+            self.state.notify()
+
+    def pause(self) -> None:
+        with self.state.lock:
+            self.state.grower.pause()
+            self.state.notify()
+
+    def show(self, index: int) -> None:
+        with self.state.lock:
+            self.state.grower.show(check_whole("The step", index))
+
+    def show_best(self) -> None:
+        with self.state.lock:
+            self.state.grower.show(BEST)
+
+    def bin(self) -> None:
+        """Cut the table's measurements, and leave out its identifiers."""
+        table, valid = self.state.document.table, self.state.document.valid
+        if table is None:
+            raise WorkbenchError("There is no data to bin. Open a table.")
+        prepare = opening.binning(table.frame)
+        binned = Data(table.name, prepare(table.frame)), valid and Data(valid.name, prepare(valid.frame))
+        self.state.edit("binning", lambda document: replace(document, table=binned[0], valid=binned[1]))
+
+
+def _point(row: View) -> View:
+    return {key: row.get(key) for key in ("step", "size", "edit")} | {key: finite(row.get(key)) for key in _CURVES}

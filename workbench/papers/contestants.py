@@ -1,0 +1,86 @@
+"""The classifiers that the second paper compares, and ours, each scored on one fold."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+import workbench as wb
+from workbench.engine.arrays import Floats, Ints
+from workbench.engine.circuits.circuit import Circuit
+from workbench.papers.protocols import Fold
+
+METHODS = {
+    "d-learnpsdd": "D-LearnPSDD",
+    "learnpsdd": "LearnPSDD",
+    "nb": "NB",
+    "tan": "TAN",
+    "logreg": "LogReg",
+    "default": "Default",
+}
+# The published stopping rule needs an edit that leaves validation unmoved, which large sets may never make.
+_PATIENCE = 100
+# Weka's Bayesian networks add this to each count.
+_WEKA_SMOOTHING = 0.5
+
+Predictor = Callable[[pd.DataFrame], Ints]
+
+
+def paper_size(circuit: Circuit) -> int:
+    """Parameters as the paper counts them: the weights that are not 1."""
+    return int((circuit.weights != 1).sum())
+
+
+def class_scores(circuit: Circuit, fold: Fold, features: pd.DataFrame) -> Floats:
+    """log P(features, class), with a column for each class."""
+    states = fold.class_states.to_dict("records")
+    return np.column_stack([circuit.log_prob(features.assign(**state)) for state in states])
+
+
+def published_options(fold: Fold, *, discriminative: bool, seed: int) -> dict[str, Any]:
+    """What `wb.learn_psdd` needs, beside the training rows, to run as in the paper."""
+    return {
+        "valid": fold.labelled(fold.valid),
+        "target": list(fold.class_states),
+        "discriminative": discriminative,
+        "algorithm": "published",
+        "patience": _PATIENCE,
+        "seed": seed,
+    }
+
+
+def _circuit(fold: Fold, method: str, seed: int) -> Circuit:
+    if method in ("nb", "tan"):
+        learn: Any = wb.learn_naive_bayes if method == "nb" else wb.learn_tan
+        return learn(fold.labelled(fold.seen), target=list(fold.class_states), smoothing=_WEKA_SMOOTHING).circuit
+    options = published_options(fold, discriminative=method == "d-learnpsdd", seed=seed)
+    return wb.learn_psdd(fold.labelled(fold.train), progress=False, **options).circuit
+
+
+def _trained(fold: Fold, method: str, features: pd.DataFrame, seed: int) -> tuple[Predictor, int]:
+    seen, labels = features.iloc[fold.seen], fold.labels[fold.seen]
+    if method == "logreg":
+        model = LogisticRegression(max_iter=2000).fit(seen, labels)
+        return lambda rows: model.predict(rows.fillna(seen.mean())), model.coef_.size + model.intercept_.size
+    if method == "default":
+        classifier = wb.CircuitClassifier(random_state=seed).fit(seen, labels)
+        return classifier.predict, paper_size(classifier.circuit_)
+    circuit = _circuit(fold, method, seed)
+    return lambda rows: class_scores(circuit, fold, rows).argmax(axis=1), paper_size(circuit)
+
+
+def score(fold: Fold, method: str, seed: int = 0) -> dict[str, float]:
+    """Accuracy in percent, with all features and under feature failure."""
+    # Under the paper's protocol every method gets the same columns. Strictly, ours prepares its own.
+    features = fold.raw if method == "default" and fold.protocol == "strict" else fold.binary
+    predict, size = _trained(fold, method, features, seed)
+    rows, labels = features.iloc[fold.test], fold.labels[fold.test]
+    damaged = [rows.assign(**dict.fromkeys(lost, np.nan)) for lost in fold.failures(features, seed)]
+    return {
+        "accuracy": 100 * float(np.mean(predict(rows) == labels)),
+        "size": size,
+        "failure_accuracy": 100 * float(np.mean([predict(trial) == labels for trial in damaged])),
+        "binary_features": fold.binary.shape[1],
+    }
