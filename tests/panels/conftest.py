@@ -9,7 +9,7 @@ class Driver:
     def __init__(self, bench):
         self.bench, self.state = bench, bench._state
         self.trainer = self.state.trainer
-        self.trainer.first_step_seconds = 0
+        self.trainer.first_step_seconds = self.state.grower.first_edit_seconds = 0
         vars(self).update({f"{name}_panel": panel for name, panel in bench._panels.items()})
 
     def wait(self, until=None):

@@ -30,7 +30,7 @@ def learn_spn(
     valid: Table | None = None,
     weights: RowWeights = None,
     min_rows: float | None = None,
-    significance: float = 1e-4,
+    significance: float = 0.01,
     leaves: str = "chow-liu",
     smoothing: float = 0.3,
     seed: int = 0,
@@ -56,13 +56,17 @@ def learn_spn(
         return learned(evidence, check_number("min_rows", min_rows, positive=True))
     trial = evidence.holding_out(np.random.default_rng(seed))
     least = 2 * evidence.rows.total
-    best = learned(trial, least)
-    while trial.held_out is not None and least > 64:
-        finer = learned(trial, least / 3)
-        if not (finer.valid_log_likelihood or 0) > (best.valid_log_likelihood or 0):
-            break
-        best, least = finer, least / 3
+    runs = [(learned(trial, least), least)]
+    # Clustering is random, so one worse result is not the end.
+    while trial.held_out is not None and least > 64 and max(runs, key=_merit) in runs[-2:]:
+        least /= 3
+        runs.append((learned(trial, least), least))
+    best, least = max(runs, key=_merit)
     return best if trial is evidence else learned(evidence, least)
+
+
+def _merit(attempt: tuple[Run, float]) -> float:
+    return attempt[0].valid_log_likelihood or 0.0
 
 
 class _Learner:

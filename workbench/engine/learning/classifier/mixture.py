@@ -9,11 +9,12 @@ from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.variables import Variable
 from workbench.engine.learning.classifier.objective import Objective, Shape
-from workbench.engine.learning.classifier.priors import prior_of
+from workbench.engine.learning.classifier.priors import Prior, prior_of
 from workbench.engine.tables.rows import Rows
 
-# Fits under several priors are averaged. That is as accurate as choosing one by cross-validation, and quicker.
-SHAPES = (Shape(8, 1.0, 1.0), Shape(8, 2.0, 3.0), Shape(8, 1.0, 1.0), Shape(8, 1.0, 2.0), Shape(8, 0.7, 0.7))
+# From the most cautious prior to the most flexible. The best is averaged with its neighbours.
+SHAPES = (Shape(4, 0.35, 0.15), Shape(4, 0.6, 0.4), Shape(8, 1.0, 1.0), Shape(8, 1.2, 2.0), Shape(8, 2.0, 3.0))
+_TRIED, _FOLDS, _AROUND = (0, 2, 4), 3, (0, 1, -1, 0)
 _STEPS = 100
 # Later fits are dropped when a pass over the rows would take this many additions, or the circuit this many edges.
 _WORK, _EDGES = 1e8, 1e6
@@ -30,7 +31,9 @@ def learn_mixture(
     ]
     width = classes * SHAPES[-1].components
     affordable = min(_WORK / (rows.codes.size * width), _EDGES / (width * sum(len(v.values) for v in variables)))
-    objectives = [Objective(rows, priors, classes, shape) for shape in SHAPES[: max(1, int(affordable))]]
+    best = _best_shape(rows, priors, classes, int(affordable // len(_TRIED)), random)
+    shapes = [SHAPES[int(np.clip(best + step, 0, len(SHAPES) - 1))] for step in _AROUND[: max(1, int(affordable))]]
+    objectives = [Objective(rows, priors, classes, shape) for shape in shapes]
     fits = [objective.distributions(_minimum(objective, random)) for objective in objectives]
     return _circuit(variables, fits, objectives[0].starts)
 
@@ -39,6 +42,21 @@ def _minimum(objective: Objective, random: np.random.Generator) -> Floats:
     from scipy.optimize import minimize
 
     return minimize(objective, objective.start(random), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+
+
+def _best_shape(rows: Rows, priors: list[Prior], classes: int, trials: int, random: np.random.Generator) -> int:
+    """By cross-validation within the training rows. With too few rows to tell, or too many to try, the middle one."""
+    if len(rows) < 10 * _FOLDS or not trials:
+        return len(SHAPES) // 2
+    folds, losses = random.permutation(len(rows)) % _FOLDS, np.zeros(len(_TRIED))
+    for fold in range(min(trials, _FOLDS)):
+        for place, number in enumerate(_TRIED):
+            objective = Objective(rows.select(folds != fold), priors, classes, SHAPES[number])
+            losses[place] += objective.log_loss(_minimum(objective, random), rows.select(folds == fold))
+    # A shape between two that were tried is taken to score a little better than their mean, as the curve is convex.
+    between = np.interp(np.arange(len(SHAPES)), _TRIED, losses)
+    between[1::2] -= max(0.0, losses[0] - 2 * losses[1] + losses[2]) / 8
+    return int(between.argmin())
 
 
 def _circuit(variables: Sequence[Variable], fits: list[tuple[Floats, Floats]], starts: Ints) -> Circuit:

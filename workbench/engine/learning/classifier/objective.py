@@ -72,6 +72,12 @@ class Objective:
         _, _, leaves, masses = self._tables(flat)
         return np.exp(masses - np.logaddexp.reduce(masses)), leaves
 
+    def log_loss(self, flat: Floats, rows: Rows) -> float:
+        """−Σ log P(y | x) over some other rows."""
+        table, bias, _, _ = self._tables(flat)
+        losses = _sweep(self._cells_of(rows), rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)[0]
+        return float(losses @ rows.weights)
+
     def __call__(self, flat: Floats) -> tuple[float, Floats]:
         """−Σ log P(y | x) − JOINT_SHARE · Σ log P(y, x) − log prior, up to a constant, and its gradient."""
         table, bias, leaves, masses = self._tables(flat)

@@ -27,6 +27,8 @@ from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import RowWeights
 
 STARTS = ("factorised", "chow-liu")
+# Up to this many, a Chow-Liu tree's head start is worth less on validation rows than a balanced vtree's freedom.
+_FEW_VARIABLES = 20
 # The published program cannot run without held-out rows, so it borrows them from smaller tables too.
 _LEAST_ROWS_TO_SPARE = {"default": 500, "published": 20, "strudel": 20}
 
@@ -72,7 +74,8 @@ def grow_psdd(
     biased = discriminative and 0 < len(evidence.target) < len(evidence.vocabulary.variables)
     shaping = evidence if biased else replace(evidence, target=())
     if start is None:
-        start = method.start if vtree is None and not biased else "factorised"
+        few = algorithm == "default" and len(evidence.vocabulary.variables) <= _FEW_VARIABLES
+        start = method.start if vtree is None and not (biased or few) else "factorised"
     graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree), seed)
     material = _material(evidence, graph, smoothing, _LEAST_ROWS_TO_SPARE[algorithm], random)
     frozen = starts.class_levels(graph.vtree, shaping.vocabulary.names(shaping.target)) or ()

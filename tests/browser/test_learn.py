@@ -1,0 +1,39 @@
+"""The Learn tab in JupyterLab."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+CELL = """import workbench as wb
+bench = wb.Workbench(table=wb.dataset("berkeley"), constraints="admit _|_ gender")
+bench"""
+
+
+def test_learning_step_by_step_then_constraining(lab, photograph):
+    lab.open([CELL])
+    screen = lab.run_cell(0).locator(".wb")
+    growth, edit = screen.locator(".wb-growth"), screen.locator(".wb-learn-edit")
+    screen.get_by_role("tab", name="Learn").click()
+    screen.get_by_label("Class", exact=True).select_option("admit")
+    expect(screen.get_by_label("Learner")).to_contain_text("D-LearnPSDD")
+    screen.get_by_label("Vtree", exact=True).select_option("balanced")
+    for caption in ("The start", "Edit 1: split on"):
+        growth.get_by_role("button", name="Step").click()
+        expect(edit).to_contain_text(caption)
+    expect(screen.locator(".wb-circuit .node.changed").first).to_be_visible()
+    photograph("learn-step", screen)
+
+    growth.get_by_role("button", name="Learn", exact=True).click()
+    expect(growth).to_contain_text("Finished")
+    expect(edit).to_contain_text("Best model")
+    expect(growth.locator(".wb-curve")).to_have_count(4)
+    growth.get_by_label("Edit shown").fill("2")
+    expect(edit).to_contain_text("Edit 2")
+    expect(screen.locator(".wb-circuit .wb-viewport")).to_have_attribute("aria-busy", "false")
+    photograph("learn", screen)
+
+    screen.get_by_role("button", name="Constrain this model").click()
+    screen.get_by_role("button", name="Train", exact=True).click()
+    expect(screen.locator(".wb-training .wb-status")).to_contain_text("Converged")
+    assert lab.evaluate("wb.violation(bench.circuit, 'admit _|_ gender')") < 1e-8

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import workbench as wb
+from tests.oracle import random_mixture
+from workbench.engine.document import Data, Learning
+from workbench.panels import opening, plans
+
+
+@pytest.fixture(scope="module")
+def table():
+    return random_mixture(1, [2, 3, 2, 2, 2]).sample(1500)
+
+
+def learned(driver):
+    driver.learn_panel.learn()
+    driver.wait()
+    return driver.bench.learn_status
+
+
+def test_a_run_is_the_public_call_and_one_undo(drive, table):
+    driver = drive(table=table)
+    before, run = driver.bench.circuit, wb.learn_psdd(table)
+    status = learned(driver)
+    assert (status["finished"], status["best"], status["last"]) == (True, True, len(run.history) - 1)
+    np.testing.assert_array_equal(driver.bench.circuit.weights, run.circuit.weights)
+    driver.learn_panel.show(2)
+    driver.wait()
+    assert driver.bench.learn_status["shown"]["size"] == run.history["size"][2]
+    assert "changed" in driver.bench.circuit_svg
+    driver.state.undo()
+    assert driver.bench.circuit is before
+
+
+def test_stepping_then_training_the_chosen_model(drive, table):
+    driver = drive(table=table, constraints="A _|_ C")
+    for _ in range(4):
+        driver.learn_panel.step()
+    driver.wait()
+    assert [point["step"] for point in driver.bench.learn_points] == [0, 1, 2, 3]
+    size = driver.bench.circuit.num_parameters
+    assert driver.train()["phase"] == "finished"
+    assert driver.bench.circuit.num_parameters == size
+    assert wb.violation(driver.bench.circuit, "A _|_ C") < 1e-8
+    trained = driver.bench.circuit
+    driver.learn_panel.show(0)
+    driver.wait()
+    driver.state.undo()
+    assert driver.bench.circuit is trained
+
+
+@pytest.mark.parametrize("target", [None, "B"])
+def test_every_choice_in_the_menus_learns(drive, table, target):
+    driver = drive(wb.learn_naive_bayes(table, target="B").circuit, table[:600])
+    driver.learn_panel.choose("target", target)
+    for option, choices in (("vtree", plans.vtrees), ("learner", plans.learners)):
+        for choice in choices(Learning(target)):
+            driver.learn_panel.choose(option, choice)
+            status = learned(driver)
+            assert (status["error"], status["finished"]) == ("", True), choice
+        driver.learn_panel.choose("vtree", "auto") if option == "vtree" else None
+
+
+def test_measurements_are_refused_with_an_offer_to_bin(drive, table):
+    driver = drive(table=table)
+    raw = Data("raw", table.assign(height=np.linspace(1, 2, len(table)), name=table.index.astype(str)))
+    driver.state.edit("opening", lambda document: opening.with_table(document, raw, held_out=False))
+    assert learned(driver)["offers_bins"]
+    driver.learn_panel.bin()
+    assert learned(driver)["finished"]
+    assert [variable.name for variable in driver.bench.circuit.variables] == [*table, "height"]
+
+
+def test_a_wide_table_alone_gets_a_tree(drive):
+    rows = np.random.default_rng(0).integers(0, 2, (200, 60))
+    assert drive(table=rows).bench.circuit.num_parameters < 240
