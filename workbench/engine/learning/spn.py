@@ -9,6 +9,7 @@ from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.errors import check_choice, check_number, check_whole
 from workbench.engine.learning.evidence import Evidence, gather
 from workbench.engine.learning.records import Run
+from workbench.engine.learning.refitting import fitted
 from workbench.engine.learning.summary import finished, gap_notes
 from workbench.engine.learning.trees import Tree, marginal, smoothed
 from workbench.engine.tables.encoding import Table
@@ -33,36 +34,46 @@ def learn_spn(
     significance: float = 0.01,
     leaves: str = "chow-liu",
     smoothing: float = 0.3,
+    em_steps: int = 15,
     seed: int = 0,
 ) -> Run:
     """A sum-product network, by Gens and Domingos's LearnSPN.
 
     Variables stay together if a G test rejects their independence at `significance`. A slice of fewer than `min_rows`
     rows becomes a Chow-Liu tree, or with `leaves="factorised"` a product of marginals. Unless `min_rows` is given, it
-    is chosen on `valid`, or on a tenth of the rows, after which all are used.
+    is chosen on `valid`, or on a tenth of the rows, after which all are used. Up to `em_steps` of EM then refine the
+    weights, unless that does worse on those rows.
     """
     check_choice("leaves", leaves, LEAVES)
     options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))
     seed, evidence = check_whole("seed", seed), gather(table, valid=valid, weights=weights)
     evidence.require_countable()
 
+    em_steps = check_whole("em_steps", em_steps)
+
     def learned(source: Evidence, least: float) -> Run:
         learner = _Learner(source, least, *options, np.random.default_rng(seed))
         everything = (np.arange(len(source.rows)).tobytes(), tuple(source.features))
-        circuit = learner.out.circuit(recurse(learner.visit, everything, {}))
+        circuit = learner.out.circuit(recurse(learner.visit, everything))
         return finished(circuit, source, gap_notes(source, _AVAILABLE))
 
-    if min_rows is not None:
-        return learned(evidence, check_number("min_rows", min_rows, positive=True))
+    def refined(source: Evidence, run: Run) -> Run:
+        circuit = fitted(run.circuit, source.rows, smoothing, em_steps=em_steps)
+        return finished(circuit, source, gap_notes(source, _AVAILABLE))
+
     trial = evidence.holding_out(np.random.default_rng(seed))
-    least = 2 * evidence.rows.total
+    least = 2 * evidence.rows.total if min_rows is None else check_number("min_rows", min_rows, positive=True)
     runs = [(learned(trial, least), least)]
     # Clustering is random, so one worse result is not the end.
-    while trial.held_out is not None and least > 64 and max(runs, key=_merit) in runs[-2:]:
+    while min_rows is None and trial.held_out is not None and least > 64 and max(runs, key=_merit) in runs[-2:]:
         least /= 3
         runs.append((learned(trial, least), least))
-    best, least = max(runs, key=_merit)
-    return best if trial is evidence else learned(evidence, least)
+    rough, least = max(runs, key=_merit)
+    best = max([(refined(trial, rough), least), (rough, least)], key=_merit)[0] if em_steps else rough
+    if trial is evidence:
+        return best
+    whole = learned(evidence, least)
+    return whole if best is rough else refined(evidence, whole)
 
 
 def _merit(attempt: tuple[Run, float]) -> float:

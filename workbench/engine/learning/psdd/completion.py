@@ -11,10 +11,8 @@ from workbench.engine.circuits.passes import sample_codes
 from workbench.engine.circuits.plan import plan_for
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.learning.evidence import Evidence
-from workbench.engine.solvers.likelihood import Likelihood
 from workbench.engine.tables.rows import Rows
 
-_EM_STEPS, _EM_TOLERANCE = 50, 1e-5
 _MOST_DRAWS = 16
 
 
@@ -35,18 +33,6 @@ def possible_part(evidence: Evidence, circuit: Circuit) -> Evidence:
             "table's columns and values mean what the circuit's do, and that a one-hot class has one 1 in each row."
         )
     return replace(evidence, rows=rows, held_out=(evidence.held_out and allowed(evidence.held_out)) or None)
-
-
-def fitted(circuit: Circuit, rows: Rows, smoothing: float, *, em_steps: int = _EM_STEPS) -> Circuit:
-    """The weights that the counts give, by EM from the circuit's own if cells are missing."""
-    likelihood, weights, previous = Likelihood(circuit.structure, rows), circuit.weights, -np.inf
-    for _ in range(1 if likelihood.closed_form else em_steps):
-        mean, shares = likelihood.mean_and_shares(weights)
-        weights = circuit.structure.normalised(shares * likelihood.total + smoothing)
-        if abs(mean - previous) < _EM_TOLERANCE:
-            break
-        previous = mean
-    return circuit.with_weights(weights)
 
 
 def filled_in(rows: Rows, guide: Circuit, random: np.random.Generator) -> Rows:

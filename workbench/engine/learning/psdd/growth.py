@@ -15,11 +15,12 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.structure import MAX_EDGES
 from workbench.engine.learning.evidence import Evidence
-from workbench.engine.learning.psdd.completion import fitted, has_gaps
+from workbench.engine.learning.psdd.completion import has_gaps
 from workbench.engine.learning.psdd.conversion import export
 from workbench.engine.learning.psdd.edits import Change
 from workbench.engine.learning.psdd.search import Scores, Search
 from workbench.engine.learning.records import Outcome, Run, Step
+from workbench.engine.learning.refitting import fitted
 from workbench.engine.tables.rows import Rows
 
 # The published program stops when an edit moves the summed held-out log-likelihood by no more than this.

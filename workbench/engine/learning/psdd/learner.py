@@ -16,12 +16,13 @@ from workbench.engine.learning.bayes_nets import chow_liu_from
 from workbench.engine.learning.evidence import Evidence, Target, gather
 from workbench.engine.learning.progress import with_progress
 from workbench.engine.learning.psdd import starts
-from workbench.engine.learning.psdd.completion import filled_in, fitted, has_gaps, possible_part
+from workbench.engine.learning.psdd.completion import filled_in, has_gaps, possible_part
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.graph import Graph
 from workbench.engine.learning.psdd.growth import Growth, Limits, Material
 from workbench.engine.learning.psdd.search import ALGORITHMS, Search
 from workbench.engine.learning.records import Run
+from workbench.engine.learning.refitting import fitted
 from workbench.engine.learning.vtrees import vtree_from
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import RowWeights

@@ -12,12 +12,13 @@ from workbench.engine.errors import StructureError, WorkbenchError, check_number
 from workbench.engine.learning.evidence import gather
 from workbench.engine.learning.psdd import flows
 from workbench.engine.learning.psdd.candidates import Simulator
-from workbench.engine.learning.psdd.completion import fitted, possible_part
+from workbench.engine.learning.psdd.completion import possible_part
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.edits import Change, Editor
 from workbench.engine.learning.psdd.graph import BOTH
 from workbench.engine.learning.psdd.levels import describe_test
 from workbench.engine.learning.psdd.search import ALGORITHMS
+from workbench.engine.learning.refitting import fitted
 from workbench.engine.solvers.likelihood import Likelihood
 from workbench.engine.solvers.problem import lifted
 from workbench.engine.tables.encoding import Table
