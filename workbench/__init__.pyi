@@ -35,10 +35,14 @@ from .engine.learning.vtrees import learn_vtree as learn_vtree
 from .engine.tables.blanket import markov_blanket as markov_blanket
 from .engine.tables.discretiser import Discretiser as Discretiser
 from .engine.tables.one_hot import one_hot as one_hot
-from .files.loading import load as load
-from .files.tables import dataset as dataset
-from .files.tables import read_table as read_table
+from .engine.tables.preparing import Column as Column
+from .engine.tables.preparing import hold_out as hold_out
+from .engine.tables.preparing import prepare as prepare
+from .files.datasets import dataset as dataset
+from .files.tables.reading import read_table as read_table
 from .panels.screen import Workbench as Workbench
+from .storage import load as load
+from .storage import save as save
 from .views.draw import draw as draw
 from .views.plots.plot import plot as plot
 

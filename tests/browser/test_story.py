@@ -17,7 +17,7 @@ class Screen:
 
     def __init__(self, output):
         self.root = output.locator(".wb")
-        self.status = self.root.locator(".wb-status")
+        self.status = self.root.locator(".wb-training .wb-status")
         self.weights = self.root.locator(".wb-circuit .edge[data-parameter] text")
         self.error = self.root.get_by_role("alert")
         expect(self.root).to_be_visible()

@@ -9,7 +9,28 @@ import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
+from workbench.engine.drafts.draft import Draft
 from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.tables.preparing import Column, hold_out, prepare
+
+# What the Learn panel offers, without a class and with one.
+LEARNERS = (
+    ("default", "published", "strudel", "spn", "chow-liu"),
+    ("default", "published", "unbiased", "naive-bayes", "tan"),
+)
+VTREES = (
+    *("auto", "matching", "matching-mi", "top-down", "balanced", "right-linear", "left-linear", "random"),
+    *("vtree", "circuit"),
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a table was read from, with `read_table`'s options."""
+
+    path: str
+    options: dict[str, Any]
+    sha256: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +39,41 @@ class Data:
 
     name: str
     frame: pd.DataFrame
+    origin: Origin | None = None
+    # The table as it was opened, if this one was prepared from it.
+    raw: Data | None = None
+
+    @property
+    def source(self) -> Data:
+        return self.raw or self
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The Data panel's corrections, and the share of the rows that it holds out."""
+
+    columns: tuple[Column, ...] = ()
+    held_out: float = 0.0
+
+    def column(self, name: str) -> Column:
+        return next((column for column in self.columns if column.name == name), Column(name))
+
+    def changing(self, column: Column) -> Preparation:
+        others = tuple(other for other in self.columns if other.name != column.name)
+        return replace(self, columns=others if column == Column(column.name) else (*others, column))
+
+    def applied(self, data: Data) -> Data:
+        columns = [column for column in self.columns if column.name in data.frame.columns]
+        return Data(data.name, prepare(data.frame, columns), raw=data) if columns else data
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A run kept for comparison: its model, and the points of its curves."""
+
+    name: str
+    circuit: Circuit
+    points: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +125,29 @@ class Document:
     settings: Settings = Settings()
     example: str | None = None
     learning: Learning = Learning()
+    preparation: Preparation = Preparation()
+    # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
+    draft: Draft | None = None
+    pins: tuple[Pin, ...] = ()
+
+    @property
+    def own_valid(self) -> Data | None:
+        """The held-out table as it was opened, unless it is a part of the training table."""
+        is_split = self.valid and self.table and self.valid.source is self.table.source
+        return None if is_split or not self.valid else self.valid.source
+
+    def with_data(self, table: Data | None, valid: Data | None, preparation: Preparation) -> Document:
+        """From tables as they were opened. A held-out table takes the place of any split."""
+        table, valid = (data and preparation.applied(data) for data in (table, valid))
+        if table is not None and table.frame.empty:
+            raise WorkbenchError("That would leave the table empty. Keep at least one column and one row.")
+        if table is not None and valid is None and preparation.held_out:
+            parts = hold_out(table.frame, preparation.held_out, seed=self.settings.seed)
+            table, valid = (Data(table.name, part, raw=table.source) for part in parts)
+        known = table is None or self.learning.target in (None, *table.frame.columns)
+        return replace(
+            self, table=table, valid=valid, preparation=preparation, learning=self.learning if known else Learning()
+        )
 
     @property
     def ticked(self) -> tuple[Entry, ...]:

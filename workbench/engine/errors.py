@@ -1,12 +1,15 @@
 """The errors and warnings that users meet, and help with wording them."""
 
+import contextlib
 import difflib
 import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent.parent)
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
 
 
 class WorkbenchError(ValueError):
@@ -25,10 +28,23 @@ class WorkbenchWarning(UserWarning):
     """A result that stands, with something the user should know about it."""
 
 
+@contextlib.contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """This thread's warnings go into the list instead. `warnings.catch_warnings` would take every thread's."""
+    token = _COLLECTED.set(messages := list[str]())
+    try:
+        yield messages
+    finally:
+        _COLLECTED.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn, pointing at the user's own line."""
     import inspect
 
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(message)
+        return
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back

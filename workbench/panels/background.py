@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.errors import WorkbenchError, collected_warnings
 
 THREAD_NAME = "workbench-background"
 
@@ -28,6 +28,7 @@ class Hub:
         self.lock = threading.Condition(threading.RLock())
         self.closed = False
         self._observers: list[Callable[[], None]] = []
+        self._closers: list[Callable[[], None]] = []
         self._threads: set[threading.Thread] = set()
 
     def observe(self, observer: Callable[[], None]) -> None:
@@ -48,7 +49,9 @@ class Hub:
     def spawn(self, work: Callable[[], None]) -> None:
         def run() -> None:
             try:
-                work()
+                # A warning from a thread would land under whichever cell ran last.
+                with collected_warnings():
+                    work()
             finally:
                 with self.lock:
                     self._threads.remove(threading.current_thread())
@@ -65,12 +68,17 @@ class Hub:
         with self.lock:
             return bool(self.lock.wait_for(until or (lambda: not self._threads), timeout))
 
+    def on_close(self, tidy: Callable[[], None]) -> None:
+        self._closers.append(tidy)
+
     def close(self) -> None:
         """Start nothing more. Each thread ends after the step that it is in."""
         with self.lock:
             self.closed = True
             self._observers = []
             self.lock.notify_all()
+        while self._closers:
+            self._closers.pop()()
 
 
 class Derived(Generic[_Value]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import workbench as wb
@@ -165,9 +165,7 @@ class Grower:
             self._wanted, self.spotlight, self.shown, self.showing_best = None, spotlight, index, wanted == BEST
             learning = search.document.learning
             name = plans.learners(learning)[learning.learner]
-            state.adopt(
-                replace(opening.with_circuit(state.document, name, spotlight.circuit), valid=state.document.valid)
-            )
+            state.adopt(opening.with_circuit(state.document, name, spotlight.circuit))
             # Building and drawing a large circuit must not crowd out the search.
             search.next_frame = time.monotonic() + max(_FRAME_SECONDS, 8 * (time.monotonic() - began))
             state.wait(lambda: not math.isinf(self._allowance) or state.closed, timeout=self._rest(search))

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, replace
 
-from workbench.engine.document import Data, Document
-from workbench.engine.errors import WorkbenchError, check_choice, check_whole
+from workbench.engine.document import Document
+from workbench.engine.errors import check_choice, check_whole
 from workbench.panels import opening, plans
 from workbench.panels.grower import BEST
 from workbench.panels.panel import Panel, View
@@ -94,12 +94,7 @@ class Learn(Panel):
 
     def bin(self) -> None:
         """Cut the table's measurements, and leave out its identifiers."""
-        table, valid = self.state.document.table, self.state.document.valid
-        if table is None:
-            raise WorkbenchError("There is no data to bin. Open a table.")
-        prepare = opening.binning(table.frame)
-        binned = Data(table.name, prepare(table.frame)), valid and Data(valid.name, prepare(valid.frame))
-        self.state.edit("binning", lambda document: replace(document, table=binned[0], valid=binned[1]))
+        self.state.edit_slowly("binning", opening.binned)
 
 
 def _point(row: View) -> View:

@@ -1,10 +1,8 @@
-"""Opening files: what a folder offers, and what each kind of file does to the document."""
+"""What opening a circuit, a vtree or a table does to the document."""
 
+import contextlib
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,54 +10,34 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.document import Data, Document, Learning, Settings
-from workbench.engine.errors import WorkbenchError
-from workbench.engine.tables.binning import needs_bins, refuse_unbinned
-from workbench.engine.tables.encoding import domains_of, encode
-from workbench.files.loading import CIRCUIT_READERS
+from workbench.engine.document import Data, Document, Preparation, Settings
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cuts, refuse_unbinned
+from workbench.engine.tables.encoding import domains_of, encode_column
 
-MAX_LISTED = 2000
 _MOST_TABLE_STATES = 4096
-_TABLE_SUFFIXES = (".csv", ".data", ".txt")
+_BINS = 5
 
 
-def kind_of(path: Path) -> str | None:
-    """`circuit`, `vtree` or `table`, going by the extension."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (*CIRCUIT_READERS, ".vtree"):
-        return "vtree" if suffix == ".vtree" else "circuit"
-    return "table" if suffix in _TABLE_SUFFIXES else None
+def with_bins(preparation: Preparation, frame: pd.DataFrame) -> Preparation:
+    """Also cutting this table's measurements at their quantiles, and leaving out its identifiers."""
+    for name, cells in frame.items():
+        if needs_bins(cells):
+            column, numeric = preparation.column(name), cells.dtype.kind in "iuf"
+            cuts = tuple(quantile_cuts(as_numbers(cells), _BINS).tolist()) if numeric else None
+            preparation = preparation.changing(replace(column, cuts=cuts, kind=column.kind if numeric else "unused"))
+    return preparation
 
 
-def resolve(path: str, folder: str = ".") -> Path:
-    try:
-        return (Path(folder) / Path(path.strip().strip("\"'")).expanduser()).resolve()
-    except (OSError, RuntimeError, ValueError) as error:
-        raise WorkbenchError(f"{path!r} is not a usable path: {error}. Check its spelling.") from None
+def binned(document: Document) -> Document:
+    if document.table is None:
+        raise WorkbenchError("There is no data. Open a table.")
+    preparation = with_bins(document.preparation, document.table.frame)
+    return document if preparation == document.preparation else with_preparation(document, preparation)
 
 
-def list_folder(folder: Path) -> dict[str, Any]:
-    """The sub-folders and the files that can be opened."""
-    try:
-        paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
-        kinds = {path.name: "folder" if path.is_dir() else kind_of(path) for path in paths}
-    except OSError as error:
-        raise WorkbenchError(f"Cannot list {folder}: {error.strerror}. Choose another folder.") from None
-    entries = [{"name": name, "kind": kind} for name, kind in kinds.items() if kind]
-    entries.sort(key=lambda entry: (entry["kind"] != "folder", entry["name"].casefold()))
-    return {"folder": str(folder), "entries": entries[:MAX_LISTED], "more": len(entries[MAX_LISTED:])}
-
-
-def read(path: Path) -> Circuit | Vtree | Data:
-    return Data(path.name, wb.read_table(path)) if kind_of(path) == "table" else wb.load(path)
-
-
-def binning(frame: pd.DataFrame) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """What cuts this table's measurements at its quantiles, and leaves out its identifiers."""
-    wide = [name for name in frame.columns if needs_bins(frame[name])]
-    numeric = [name for name in wide if frame[name].dtype.kind in "iuf"]
-    cutter = wb.Discretiser("quantile", columns=numeric).fit(frame)
-    return lambda rows: cutter.transform(rows).drop(columns=[name for name in wide if name not in numeric])
+def with_preparation(document: Document, preparation: Preparation) -> Document:
+    return document.with_data(document.table and document.table.source, document.own_valid, preparation)
 
 
 def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
@@ -71,12 +49,18 @@ def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
 
 
 def mismatch(circuit: Circuit, data: Data) -> str:
-    """Why the circuit cannot be trained on the data, or nothing if it can."""
-    try:
-        encode(data.frame, circuit.vocabulary.domains)
-    except WorkbenchError as error:
-        return str(error)
-    return ""
+    """Every way in which the columns differ from the circuit's variables, or nothing if it can be trained on them."""
+    domains, frame, problems = circuit.vocabulary.domains, data.frame, []
+    if absent := [name for name in domains if name not in frame.columns]:
+        spare = [name for name in frame.columns if name not in domains]
+        others = f" The circuit has no variable for {listing(spare)}." if spare else ""
+        problems.append(f"The table has no column for {listing(absent)}.{others}")
+    for name in frame.columns.intersection(list(domains)):
+        try:
+            encode_column(frame[name], domains[name])
+        except WorkbenchError as error:
+            problems.append(str(error))
+    return "\n".join([*problems[:6], *([f"{len(problems) - 6} more columns differ."] if problems[6:] else [])])
 
 
 def _own(document: Document) -> Document:
@@ -95,21 +79,33 @@ def _applies(circuit: Circuit, text: str) -> bool:
 
 
 def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
-    """The table stays even if it does not match. Constraints and held-out rows about other variables go."""
-    valid = document.valid if document.valid and not mismatch(circuit, document.valid) else None
-    entries = tuple(entry for entry in document.constraints if _applies(circuit, entry.text))
-    return replace(_own(document), name=name, circuit=circuit, start=circuit, valid=valid, constraints=entries)
+    """The table stays even if it does not match. Constraints and a held-out table about other variables go."""
+    same = circuit.variables == document.circuit.variables
+    stray = not same and document.own_valid and document.valid and mismatch(circuit, document.valid)
+    entries = tuple(entry for entry in document.constraints if same or _applies(circuit, entry.text))
+    valid = None if stray else document.valid
+    return replace(
+        _own(document), name=name, circuit=circuit, start=circuit, draft=None, valid=valid, constraints=entries
+    )
 
 
 def with_vtree(document: Document, vtree: Vtree) -> Document:
-    return replace(document, circuit=document.circuit.with_vtree(vtree), start=document.start.with_vtree(vtree))
+    circuit, start = document.circuit.with_vtree(vtree), document.start.with_vtree(vtree)
+    return replace(
+        document, circuit=circuit, start=start, draft=document.draft and replace(document.draft, vtree=vtree)
+    )
 
 
 def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
-    """A training table need not match, since its circuit may be opened next."""
+    """A training table need not match, since its circuit may be opened next. Corrections stay if its columns do."""
+    table = document.table and document.table.source
     if not held_out:
-        known = document.learning.target in (None, *data.frame.columns)
-        return replace(_own(document), table=data, learning=document.learning if known else Learning())
-    if problem := mismatch(document.circuit, data):
+        same = table is not None and set(table.frame.columns) == set(data.frame.columns)
+        with contextlib.suppress(WorkbenchError):
+            if same:
+                return _own(document.with_data(data, document.own_valid, document.preparation))
+        return _own(document.with_data(data, None if table else document.own_valid, Preparation()))
+    opened = document.with_data(table, data, document.preparation)
+    if opened.valid and (problem := mismatch(document.circuit, opened.valid)):
         raise WorkbenchError(f"{data.name} cannot be held out for this circuit. {problem}")
-    return replace(document, valid=data)
+    return opened

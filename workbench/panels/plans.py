@@ -4,23 +4,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import workbench as wb
-from workbench.engine.document import Document, Learning
+from workbench.engine.document import LEARNERS, Document, Learning
 from workbench.engine.errors import WorkbenchError
 
-_SEARCHES = {"default": "LearnPSDD", "published": "LearnPSDD as published", "strudel": "Strudel"}
+_TITLES = {
+    "default": "LearnPSDD",
+    "published": "LearnPSDD as published",
+    "unbiased": "LearnPSDD as published",
+    "strudel": "Strudel",
+    "spn": "LearnSPN",
+    "chow-liu": "Chow-Liu tree",
+    "naive-bayes": "Naive Bayes",
+    "tan": "TAN",
+}
 _FUNCTIONS = {"spn": "learn_spn", "chow-liu": "learn_chow_liu", "naive-bayes": "learn_naive_bayes", "tan": "learn_tan"}
 
 
 def learners(learning: Learning) -> dict[str, str]:
-    if learning.target is None:
-        return {**_SEARCHES, "spn": "LearnSPN", "chow-liu": "Chow-Liu tree"}
-    return {
-        "default": "D-LearnPSDD",
-        "published": "D-LearnPSDD as published",
-        "unbiased": "LearnPSDD as published",
-        "naive-bayes": "Naive Bayes",
-        "tan": "TAN",
-    }
+    has_class = learning.target is not None
+    return {key: "D-" * (has_class and key in ("default", "published")) + _TITLES[key] for key in LEARNERS[has_class]}
 
 
 def vtrees(learning: Learning) -> dict[str, str]:

@@ -7,11 +7,10 @@ from workbench.engine.circuits.circuit import Circuit, check_circuit
 from workbench.engine.circuits.examples import EXAMPLES
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.document import Data, Document, Entry, Settings
+from workbench.engine.document import Data, Document, Entry, Preparation, Settings
 from workbench.engine.errors import check_choice
-from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.encoding import Table, as_frame, encode
-from workbench.panels.opening import binning, first_circuit
+from workbench.panels.opening import first_circuit, with_bins
 
 BERKELEY = "berkeley"
 NAMES = (BERKELEY, *EXAMPLES)
@@ -49,14 +48,15 @@ def first_document(circuit: Circuit | None, table: Table, constraints: Constrain
     """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
         document = example_document(BERKELEY)
+    elif circuit is None:
+        raw = Data("your table", as_frame(table).copy())
+        preparation = with_bins(Preparation(), raw.frame)
+        data = preparation.applied(raw)
+        name, circuit = first_circuit(data.frame)
+        document = Document(name, circuit, circuit, data, preparation=preparation)
     else:
-        name = "your circuit"
-        if circuit is None:
-            table = as_frame(table)
-            table = binning(table)(table) if any(needs_bins(table[column]) for column in table) else table
-            name, circuit = first_circuit(table)
         check_circuit(circuit)
-        document = Document(name, circuit, circuit)
+        document = Document("your circuit", circuit, circuit)
         if table is not None:
             frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
             encode(frame, circuit.vocabulary.domains)

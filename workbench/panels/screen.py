@@ -9,11 +9,13 @@ import traitlets
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints
+from workbench.engine.document import Document
 from workbench.engine.errors import check_choice
 from workbench.engine.tables.encoding import Table
 from workbench.panels.background import explain
 from workbench.panels.canvas import CircuitCanvas, VtreeCanvas
 from workbench.panels.constraints import ConstraintList
+from workbench.panels.data import DataPanel
 from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
 from workbench.panels.pictures import Pictures
@@ -23,7 +25,16 @@ from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
 
 # In the order of their tabs.
-PANELS: tuple[type[Panel], ...] = (Toolbar, CircuitCanvas, VtreeCanvas, Pictures, ConstraintList, Learn, Training)
+PANELS: tuple[type[Panel], ...] = (
+    Toolbar,
+    CircuitCanvas,
+    VtreeCanvas,
+    DataPanel,
+    Pictures,
+    ConstraintList,
+    Learn,
+    Training,
+)
 
 _STATIC = Path(__file__).parent / "static"
 _SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
@@ -60,12 +71,13 @@ class Screen(anywidget.AnyWidget):
             for key, value in self._views().items():
                 setattr(self, key, value)
 
-    def _receive(self, _widget: object, request: View, _buffers: object) -> None:
+    def _receive(self, _widget: object, request: View, buffers: list[memoryview]) -> None:
+        arguments = request["arguments"] | ({"piece": bytes(buffers[0])} if buffers else {})
         panel = self._panels[request["panel"]]
 
         def answer() -> None:
             try:
-                reply = {"value": panel.action(request["action"])(**request["arguments"])}
+                reply = {"value": panel.action(request["action"])(**arguments)}
             except Exception as error:
                 reply = {"error": explain(error)}
             self.send({"id": request["id"], **reply})
@@ -93,8 +105,21 @@ class Workbench(Screen):
     """
 
     def __init__(self, circuit: Circuit | None = None, table: Table = None, constraints: Constraints = ()) -> None:
-        state = State(first_document(circuit, table, constraints))
+        self._begin(first_document(circuit, table, constraints))
+
+    def _begin(self, document: Document) -> None:
+        state = State(document)
         super().__init__(state, [kind(state) for kind in PANELS])
+
+    @classmethod
+    def _on(cls, document: Document) -> "Workbench":
+        bench = cls.__new__(cls)
+        bench._begin(document)
+        return bench
+
+    @property
+    def _document(self) -> Document:
+        return self._state.document
 
     @property
     def circuit(self) -> Circuit:

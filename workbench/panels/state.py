@@ -46,6 +46,20 @@ class State(Hub):
                 self.checkpoint(label)
                 self.adopt(changed)
 
+    def edit_slowly(self, label: str, change: Callable[[Document], Document]) -> None:
+        """The same for a `change` that takes time. It runs outside the lock, and again if the document moved on."""
+        while True:
+            with self.lock:
+                self.trainer.pause()
+                self.grower.give_way()
+                before = self.document
+            changed = change(before)
+            with self.lock:
+                if self.document is before:
+                    self.edit(label, lambda _: changed)  # noqa: B023 - it is called at once
+                    self.notify()
+                    return
+
     def checkpoint(self, label: str) -> None:
         """Let Undo return to the present document."""
         with self.lock:

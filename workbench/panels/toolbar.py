@@ -1,11 +1,19 @@
 """The bar across the top: examples, files, undo, and what is open."""
 
+import base64
+import tempfile
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.document import Data, Document
-from workbench.engine.errors import WorkbenchError, listing
-from workbench.panels import opening, presets
+from workbench.engine.errors import collected_warnings, listing
+from workbench.files.loading import holds_model, read_model
+from workbench.files.native.data import read_data
+from workbench.files.source import Source
+from workbench.panels import exports, folders, opening, presets
 from workbench.panels.background import Derived
 from workbench.panels.panel import Panel, View
 from workbench.panels.state import State
@@ -13,17 +21,21 @@ from workbench.panels.state import State
 
 class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
-    actions = ("undo", "redo", "drop_held_out")
-    slow_actions = ("example", "open", "model_table")
+    actions = ("undo", "redo", "upload")
+    slow_actions = ("example", "open", "save", "download", "model_table", "drop_held_out")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._mismatch: Derived[str] = Derived(state)
+        self._uploads = folders.Uploads()
+        self._saved_to: Path | None = None
+        state.on_close(self._uploads.clear)
 
     def view(self) -> View:
         state, document = self.state, self.state.document
         return {
             "examples": presets.NAMES,
+            "subjects": exports.SUBJECTS,
             "example": document.example,
             "undo": state.past[-1].label if state.past else None,
             "redo": state.future[-1].label if state.future else None,
@@ -40,7 +52,7 @@ class Toolbar(Panel):
         wanted = f"To train {document.name}, open a table with the columns {listing(circuit.variables, 6)}."
         if table is None:
             return {"text": wanted, "detail": ""}
-        self._mismatch.request((circuit.vocabulary, table), lambda: opening.mismatch(circuit, table))
+        self._mismatch.request((circuit.variables, table), lambda: opening.mismatch(circuit, table))
         if self._mismatch.fresh and self._mismatch.value:
             return {"text": f"{wanted} {table.name} does not match.", "detail": self._mismatch.value}
         return None
@@ -55,43 +67,78 @@ class Toolbar(Panel):
         document = presets.example_document(name)
         self.state.edit(f"opening {name}", lambda _: document)
 
-    def open(self, path: str, folder: str = ".", held_out: bool = False) -> View:
-        """Open a file, or list a folder. A relative path starts from `folder`."""
-        target = opening.resolve(path, folder)
+    def upload(self, name: str, offset: int, piece: bytes = b"") -> str:
+        return str(self._uploads.receive(name, offset, piece))
+
+    def open(self, path: str, folder: str = ".", held_out: bool = False, options: View | None = None) -> View:
+        """Open a file, or list a folder. A relative path starts from `folder`. The options are `read_table`'s."""
+        target = folders.resolve(path, folder)
         if target.is_dir():
-            return {"listing": opening.list_folder(target)}
-        found = opening.read(target)
-        if isinstance(found, Circuit):
-            return self._use_circuit(target.name, found)
-        self.state.edit(
-            f"opening {target.name}",
-            lambda document: (
-                opening.with_table(document, found, held_out=held_out)
-                if isinstance(found, Data)
-                else opening.with_vtree(document, found)
-            ),
-        )
-        return {}
+            return {"listing": folders.list_folder(target)}
+        with collected_warnings() as notes:
+            found = read_model(target) if holds_model(Source(target)) else read_data(target, options or {})
+        if isinstance(found, Data) and self._uploads.holds(target):
+            found = replace(found, origin=None)
+
+        def change(document: Document) -> Document:
+            if isinstance(found, Data):
+                return opening.with_table(document, found, held_out=held_out)
+            if isinstance(found, Circuit):
+                return opening.with_circuit(document, target.name, found)
+            return found if isinstance(found, Document) else opening.with_vtree(document, found)
+
+        notes += self._setting_aside(f"opening {target.name}", change, quietly=isinstance(found, Document))
+        return {"notice": " ".join(notes)}
+
+    def save(self, what: str, path: str, folder: str = ".", overwrite: bool = False) -> View:
+        """Only the file that this workbench was last saved to is replaced without asking."""
+        target = folders.resolve(path, folder)
+        if target.is_dir():
+            return {"listing": folders.list_folder(target)}
+        if target.exists() and not overwrite and (what, target) != ("workbench", self._saved_to):
+            return {"exists": f"{target.name} exists already. Replace it, or choose another name."}
+        with collected_warnings() as notes:
+            wb.save(exports.subject_of(self.state, what), target)
+        self._saved_to = target if what == "workbench" else self._saved_to
+        return {"notice": " ".join([f"Saved {target.name}.", *notes])}
+
+    def download(self, what: str, path: str) -> View:
+        subject = exports.subject_of(self.state, what)
+        if isinstance(subject, Document):
+            # A downloaded file goes where a reference could not follow.
+            table, valid = (d and replace(d.source, origin=None) for d in (subject.table, subject.own_valid))
+            subject = subject.with_data(table, valid, subject.preparation)
+        with tempfile.TemporaryDirectory() as folder, collected_warnings() as notes:
+            wb.save(subject, Path(folder) / (Path(path).name or "unnamed"))
+            files = [
+                {"name": p.name, "base64": base64.b64encode(p.read_bytes()).decode()} for p in Path(folder).iterdir()
+            ]
+        return {"files": files, "notice": " ".join(notes)}
 
     def model_table(self) -> View:
-        """Give the open table a circuit of its own."""
-        table = self.state.document.table
-        if table is None:
-            raise WorkbenchError("There is no data to model. Open a table.")
-        return self._use_circuit(*opening.first_circuit(table.frame))
+        """Give the open table a circuit of its own, binning it if need be."""
+
+        def change(document: Document) -> Document:
+            document = opening.binned(document)
+            assert document.table is not None
+            return opening.with_circuit(document, *opening.first_circuit(document.table.frame))
+
+        return {"notice": " ".join(self._setting_aside("modelling the table", change))}
 
     def drop_held_out(self) -> None:
-        self.state.edit("closing the held-out data", lambda document: replace(document, valid=None))
+        self.state.edit_slowly(
+            "closing the held-out data",
+            lambda d: d.with_data(d.table and d.table.source, None, replace(d.preparation, held_out=0.0)),
+        )
 
-    def _use_circuit(self, name: str, circuit: Circuit) -> View:
-        with self.state.lock:
-            before = self.state.document
-            self.state.edit(f"opening {name}", lambda document: opening.with_circuit(document, name, circuit))
-            after = self.state.document
+    def _setting_aside(self, label: str, change: Callable[[Document], Document], *, quietly: bool = False) -> list[str]:
+        before = self.state.document
+        self.state.edit_slowly(label, change)
+        after = self.state.document
         gone = [entry.text for entry in before.constraints if entry not in after.constraints]
-        gone += [before.valid.name] if before.valid and not after.valid else []
-        notice = f"Set aside, as they do not fit {name}: {listing(gone, 4)}. Undo brings everything back."
-        return {"notice": notice} if gone else {}
+        gone += [before.own_valid.name] if before.own_valid and not after.valid else []
+        notice = f"Set aside, as they no longer fit: {listing(gone, 4)}. Undo brings everything back."
+        return [notice] if gone and not quietly else []
 
 
 def _described(data: Data | None) -> str | None:

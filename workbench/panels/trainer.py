@@ -191,7 +191,7 @@ class Trainer:
         run.held, run.shown = None, run.shown + 1
         self.latest = step
         self.trace.add(step)
-        self._state.document = replace(self._state.document, circuit=step.circuit)
+        self._state.document = replace(self._state.document, circuit=step.circuit, draft=None)
         self._allowance -= step.index > 0
         if step.outcome is not None:
             self.phase, self.outcome, self._run, self._allowance = "finished", step.outcome, None, 0

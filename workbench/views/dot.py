@@ -36,7 +36,7 @@ def _literal(*lines: str) -> str:
     return graphviz.nohtml(r"\n".join(graphviz.escape(printable(line)).replace("&", "&amp;") for line in lines))
 
 
-def _look(node: Node) -> dict[str, str]:
+def look_of(node: Node) -> dict[str, str]:
     return {key: value for name in node.classes for key, value in _LOOKS.get(name, {}).items()}
 
 
@@ -56,7 +56,7 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     elif graph.ordered:
         dot.attr(ordering="out")
     for position, node in enumerate(graph.nodes):
-        look = _look(node) | node_places[position]
+        look = look_of(node) | node_places[position]
         dot.node(str(position), _literal(*node.lines), id=f"node{position}", **look)
     for position, edge in enumerate(graph.edges):
         look = {"penwidth": f"{edge.width:g}", **edge_places[position]}

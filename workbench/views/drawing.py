@@ -12,7 +12,9 @@ from workbench.views.dot import to_dot
 from workbench.views.graph import Graph
 from workbench.views.layout import render
 from workbench.views.svg import annotated
+from workbench.views.tikz import to_tikz
 
+PICTURE_EXTENSIONS = (".svg", ".png", ".pdf", ".dot", ".tikz", ".tex")
 # Twice the 96 dots per inch of CSS, for dense screens and print.
 _PNG_DPI = 192
 
@@ -34,19 +36,28 @@ class Drawing:
     def _png(self) -> bytes:
         return render(to_dot(self.graph, background="white"), "png", dpi=_PNG_DPI)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an `.svg`, `.png`, `.pdf` or `.dot` file. A failure leaves any older file as it was."""
+    def content(self, extension: str) -> bytes:
+        """The bytes of a file with that extension."""
         makers = {
             ".svg": lambda: self.svg().encode(),
             ".png": self._png,
             ".pdf": lambda: render(to_dot(self.graph), "pdf"),
             ".dot": lambda: to_dot(self.graph).encode(),
+            ".tikz": lambda: to_tikz(self.graph, standalone=False).encode(),
+            ".tex": lambda: to_tikz(self.graph, standalone=True).encode(),
         }
+        return makers[extension]()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `.svg`, `.png`, `.pdf`, `.dot`, a `.tikz` picture, or a whole `.tex` document with that picture.
+
+        A failure leaves any older file as it was.
+        """
         if not isinstance(path, str | os.PathLike):
             raise WorkbenchError(f'Give a file name such as "circuit.svg", not {type(path).__name__}.')
         target = Path(path)
-        check_choice(f"The extension of {target.name!r}", target.suffix.lower(), makers)
-        write_atomically(target, makers[target.suffix.lower()]())
+        check_choice(f"The extension of {target.name!r}", target.suffix.lower(), PICTURE_EXTENSIONS)
+        write_atomically(target, self.content(target.suffix.lower()))
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """On white, to be legible in a dark theme. Untrusted notebooks and git hosts show only the PNG."""

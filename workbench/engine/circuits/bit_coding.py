@@ -60,11 +60,7 @@ class BitCoding:
         return "\n".join([f"vtree {len(tree)}", *lines, ""])
 
     def depths(self) -> list[int]:
-        depths = [0] * len(self._bit_tree)
-        for node in reversed(self._bit_tree.bottom_up):
-            for child in self._bit_tree.children(node):
-                depths[child] = depths[node] + 1
-        return depths
+        return self._bit_tree.depths()
 
     def gates(self) -> list[Gate]:
         """The last is the formula. A run of one operator is one gate, so its operands can be taken in any order."""

@@ -5,15 +5,16 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.circuits import sdd_worker
-from workbench.engine.circuits.bit_coding import BitCoding
+from workbench.engine.circuits.bit_coding import BitCoding, Gate
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.formula_vtree import vtree_for
 from workbench.engine.circuits.sdd import Sdd, over_budget, uniform_psdd
+from workbench.engine.circuits.structure import INDICATOR, MAX_EDGES, PRODUCT
 from workbench.engine.circuits.variables import Variable, Vocabulary
 from workbench.engine.circuits.variables import variables as declare
 from workbench.engine.circuits.vtree import Shape, Vtree
@@ -91,15 +92,37 @@ def sdd_of(
     max_nodes: int = MAX_NODES,
 ) -> Sdd:
     coding = BitCoding(formula, vocabulary, vtree)
+    answer = _compiled(coding.vtree_text(), coding.depths(), coding.gates(), time_limit, max_nodes)
+    return coding.decode(answer["nodes"], answer["root"])
+
+
+def support_diagram(
+    circuit: Circuit, vtree: Vtree, vtree_text: str, literal: Callable[[int, int], int]
+) -> tuple[list[tuple[int, Any]], int]:
+    """The canonical SDD of the states of positive probability, as the worker's nodes and root.
+
+    `literal` gives the signed number, as in `vtree_text`, of a variable's position and a value's code.
+    """
+    structure, weights, gates = circuit.structure, iter(circuit.weights.tolist()), []
+    for node, (kind, children) in enumerate(zip(structure.kind.tolist(), structure.children, strict=True)):
+        if kind == INDICATOR:
+            gates.append(("bit", [literal(structure.variable[node], structure.code[node])]))
+        else:
+            gates.append(("and", children) if kind == PRODUCT else ("or", [c for c in children if next(weights)]))
+    answer = _compiled(vtree_text, vtree.depths(), gates, TIME_LIMIT, MAX_EDGES)
+    return answer["nodes"], answer["root"]
+
+
+def _compiled(vtree_text: str, depths: list[int], gates: list[Gate], time_limit: float, max_nodes: int) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         # PySDD takes a vtree of a given shape only from a file.
         path = Path(folder, "bits.vtree")
-        path.write_text(coding.vtree_text(), encoding="ascii")
-        job = {"vtree": str(path), "depths": coding.depths(), "gates": coding.gates(), "max_nodes": max_nodes}
+        path.write_text(vtree_text, encoding="ascii")
+        job = {"vtree": str(path), "depths": depths, "gates": gates, "max_nodes": max_nodes}
         answer = _run_worker(job, min(time_limit, _LONGEST_WAIT))
     if answer is None:
         raise over_budget(max_nodes)
-    return coding.decode(answer["nodes"], answer["root"])
+    return answer
 
 
 def _run_worker(job: dict[str, Any], seconds: float) -> Any:

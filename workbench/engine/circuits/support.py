@@ -8,6 +8,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes, Flags, all_states
 from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.passes import conditioned_weights
 from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.structure import PRODUCT
 
@@ -40,3 +41,10 @@ def state_count(circuit: Circuit, variables: Sequence[int]) -> int:
 def allowed_states(circuit: Circuit, variables: Sequence[int]) -> Codes:
     states = all_states([circuit.vocabulary.sizes[variable] for variable in variables])
     return states[allows(circuit, variables, states)]
+
+
+def is_uniform(circuit: Circuit) -> bool:
+    """Whether each sum shares out by its children's numbers of paths, which if deterministic makes all states alike."""
+    structure, nothing = circuit.structure, np.full(len(circuit.variables), MISSING, np.int16)
+    by_count = conditioned_weights(structure, (circuit.weights > 0).astype(float), nothing)[0]
+    return bool(np.allclose(by_count, circuit.weights, rtol=1e-9, atol=0) and circuit.properties.deterministic)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from workbench.engine.errors import WorkbenchError, listing, shorten
@@ -83,6 +83,13 @@ class Vtree:
             spans[node] = (spans[self.left[node]][0], spans[self.right[node]][1])
         return spans
 
+    def depths(self) -> list[int]:
+        depths = [0] * len(self)
+        for node in reversed(self.bottom_up):
+            for child in self.children(node):
+                depths[child] = depths[node] + 1
+        return depths
+
     def variables_under(self, node: int) -> tuple[str, ...]:
         return self.variables[slice(*self.spans[node])]
 
@@ -93,6 +100,12 @@ class Vtree:
             return tuple(below) if below else self.variables[at // 2]
 
         return fold(self.root if node is None else node, self.children, pair)
+
+    def renamed(self, names: Mapping[str, str]) -> Vtree:
+        def pair(at: int, below: list[Shape]) -> Shape:
+            return tuple(below) if below else names.get(self.variables[at // 2], self.variables[at // 2])
+
+        return Vtree((fold(self.root, self.children, pair),))
 
     def __str__(self) -> str:
         opening = Counter(self.spans[node][0] for node in range(1, len(self), 2))

@@ -65,7 +65,7 @@ class Tree:
             below = [given_parent.pop(child) for child in children]
             elements = [out.indicator(variable, code) for code in range(out.vocabulary.sizes[variable])]
             if below:
-                subs = [_balanced_product(out, factors) for factors in zip(*below, strict=True)]
+                subs = [out.balanced_product(factors) for factors in zip(*below, strict=True)]
                 elements = [out.product(pair) for pair in zip(elements, subs, strict=True)]
             given_parent[variable] = [out.sum(elements, row) for row in tables[variable].tolist()]
         return given_parent[self.root][0]
@@ -81,13 +81,6 @@ def smoothed(counts: Floats, smoothing: float) -> Floats:
 def marginal(rows: Rows, variable: int, size: int, smoothing: float) -> Floats:
     counts = np.bincount(rows.codes[:, variable] - MISSING, rows.weights, size + 1)
     return smoothed(counts[1:].astype(float), smoothing)
-
-
-def _balanced_product(out: Assembler, factors: Sequence[int]) -> int:
-    middle = len(factors) // 2
-    if not middle:
-        return factors[0]
-    return out.product([_balanced_product(out, factors[:middle]), _balanced_product(out, factors[middle:])])
 
 
 def _heaviest_edges(weights: Floats) -> list[tuple[int, int]]:

@@ -70,11 +70,11 @@ def column_values(column: pd.Series) -> tuple[Value, ...]:
         raise LimitError(
             f"Column {column.name!r} has {len(values):,} values; the limit is {MAX_VALUES:,}. Bin or drop it."
         )
-    _report_near_twins(str(column.name), values)
+    report_near_twins(str(column.name), values)
     return values
 
 
-def _report_near_twins(name: str, values: tuple[Value, ...]) -> None:
+def report_near_twins(name: str, values: Sequence[Value]) -> None:
     keys = [str(value).strip().casefold() for value in values]
     counts = Counter(keys)
     twins = [repr(value) for value, key in zip(values, keys, strict=True) if counts[key] > 1]

@@ -94,3 +94,9 @@ export function swatch({ colour, dash }) {
   const line = svg("path", { d: "M0 4H18", style: `stroke: ${colour}`, "stroke-dasharray": dash });
   return svg("svg", { class: "wb-swatch", viewBox: "0 0 18 8", "aria-hidden": "true" }, line);
 }
+
+/** Calls `act` once, when the element first takes up room. */
+export function whenShown(element, act) {
+  const observer = new ResizeObserver(() => element.offsetWidth && (observer.disconnect(), act()));
+  observer.observe(element);
+}

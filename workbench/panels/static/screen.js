@@ -25,9 +25,9 @@ function connect(model, screen, signal) {
       for (const trait of traits) listen(`change:${trait}`, update);
       update();
     },
-    ask(action, parameters = {}) {
+    ask(action, parameters = {}, piece = null) {
       const id = `${caller}-${requests++}`;
-      model.send({ id, panel, action, arguments: parameters });
+      model.send({ id, panel, action, arguments: parameters }, undefined, piece ? [piece] : []);
       return new Promise((resolve) => waiting.set(id, resolve));
     },
   });

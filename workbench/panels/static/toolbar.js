@@ -1,5 +1,5 @@
 import { busyWith, button, errorBox, html, labelled, panels } from "./base.js";
-import { fileBrowser } from "./files.js";
+import { openDialog, saveDialog } from "./files.js";
 
 panels.toolbar = ({ watch, ask, screen }) => {
   const error = errorBox();
@@ -16,11 +16,17 @@ panels.toolbar = ({ watch, ask, screen }) => {
 
   const picker = html("select", { onchange: () => run("example", { name: picker.value }) });
   const open = button("Open", () => browser.toggle(), { "aria-haspopup": "dialog" });
-  const browser = fileBrowser(ask, open, conclude);
+  const browser = openDialog(ask, open, conclude);
+  const writers = { Save: null, Export: null };
+  const [save, exports] = Object.keys(writers).map((name) => button(name, () => writers[name].toggle(), { "aria-haspopup": "dialog" }));
+  watch(["subjects"], ({ workbench, ...others }) => {
+    writers.Save = saveDialog(ask, save, conclude, { workbench });
+    writers.Export = saveDialog(ask, exports, conclude, others);
+  });
   screen.addEventListener("wb-open", browser.toggle);
   const travel = { undo: button("Undo", () => run("undo")), redo: button("Redo", () => run("redo")) };
   const contents = html("div", { class: "wb-contents" });
-  const bar = html("div", { class: "wb-bar" }, labelled("Example", picker), open, travel.undo, travel.redo, contents);
+  const bar = html("div", { class: "wb-bar" }, labelled("Example", picker), open, save, exports, travel.undo, travel.redo, contents);
   const needsBar = html("div", { class: "wb-banner wb-needs", role: "status" });
 
   watch(["examples", "example"], (names, chosen) => {
@@ -55,5 +61,5 @@ panels.toolbar = ({ watch, ask, screen }) => {
     );
   });
 
-  return [bar, browser.element, needsBar, noticeBar, error];
+  return [bar, browser.element, writers.Save.element, writers.Export.element, needsBar, noticeBar, error];
 };

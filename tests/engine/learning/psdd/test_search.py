@@ -11,9 +11,9 @@ from tests import oracle
 from workbench.engine.learning.evidence import gather
 from workbench.engine.learning.psdd import flows, starts
 from workbench.engine.learning.psdd.candidates import Queue, Simulator, Split
-from workbench.engine.learning.psdd.completion import fitted
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.search import ALGORITHMS, Search
+from workbench.engine.learning.refitting import fitted
 
 FORMULA = "(A=0 or B=1) and not (C=1 and E=0 and F=1)"
 

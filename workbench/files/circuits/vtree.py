@@ -1,7 +1,11 @@
 """The `.vtree` format of the SDD package."""
 
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import variables as declare
 from workbench.engine.circuits.vtree import Shape, Vtree
-from workbench.files.node_lines import Line, node_lines, variable_name
+from workbench.engine.errors import StructureError
+from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
+from workbench.files.circuits.writing import Numbering, Written, vtree_lines
 from workbench.files.source import Source
 
 
@@ -10,7 +14,8 @@ def read_vtree(source: Source) -> Vtree:
     shapes: dict[int, Shape] = {}
     parentless: dict[int, Line] = {}
     variables: set[int] = set()
-    for line in node_lines(source, source.text(), "vtree", ("L", "I")):
+    lines = NodeLines(source, "vtree", ("L", "I"))
+    for line in lines:
         if line.fields[0] == "L":
             line.expect("L id variable", 3)
             variable = line.variable(2)
@@ -29,4 +34,15 @@ def read_vtree(source: Source) -> Vtree:
     if parentless:
         problem = f"the last node should be the root, but node {next(iter(parentless))} is not under it."
         raise last.error(f"{problem} The file may be cut short.")
+    if problem := lines.shortfall(len(shapes)):
+        raise source.error(f"{problem} {CUT_SHORT}", last.number)
     return Vtree((shapes[root],))
+
+
+def write(subject: Circuit | Vtree) -> Written:
+    """A circuit's variables get the numbers that they have in its other files."""
+    if isinstance(subject, Vtree):
+        return vtree_lines(subject, Numbering(declare(subject.variables)))
+    if subject.vtree is None:
+        raise StructureError(f"The circuit has no vtree: {subject.properties.explain('structured').reason}")
+    return vtree_lines(subject.vtree, Numbering(subject.variables))

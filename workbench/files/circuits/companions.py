@@ -1,13 +1,13 @@
 """Finding the vtree file that belongs to a circuit file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import WorkbenchError, warn
+from workbench.files.circuits.vtree import read_vtree
 from workbench.files.source import Source
-from workbench.files.vtree_format import read_vtree
 
 _FALLBACK = "The vtree is inferred from the circuit instead."
 
@@ -30,6 +30,15 @@ def vtree_beside(source: Source, circuit: Circuit) -> Vtree | None:
                 return vtree
         if candidate.stem == source.stem:
             warn(candidate.located(f"it does not fit {source.path.name}. {_FALLBACK}"))
+    return None
+
+
+def own_vtree(source: Source, names: Sequence[str] | None = None) -> Vtree | None:
+    """The vtree file of exactly the same name, if it has these variables."""
+    for candidate in _namesakes(source):
+        if candidate.stem == source.stem:
+            vtree = read_vtree(candidate)
+            return vtree if names is None or set(vtree.variables) == set(names) else None
     return None
 
 

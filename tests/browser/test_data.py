@@ -1,0 +1,52 @@
+"""The Data tab, uploads and exports in JupyterLab."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_large_upload_is_corrected_modelled_and_exported(lab, photograph, tmp_path):
+    rows = "".join(
+        f"{20 + k % 500 / 10:.3f};{['no', 'yes', 'Y'][k % 3]};{'remark ' * 30}{k}\r\n".replace(".", ",")
+        for k in range(235_000)
+    )
+    (tmp_path / "survey.csv").write_bytes(f"Survey\r\ngröße;smoker;notes\r\n{rows}".encode("cp1252"))
+    assert (tmp_path / "survey.csv").stat().st_size > 50 * 10**6
+    lab.open(["import workbench as wb\nbench = wb.Workbench()\nbench"])
+    screen = lab.run_cell(0).locator(".wb")
+    screen.get_by_role("tab", name="Data").click()
+    screen.get_by_role("button", name="Open or upload…").click()
+    screen.locator("input[type=file]").set_input_files(tmp_path / "survey.csv")
+    expect(screen.get_by_role("dialog").get_by_role("alert")).to_contain_text("decimal=")
+    photograph("open", screen)
+    screen.get_by_label("Decimal").select_option("comma")
+    screen.get_by_role("button", name="Load", exact=True).click()
+    data = screen.locator(".wb-data")
+    expect(data).to_contain_text("235,000 rows")
+    expect(data.get_by_role("alert")).to_contain_text("no column for dept, gender, admit")
+    photograph("data-raw", screen)
+
+    data.get_by_label("Use notes").uncheck()
+    expect(data).to_contain_text("2 of 3 columns")
+    data.get_by_label("Bins of größe").select_option("3")
+    expect(data.locator(".wb-preview")).to_contain_text("up to")
+    data.locator("summary", has_text="Y, no, yes").click()
+    data.get_by_label("smoker: Y", exact=True).fill("yes")
+    data.get_by_label("smoker: Y", exact=True).press("Enter")
+    expect(data.locator("summary").nth(1)).to_have_text("no, yes")
+    data.get_by_label("Hold out %").fill("20")
+    data.get_by_label("Hold out %").press("Enter")
+    expect(data).to_contain_text("188,000 rows")
+    screen.get_by_role("button", name="Make a circuit for this data").click()
+    expect(data.get_by_role("alert")).to_be_hidden()
+    photograph("data", screen)
+    assert lab.evaluate("bench.circuit.prob('smoker=yes')") == pytest.approx(2 / 3, abs=0.01)
+
+    screen.get_by_role("button", name="Export", exact=True).click()
+    dialog = screen.get_by_role("dialog", name="Export")
+    dialog.get_by_label("Format").select_option(".tikz")
+    photograph("export", screen)
+    with lab.page.expect_download() as download:
+        dialog.get_by_role("button", name="Download").click()
+    assert "smoker=yes" in download.value.path().read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Circuits while they are being drawn."""

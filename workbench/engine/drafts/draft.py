@@ -1,0 +1,88 @@
+"""A half-drawn circuit. It may have loose ends and several tops, but never a cycle."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.engine.arrays import Floats
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.structure import KIND_NAMES, Structure
+from workbench.engine.circuits.variables import Variable, Vocabulary
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.tables.values import Value
+from workbench.engine.traversal import recurse
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A node. A sum has a weight for each child, and an indicator a `literal`: a variable's name and a value."""
+
+    kind: str
+    children: tuple[int, ...] = ()
+    weights: tuple[float, ...] = ()
+    literal: tuple[str, Value] | None = None
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Pieces keep their keys through edits. The weights are as typed, so they need not add up to 1."""
+
+    variables: tuple[Variable, ...] = ()
+    pieces: Mapping[int, Piece] = field(default_factory=dict, hash=False)
+    vtree: Vtree | None = None
+
+    @staticmethod
+    def of(circuit: Circuit) -> Draft:
+        """Its keys are the circuit's node numbers."""
+        structure, weights, pieces = circuit.structure, iter(circuit.weights.tolist()), {}
+        columns = (structure.kind.tolist(), structure.variable.tolist(), structure.code.tolist(), structure.children)
+        for node, (number, variable, code, children) in enumerate(zip(*columns, strict=True)):
+            kind = KIND_NAMES[number]
+            literal = None if children else (circuit.variables[variable].name, circuit.variables[variable].values[code])
+            own = tuple(next(weights) for _ in children) if kind == "sum" else ()
+            pieces[node] = Piece(kind, tuple(children), own, literal, circuit.names.get(node, ""))
+        return Draft(circuit.variables, pieces, circuit.properties.given_vtree)
+
+    @functools.cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.variables)
+
+    @functools.cached_property
+    def tops(self) -> list[int]:
+        """The pieces without a parent."""
+        below = {child for piece in self.pieces.values() for child in piece.children}
+        return [key for key in self.pieces if key not in below]
+
+    def under(self, *tops: int) -> list[int]:
+        """Those pieces and all below them, children first."""
+
+        def visit(key: int) -> Generator[int, None, None]:
+            for child in tops if key < 0 else self.pieces[key].children:  # noqa: UP028 - each answer is sent in
+                yield child
+
+        finished: dict[int, None] = {}
+        recurse(visit, -1, finished)
+        return list(finished)[:-1]
+
+    def flattened(self, order: list[int], vocabulary: Vocabulary) -> tuple[Structure, Floats, dict[int, str]]:
+        """The arrays, weights and names of some pieces, which are listed children first."""
+        number, pieces = {key: position for position, key in enumerate(order)}, [self.pieces[key] for key in order]
+        literals = np.full((2, len(order)), -1)
+        for position, piece in enumerate(pieces):
+            if piece.literal is not None:
+                variable = vocabulary.position(piece.literal[0])
+                literals[:, position] = variable, vocabulary.variables[variable].code(piece.literal[1])
+        structure = Structure(
+            np.array([KIND_NAMES.index(piece.kind) for piece in pieces]),
+            literals[0],
+            literals[1],
+            np.cumsum([0, *(len(piece.children) for piece in pieces)]),
+            np.array([number[child] for piece in pieces for child in piece.children]),
+        )
+        weights = np.array([weight for piece in pieces for weight in piece.weights], float)
+        return structure, weights, {position: piece.name for position, piece in enumerate(pieces) if piece.name}

@@ -1,0 +1,98 @@
+"""Corrections to a table: which columns to use, what they hold, where to cut them, and which rows to hold out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_number, check_whole, shorten
+from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
+from workbench.engine.tables.encoding import Table, as_frame
+from workbench.engine.tables.one_hot import chosen_columns
+from workbench.engine.tables.values import Value, in_order, plain
+
+KINDS = ("auto", "labels", "numbers", "counts", "unused")
+MAX_CELLS = 500_000_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """What to do to one column, in this order: `relabel`, where None means missing; make it a `kind`; cut it."""
+
+    name: str
+    kind: str = "auto"
+    relabel: Sequence[tuple[Value, Value | None]] = ()
+    cuts: Sequence[float] | None = None
+
+
+def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
+    """A corrected copy of a table. Columns that are not listed stay as they are.
+
+    A column's `kind` is "labels" to keep each value apart, "numbers" to blank the cells that are not numbers,
+    "counts" to repeat each row that many times, or "unused".
+    """
+    frame = as_frame(table).copy(deep=False)
+    for column in columns:
+        if not isinstance(column, Column):
+            raise WorkbenchError(f"Describe each column with wb.Column(name, ...), not {shorten(repr(column))}.")
+        check_choice(f"The kind of {column.name!r}", column.kind, KINDS)
+        [name] = chosen_columns(frame, [column.name])
+        if column.kind != "unused":
+            frame[name] = _corrected(frame[name], column)
+        if column.kind in ("counts", "unused"):
+            frame = repeated(frame, name) if column.kind == "counts" else frame.drop(columns=name)
+    return frame
+
+
+def _corrected(cells: pd.Series, column: Column) -> Any:
+    if column.relabel:
+        changes: Mapping[Value, Value | None] = dict(column.relabel)
+        positions, values = pd.factorize(cells)
+        renamed = [changes.get(plain(value), plain(value)) for value in values]
+        cells = pd.Series(np.array([*renamed, None], object)[positions], cells.index, name=cells.name).infer_objects()
+    if column.kind == "numbers":
+        cells = pd.to_numeric(cells.astype(object), errors="coerce")
+    if column.cuts is not None:
+        cuts = np.unique(as_numbers(pd.Series(list(column.cuts), name="cuts", dtype=object)))
+        if not np.isfinite(cuts).all():
+            raise WorkbenchError(f"The cuts of {column.name!r} must be finite numbers.")
+        return pd.Categorical.from_codes(bin_codes(as_numbers(cells), cuts), bin_labels(cuts), ordered=True)
+    if column.kind == "labels":
+        return pd.Categorical(cells, in_order([plain(value) for value in cells.dropna().unique()]))
+    return cells
+
+
+def repeated(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Each row as many times as that column says, and without the column."""
+    [name] = chosen_columns(frame, [name])
+    counts = as_numbers(frame[name])
+    bad = np.flatnonzero(~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))))
+    if len(bad):
+        raise WorkbenchError(
+            f"Row {bad[0] + 1} has {counts[bad[0]]:g} in {name!r}, and counts are whole numbers, 0 or more. "
+            f"For other weights, keep the column and give weights={name!r} to fit or a learner."
+        )
+    if not counts.any():
+        raise WorkbenchError(f"Every count in {name!r} is 0, which leaves no rows. Choose another column.")
+    # Eight bytes a cell.
+    if counts.max() > MAX_CELLS or counts.sum() * frame.shape[1] > MAX_CELLS / 4:
+        raise LimitError(
+            f"Repeating the rows would pass the limit of 1 GB. Keep the column, and give weights={name!r} to fit or a "
+            "learner."
+        )
+    return frame.drop(columns=name).take(np.repeat(np.arange(len(frame)), counts.astype(int))).reset_index(drop=True)
+
+
+def hold_out(table: Table, share: float, *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows to train on, and a random `share` of the rows to hold out."""
+    frame = as_frame(table)
+    count = round(check_number("The held-out share", share) * len(frame))
+    if not 0 < count < len(frame):
+        raise WorkbenchError(
+            f"A share of {share:g} of {len(frame):,} rows leaves one side empty. Give one between 0 and 1."
+        )
+    # The older generator's stream never changes, so a saved workbench keeps its split.
+    held = np.random.RandomState(check_whole("seed", seed) % 2**32).permutation(len(frame)) < count
+    return frame[~held], frame[held]

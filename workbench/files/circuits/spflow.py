@@ -1,0 +1,157 @@
+"""SPFlow's equation text, such as `(0.4*(Bernoulli(V0|p=0.2)) + 0.6*(Bernoulli(V0|p=0.9)))`.
+
+It is read with a stack, as the brackets nest as deep as the circuit.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import LimitError, listing, shorten
+from workbench.files.circuits.node_lines import CUT_SHORT
+from workbench.files.circuits.reading import Reading
+from workbench.files.circuits.writing import Written, extras, numbered_values, value_losses
+from workbench.files.source import Source
+
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(
+    rf"(?P<number>{_NUMBER})|(?P<kind>[A-Za-z]\w{{0,30}})\s*\((?P<name>[^|()]{{1,500}})\|(?P<given>[^()]*)\)|\S"
+)
+# NumPy 2 prints its scalars like this.
+_NUMPY_SCALAR = re.compile(r"np\.float\d\d\(([^()]{0,40})\)")
+
+
+def looks_like_spflow(source: Source) -> bool:
+    return bool(re.match(rb"[\s\xef\xbb\xbf(*\d.eE+-]*[A-Za-z]+\s*\([^|()]+\|", source.content(65536)))
+
+
+@dataclass
+class _Bracket:
+    """The finished terms of an open sum, and the factors of the term being read."""
+
+    terms: list[int] = field(default_factory=list)
+    weights: list[float | None] = field(default_factory=list)
+    factors: list[int] = field(default_factory=list)
+    weight: float | None = None
+
+
+def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    line, position = 1, 0
+    for token in _TOKEN.finditer(text):
+        line, position = line + text.count("\n", position, token.start()), token.start()
+        yield line, token
+
+
+def _leaf_weights(source: Source, line: int, token: re.Match[str]) -> list[float]:
+    if token["kind"] not in ("Bernoulli", "Categorical"):
+        raise source.error(
+            f"variables are discrete, so leaves are Bernoulli or Categorical, not {token['kind']}.", line
+        )
+    name, _, given = token["given"].partition("=")
+    words = given.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
+    if name.strip() == "p" and words and all(re.fullmatch(_NUMBER, word) and float(word) <= 1 for word in words):
+        if token["kind"] == "Categorical":
+            return [float(word) for word in words]
+        if len(words) == 1:
+            return [1 - float(words[0]), float(words[0])]
+    raise source.error(f"{shorten(token[0])!r} needs p= and probabilities from 0 to 1. Correct it.", line)
+
+
+def read(source: Source, vtree: Vtree | None) -> Circuit:
+    text = _NUMPY_SCALAR.sub(r"\1", source.text())
+    if max(text.count("("), text.count(",")) > MAX_EDGES:
+        raise source.too_large(f"{MAX_EDGES:,} edges")
+    sizes: dict[str, int] = {}
+    for line, token in _tokens(text):
+        if token["kind"]:
+            name = token["name"].strip()
+            sizes[name] = max(sizes.get(name, 2), len(_leaf_weights(source, line, token)))
+    if all(re.fullmatch(r"[VX][0-9]+", name) for name in sizes):
+        sizes = dict(sorted(sizes.items(), key=lambda item: int(item[0][1:])))
+    out, stack, wants_factor = Reading(source, sizes), [_Bracket()], True
+
+    def end_term(bracket: _Bracket) -> None:
+        if not bracket.factors:
+            raise source.error("a weight has nothing to multiply. Correct the equation.", out.line)
+        bracket.terms.append(out.product(bracket.factors))
+        bracket.weights.append(bracket.weight)
+        bracket.factors, bracket.weight = [], None
+
+    def close(bracket: _Bracket) -> int:
+        end_term(bracket)
+        if bracket.weights == [None]:
+            return bracket.terms[0]
+        return out.sum(bracket.terms, [1.0 if weight is None else weight for weight in bracket.weights])
+
+    for out.line, token in _tokens(text):
+        word, top = token[0], stack[-1]
+        if wants_factor and word == "(":
+            stack.append(_Bracket())
+        elif wants_factor and token["kind"]:
+            name, weights = token["name"].strip(), _leaf_weights(source, out.line, token)
+            certain = 1 in weights and math.fsum(weights) == 1 and sum(map(bool, weights)) == 1
+            top.factors.append(out.indicator(name, weights.index(1)) if certain else out.leaf(name, weights))
+        elif wants_factor and token["number"] and top.weight is None and float(word) < 1e250:
+            top.weight = float(word)
+        elif not wants_factor and word == ")" and len(stack) > 1:
+            stack[-2].factors.append(close(top))
+            stack.pop()
+        elif not wants_factor and word == "+":
+            end_term(top)
+        elif wants_factor or word != "*":
+            shown = shorten(text[token.start() : token.start() + 40].partition("\n")[0], 30)
+            raise source.error(f"an SPFlow equation cannot have {shown!r} here. Correct the equation.", out.line)
+        wants_factor = word in ("(", "*", "+")
+    if wants_factor or len(stack) > 1:
+        raise source.error(f"the equation ends too soon. {CUT_SHORT}", out.line)
+    return out.finish(close(stack[0]), vtree)
+
+
+def write(circuit: Circuit) -> Written:
+    structure, names = circuit.structure, [variable.name for variable in circuit.variables]
+    losses = value_losses(circuit.variables) + extras(circuit)
+    if awkward := [name for name in names if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,499}", name)]:
+        names = [f"V{number}" for number in range(len(names))]
+        losses.insert(0, f"names such as {listing(awkward, 3)} (the variables are V0, V1, ... in order)")
+    copies = [0] * (len(structure) - 1) + [1]
+    for node in reversed(range(len(structure))):
+        for child in structure.children[node]:
+            copies[child] = min(copies[child] + copies[node], MAX_EDGES + 1)
+    if sum(copies) > MAX_EDGES:
+        raise LimitError(
+            f"An equation writes each shared node out again, which would pass the limit of {MAX_EDGES:,} edges. "
+            "Save as .json, .jpc or .spn, which keep the sharing."
+        )
+    if any(count > 1 for count, kind in zip(copies, structure.kind, strict=True) if kind == SUM):
+        losses.append("the sharing of nodes (each is written out again)")
+    pieces: list[str] = []
+    pending: list[int | str] = [structure.root]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            pieces.append(item)
+        else:
+            pending += reversed(_spelt(circuit, names, item))
+    return Written(["".join(pieces)], losses)
+
+
+def _spelt(circuit: Circuit, names: list[str], node: int) -> list[int | str]:
+    """Pieces of text, and the children that go between them."""
+    structure = circuit.structure
+    children = structure.children[node] or [node]
+    weights = circuit.weights[structure.parameters(node)].tolist() or [1.0]
+    if structure.kind[node] == PRODUCT:
+        return ["(", *[piece for child in children for piece in (" * ", child)][1:], ")"]
+    if (structure.kind[children] != INDICATOR).any():
+        terms = [piece for c, w in zip(children, weights, strict=True) for piece in (" + ", f"{w!r}*(", c, ")")]
+        return ["(", *terms[1:], ")"]  # type: ignore[list-item]
+    variable = structure.variable[children[0]]
+    values = numbered_values(circuit.variables[variable])
+    chances = [0.0] * len(values)
+    for child, weight in zip(children, weights, strict=True):
+        chances[values[structure.code[child]]] += weight
+    return [f"Categorical({names[variable]}|p={[min(chance, 1.0) for chance in chances]!r})"]

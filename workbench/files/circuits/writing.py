@@ -1,0 +1,88 @@
+"""What writers share: numbers in place of names and values, and saying what a format loses."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import Variable
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import StructureError, listing
+from workbench.engine.traversal import post_order
+from workbench.files.circuits.node_lines import variable_name
+
+SIGNATURE = "c written by circuit-workbench"
+
+
+@dataclass
+class Written:
+    lines: list[str]
+    # Phrases that complete "It does not hold ...".
+    losses: list[str] = field(default_factory=list)
+    # A vtree file to put beside it.
+    vtree: "Written | None" = None
+    # For a vtree's file, what reading it gives.
+    subject: Vtree | None = None
+
+
+class Numbering:
+    """Variables by number from 1, and their values by number from 0. Xk stays number k if it can."""
+
+    def __init__(self, variables: Sequence[Variable], *, gapless: bool = False) -> None:
+        self._variables = variables
+        own = [int(v.name[1:]) for v in variables if re.fullmatch(r"X[1-9][0-9]{0,8}", v.name)]
+        keep = len(own) == len(variables) and not (gapless and max(own) > len(own))
+        self.numbers = own if keep else list(range(1, len(variables) + 1))
+        self.by_name = {variable.name: number for variable, number in zip(variables, self.numbers, strict=True)}
+        self.values = [numbered_values(variable) for variable in variables]
+
+    def losses(self) -> list[str]:
+        renamed = [f"{name} is {variable_name(n)}" for name, n in self.by_name.items() if name != variable_name(n)]
+        return [f"the variables' names ({listing(renamed, 4)})"] * bool(renamed) + value_losses(self._variables)
+
+    def comments(self) -> list[str]:
+        """A key for people. JSON keeps a name with a line break in it on one line."""
+        pairs = zip(self._variables, self.numbers, strict=True) if self.losses() else ()
+        return [SIGNATURE, *(f"c variable {n} is {json.dumps(v.name)}: {json.dumps(v.values)}" for v, n in pairs)]
+
+    def literal(self, variable: int, code: int) -> int:
+        return self.numbers[variable] if self.values[variable][code] else -self.numbers[variable]
+
+
+def numbered_values(variable: Variable) -> list[int]:
+    """Values that are already 0, 1, ... in some order keep their meaning."""
+    numbers = list(range(len(variable.values)))
+    return [int(value) for value in variable.values] if set(variable.values) == set(numbers) else numbers
+
+
+def value_losses(variables: Sequence[Variable]) -> list[str]:
+    relabelled = [v for v in variables if list(v.values) != numbered_values(v)]
+    if not relabelled:
+        return []
+    example = f"{relabelled[0].name}={relabelled[0].values[0]} is 0"
+    return [f"the values of {listing(relabelled, 4)} (they are numbered in order, so {example})"]
+
+
+def extras(circuit: Circuit, *, network: bool = True) -> list[str]:
+    """What only the native format holds."""
+    return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(network and circuit.network)
+
+
+def require_two_values(circuit: Circuit, extension: str) -> None:
+    if wide := [variable for variable in circuit.variables if len(variable.values) > 2]:
+        raise StructureError(
+            f"A {extension} file holds only two-valued variables, so the further values of {listing(wide, 6)} would "
+            "be lost. Save as .json, .jpc or .spn, or learn the circuit from wb.one_hot(table)."
+        )
+
+
+def vtree_lines(vtree: Vtree, numbering: Numbering) -> Written:
+    lines = [
+        f"L {node} {numbering.by_name[vtree.variables[node // 2]]}"
+        if vtree.is_leaf(node)
+        else f"I {node} {vtree.left[node]} {vtree.right[node]}"
+        for node in post_order(vtree.root, vtree.children)
+    ]
+    numbered = vtree.renamed({name: variable_name(number) for name, number in numbering.by_name.items()})
+    return Written([*numbering.comments(), f"vtree {len(vtree)}", *lines], numbering.losses(), subject=numbered)

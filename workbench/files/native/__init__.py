@@ -1,0 +1,1 @@
+"""The native JSON format, for a circuit, a vtree or a whole workbench."""

@@ -1,0 +1,95 @@
+"""Circuits and drafts as JSON. Both are a list of nodes, with children before their parents."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.network import Network
+from workbench.engine.circuits.networks import check_acyclic
+from workbench.engine.circuits.variables import Variable, Vocabulary, variables
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.drafts.draft import Draft, Piece
+from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
+
+
+def draft_json(draft: Draft, order: list[int] | None = None) -> dict[str, Any]:
+    nodes = []
+    for key in order or draft.under(*draft.pieces):
+        piece = draft.pieces[key]
+        node: dict[str, Any] = {"id": key, piece.kind: piece.literal[0] if piece.literal else piece.children}
+        node |= {"value": spelt(piece.literal[1])} if piece.literal else {}
+        node |= {"weights": piece.weights} if piece.kind == "sum" else {}
+        nodes.append(node | ({"name": piece.name} if piece.name else {}))
+    return {
+        "variables": [{"name": v.name, "values": list(map(spelt, v.values))} for v in draft.variables],
+        "vtree": str(draft.vtree) if draft.vtree else None,
+        "nodes": nodes,
+    }
+
+
+def circuit_json(circuit: Circuit) -> dict[str, Any]:
+    content = draft_json(Draft.of(circuit), list(range(circuit.num_nodes)))
+    if network := circuit.network:
+        content["network"] = [
+            {"variable": name, "parents": parents}
+            | ({"table": network.tables[name].ravel().tolist()} if network.tables else {})
+            for name, parents in network.parents.items()
+        ]
+    return content
+
+
+def _pieces(fields: Fields, vocabulary: Vocabulary) -> dict[int, Piece]:
+    pieces: dict[int, Piece] = {}
+    for node in fields.parts("nodes"):
+        key, name = node.get("id", int), node.get("name", str, "")
+        if key in pieces or key < 0:
+            raise node.error("needs an id of its own, 0 or more")
+        if "indicator" in node:
+            variable = vocabulary.variables[vocabulary.position(node.get("indicator", str))]
+            value = variable.values[variable.code(value_of(node.content.get("value"), f"{node.where}.value"))]
+            pieces[key] = Piece("indicator", literal=(variable.name, value), name=name)
+            continue
+        kind = "sum" if "sum" in node else "product"
+        children, weights = node.each(kind, int), node.each("weights", NUMBER) if kind == "sum" else []
+        if not all(child in pieces for child in children):
+            raise node.error("has a child that no earlier node defines")
+        if kind == "sum" and (len(weights) != len(children) or not all(0 <= weight < 1e300 for weight in weights)):
+            raise node.error("needs a weight, 0 or more, for each child")
+        pieces[key] = Piece(kind, tuple(children), tuple(map(float, weights)), name=name)
+    return pieces
+
+
+def read_draft(fields: Fields) -> Draft:
+    declared = variables(
+        [Variable(part.get("name", str), values_in(part, "values")) for part in fields.parts("variables")]
+    )
+    vtree = Vtree(fields.get("vtree", str)) if "vtree" in fields else None
+    return Draft(declared, _pieces(fields, Vocabulary(declared)), vtree)
+
+
+def read_circuit(fields: Fields) -> Circuit:
+    draft = read_draft(fields)
+    if len(draft.tops) != 1 or not all(piece.children or piece.literal for piece in draft.pieces.values()):
+        raise fields.error("needs one root, and a child under every sum and product")
+    structure, weights, names = draft.flattened(list(draft.pieces), draft.vocabulary)
+    network = _network(fields, draft.vocabulary) if "network" in fields else None
+    return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names, network=network)
+
+
+def _network(fields: Fields, vocabulary: Vocabulary) -> Network:
+    parents, tables = {}, {}
+    for family in fields.parts("network"):
+        name = family.get("variable", str)
+        parents[name] = tuple(family.each("parents", str))
+        sizes = [vocabulary.sizes[vocabulary.position(member)] for member in (*parents[name], name)]
+        if "table" in family:
+            numbers = family.each("table", NUMBER)
+            if len(numbers) != math.prod(sizes) or len(sizes) > 32 or not all(0 <= number <= 1 for number in numbers):
+                raise family.error("needs a probability for each state of the variable and its parents")
+            tables[name] = np.reshape(np.array(numbers, float), sizes)
+    if tables and len(tables) < len(parents):
+        raise fields.error("has tables for only some of its network")
+    check_acyclic(network := Network(parents, tables or None))
+    return network

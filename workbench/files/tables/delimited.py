@@ -1,0 +1,101 @@
+"""Text with commas, semicolons, tabs, bars or spaces between the cells."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from workbench.files.source import Source
+from workbench.files.tables.grid import Grid, grid_of
+
+# The first that fits wins, since a comma may be part of a number and a space part of anything.
+_DELIMITERS = ("\t", ";", ",", "|", " ")
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 1_000_000
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*\n')
+# LearnPSDD's weighted rows, `3|0,1,1`.
+_WEIGHTED = re.compile(r"[\d.eE+-]+\|[\d,\s]*,[\d,\s]*")
+
+
+def _sample(source: Source, text: str, skip: int) -> list[str]:
+    lines = itertools.islice(source.lines(text), skip, None)
+    sample, size = [], 0
+    for line in itertools.islice(filter(str.strip, lines), _SAMPLE_LINES):
+        sample.append(line)
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def has_weighted_rows(source: Source, text: str) -> bool:
+    sample = _sample(source, text, 0)
+    return bool(sample) and all(map(_WEIGHTED.fullmatch, sample))
+
+
+def _quote(sample: list[str]) -> str:
+    def count(mark: str) -> int:
+        return len(re.findall(rf"(?m)(?:^|(?<=[,;\t| ])){mark}[^{mark}\n]*{mark}(?=[,;\t| \r]|$)", "".join(sample)))
+
+    opens_doubles = re.search(r'(?m)(?:^|[,;\t|]) *"', "".join(sample))
+    return "'" if count("'") > count('"') and not opens_doubles else '"'
+
+
+def split_lines(lines: Iterable[str], delimiter: str, quote: str, *, strict: bool = True) -> Any:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=strict)
+
+
+def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
+    """The one that gives most rows the same number of cells. None for a single column."""
+    shares: dict[str, float] = {}
+    for delimiter in _DELIMITERS:
+        try:
+            widths = [len(row) for row in split_lines(sample, delimiter, quote, strict=False)]
+        except csv.Error:
+            continue
+        width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))
+        # Spaces are the last resort, and must divide every row below any title alike.
+        if width > 1 and (delimiter != " " or (not shares and set(widths[-count:]) == {width})):
+            shares[delimiter] = count / len(widths)
+    best = max(shares, key=shares.__getitem__, default=None)
+    if best == "," and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in sample[1:]) and "," not in sample[0]:
+        raise source.error(
+            "under its first line is either one column with decimal commas, or two columns with a title. "
+            "Give decimal=',' for the first, or delimiter=',' for the second."
+        )
+    if best == " " and len(next(split_lines(sample, " ", quote, strict=False))) == 1:
+        return None
+    return best
+
+
+def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str]:
+    """The cells, and the delimiter that was used."""
+    if hint := _EXCEL_HINT.match(text[:12].replace("\r", "\n")):
+        delimiter, skip = delimiter or hint[1].replace('"', ",").replace("'", ",").replace("\n", ","), max(skip, 1)
+    sample = _sample(source, text, skip)
+    quote = _quote(sample)
+    if delimiter is None and decimal == "," and not any(mark in "".join(sample) for mark in '\t;|" '):
+        delimiter = ";"
+    delimiter = delimiter or _delimiter(source, sample, quote) or "\0"
+
+    def rows(strict: bool) -> Iterator[tuple[int, list[str]]]:
+        reader, line = split_lines(itertools.islice(source.lines(text), skip, None), delimiter, quote, strict=strict), 0
+        try:
+            for row in reader:
+                yield skip + line + 1, row
+                line = reader.line_num
+        except csv.Error as error:
+            if strict and "expected after" in str(error):
+                raise
+            raise source.error(f"a cell never ends ({error}). Check the quotes.", skip + line + 1) from None
+
+    try:
+        grid = grid_of(source, rows(strict=True))
+    except csv.Error:
+        # Something follows a closing quote, most often a stray space.
+        grid = grid_of(source, rows(strict=False))
+    # The apostrophe that keeps a spreadsheet from running a cell is no part of it.
+    grid.words[:] = [word[1:] if word[:1] == "'" and re.match("'+[=+@-]", word) else word for word in grid.words]
+    return grid, delimiter

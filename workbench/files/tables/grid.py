@@ -1,0 +1,83 @@
+"""A sheet of cells as text, before anything is known of titles, headers or types."""
+
+import itertools
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.arrays import Ints
+from workbench.engine.tables.preparing import MAX_CELLS
+from workbench.files.source import Source
+
+MAX_COLUMNS = 100_000
+_BATCH_CELLS = 500_000
+BLANK = 0
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each cell is a position in `words`, so every distinct spelling is examined once. Blank rows are left out."""
+
+    words: list[str]
+    cells: Ints
+    # For each row, its line in the file and how many cells it had.
+    lines: Ints
+    widths: Ints
+
+    def row(self, number: int) -> list[str]:
+        return [self.words[cell] for cell in self.cells[number]]
+
+    def rows(self, which: slice | Ints) -> "Grid":
+        return Grid(self.words, self.cells[which], self.lines[which], self.widths[which])
+
+    def columns(self, which: Ints) -> "Grid":
+        return Grid(self.words, self.cells[:, which], self.lines, self.widths)
+
+    def distinct(self, column: int, first_row: int = 0) -> list[str]:
+        return [self.words[cell] for cell in pd.unique(self.cells[first_row:, column])]
+
+
+def grid_of(source: Source, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    """From each row's line number and cells. Spaces around a cell are dropped."""
+    positions, blocks, lines, widths = {"": BLANK}, [], [], []
+    batch: list[Sequence[str]] = []
+    size = widest = 0
+
+    def flush() -> None:
+        codes, spellings = pd.factorize(np.fromiter(itertools.chain.from_iterable(batch), object))
+        known = np.array([positions.setdefault(_clean(word), len(positions)) for word in spellings], np.int32)
+        blocks.append(known[codes])
+        batch.clear()
+
+    for line, cells in rows:
+        if not any(cells):
+            continue
+        batch.append(cells)
+        lines.append(line)
+        widths.append(len(cells))
+        size, widest = size + len(cells), max(widest, len(cells))
+        if widest > MAX_COLUMNS or widest * len(lines) > MAX_CELLS:
+            raise source.too_large(f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells", line)
+        if size > _BATCH_CELLS:
+            flush()
+            size = 0
+    flush()
+    counts = np.array(widths, int)
+    table = np.zeros((len(counts), widest), np.int32)
+    table[np.arange(widest) < counts[:, None]] = np.concatenate(blocks)
+    blocks.clear()
+    grid = Grid(list(positions), table, np.array(lines, int), counts)
+    filled = table.any(axis=1)
+    if not filled.any():
+        raise source.error("it is empty. Choose a file with rows in it.")
+    return grid if filled.all() else grid.rows(np.flatnonzero(filled))
+
+
+def _clean(word: str) -> str:
+    """Spellings that look alike on the screen are made one."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
+    return word.strip()

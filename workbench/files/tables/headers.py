@@ -1,0 +1,144 @@
+"""Finding the table in a sheet: below any title, with or without a header, and without its empty columns."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from workbench.engine.errors import listing, warn
+from workbench.engine.tables.encoding import default_names
+from workbench.files.source import Source
+from workbench.files.tables.cells import is_gap, is_number, label
+from workbench.files.tables.grid import BLANK, Grid
+
+_MOST_TITLE_ROWS = 30
+
+
+def find_table(
+    source: Source, grid: Grid, header: bool | None, missing: Collection[str], titled: bool
+) -> tuple[list[str], Grid]:
+    """The columns' names and the rows of data. Unless `titled`, nothing comes before the header."""
+    whole, grid = grid, grid.rows(slice(_title_rows(grid, missing) if titled else 0, None))
+    _check_widths(source, grid)
+    has_header = _is_header(source, grid, missing) if header is None else header
+    dropped = whole.cells[: len(whole.cells) - len(grid.cells)]
+    if not has_header and header is None and len(dropped) and np.count_nonzero(dropped[-1]) > 1:
+        # That was no title, but a header or a row with cells lacking.
+        _check_widths(source, whole.rows(slice(len(dropped) - 1, None)))
+    grid = grid.columns(np.flatnonzero(grid.cells.any(axis=0)))
+    defaults = default_names(grid.cells.shape[1])
+    if not has_header:
+        return defaults, grid
+    line, given = int(grid.lines[0]), grid.row(0)
+    names = defaults if _is_numbering(given) else [label(n) if n else d for n, d in zip(given, defaults, strict=True)]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise source.error(
+            f"more than one column is called {listing(twice)}. Give them distinct names, or header=False if this row "
+            "is data.",
+            line,
+        )
+    # Files that were joined end to end repeat their header.
+    rows = np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1) | all(map(is_number, given)))
+    if not len(rows := rows[rows > 0]):
+        raise source.error("it has column names but no rows. Add some, or give header=False.", line)
+    grid = grid.rows(rows)
+    if header is None and _words_over_numbers(grid, missing) > 1:
+        raise source.error(
+            "this looks like a second row of names or units. Delete it, or give skip= to start from it, or "
+            "header=True if it is data.",
+            int(grid.lines[0]),
+        )
+    return names, _without_total(source, grid)
+
+
+def _is_numeric(words: list[str], missing: Collection[str]) -> bool:
+    return any(map(is_number, words[:20])) and all(is_number(word) or is_gap(word, missing) for word in words[:1000])
+
+
+def _words_over_numbers(grid: Grid, missing: Collection[str]) -> int:
+    top = grid.rows(slice(1000))
+    words = (at for at, word in enumerate(top.row(0)) if not is_number(word) and not is_gap(word, missing))
+    return sum(len(top.cells) > 3 and _is_numeric(top.distinct(at, 1), missing) for at in words)
+
+
+def _without_total(source: Source, grid: Grid) -> Grid:
+    last = grid.row(-1)
+    is_total = last[0].casefold().rstrip(":") in ("total", "totals", "sum", "grand total") and any(map(is_number, last))
+    if not is_total or len(grid.cells) < 3 or grid.cells[-1, 0] in grid.cells[:-1, 0]:
+        return grid
+    warn(source.located("this row of totals was left out.", int(grid.lines[-1])))
+    return grid.rows(slice(-1))
+
+
+def _title_rows(grid: Grid, missing: Collection[str]) -> int:
+    width, used = np.bincount(grid.widths)[::-1], np.flatnonzero(grid.cells[-1000:].any(axis=0))
+    usual = len(width) - 1 - int(width.argmax())
+    for row in range(min(len(grid.cells) - 1, _MOST_TITLE_ROWS)):
+        filled = np.flatnonzero(grid.cells[row])
+        word, below = grid.words[grid.cells[row, filled[0]]], grid.cells[row + 1 :]
+        # A title is a lone new word over several columns, or a line of words that does not divide as the rows do.
+        is_new = (
+            not is_number(word) and not is_gap(word, missing) and grid.cells[row, filled[0]] not in below[:, filled[0]]
+        )
+        spread = np.flatnonzero(below[:1000].any(axis=0))
+        lone = len(filled) == 1 and len(spread) > 1 and (filled[0] <= max(used[0], spread[0]) or len(spread) > 2)
+        misfit = grid.widths[row] != usual and filled[-1] != spread[-1] and row + 2 < len(grid.cells)
+        if (
+            not is_new
+            or not (lone or misfit or word.startswith(("# ", "//")))
+            or (not lone and not misfit and len(filled) > 1)
+        ):
+            return row
+    return min(len(grid.cells) - 1, _MOST_TITLE_ROWS)
+
+
+def _check_widths(source: Source, grid: Grid) -> None:
+    """Blank cells at the end of a row may come and go."""
+    first, needed = int(grid.widths[0]), int(np.flatnonzero(grid.cells[:1000].any(axis=0))[-1]) + 1
+    wrong = np.flatnonzero((grid.widths < min(first, needed)) | grid.cells[:, first:].any(axis=1))
+    if len(wrong):
+        raise source.error(
+            f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}. Give every row the same number, "
+            "and quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=.",
+            int(grid.lines[wrong[0]]),
+        )
+
+
+def _is_numbering(names: list[str]) -> bool:
+    """What pandas writes over unnamed columns."""
+    return names == [str(number) for number in range(len(names))]
+
+
+def _is_header(source: Source, grid: Grid, missing: Collection[str]) -> bool:
+    """Each cell of the first row is compared with those below it."""
+    first, votes = grid.row(0), Counter[str]()
+    below = grid.rows(np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1)))
+    repeats = len(grid.cells) - len(below.cells) > 1
+    for column, word in enumerate(first):
+        if word in missing or grid.cells[0, column] == BLANK:
+            continue
+        others = [other for other in below.distinct(column) if other not in missing]
+        if is_number(word):
+            votes["recurs" if word in others or repeats else "number"] += 1
+        elif _is_numeric(others, missing):
+            votes["over numbers"] += not is_gap(word, missing)
+        elif repeats or word.casefold() in map(str.casefold, others):
+            votes["label recurs"] += 1
+        else:
+            votes["new label" if 2 * len(others) <= len(below.cells) else "unique"] += 1
+    for_data = votes["recurs"] + votes["label recurs"]
+    for_header = votes["over numbers"] + votes["new label"]
+    if _is_numbering(first) and len(first) > 2 and 0 < votes["number"] < len(first) - 1 and len(below.cells) > 20:
+        return True
+    if votes["over numbers"] and (repeats or for_header >= for_data):
+        return True
+    if not for_data and not votes["number"]:
+        return bool(for_header or votes["unique"])
+    if not votes["over numbers"] and (for_data > for_header or not (for_header or votes["unique"])):
+        return False
+    if for_header + votes["unique"] > 2 * (for_data + votes["number"]):
+        return True
+    raise source.error(
+        f"the first row ({listing(first, 5)}) may be the columns' names or data. Give header=True or header=False.",
+        int(grid.lines[0]),
+    )

@@ -1,0 +1,105 @@
+"""`read_table`: one way in for every kind of table file."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import pandas as pd
+
+from workbench.engine.errors import WorkbenchError, check_choice, check_whole, shorten
+from workbench.engine.tables.encoding import as_frame
+from workbench.engine.tables.one_hot import chosen_columns
+from workbench.engine.tables.preparing import repeated
+from workbench.files.circuits.spflow import looks_like_spflow
+from workbench.files.source import PathLike, Source
+from workbench.files.tables import arff, binary, delimited
+from workbench.files.tables.cells import MISSING_MARKS, Interpreter
+from workbench.files.tables.grid import Grid
+from workbench.files.tables.headers import find_table
+
+TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".data", ".dat", ".txt", ".arff", ".xlsx", ".xlsm", ".parquet", ".pq")
+OPTIONS = ("header", "delimiter", "decimal", "encoding", "skip", "missing", "text", "counts", "sheet")
+_MODELS = (".json", ".psdd", ".sdd", ".vtree", ".jpc", ".spn", ".spflow", ".cnf", ".dnf", ".bif", ".uai")
+
+
+def read_table(
+    path: PathLike,
+    *,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    skip: int | None = None,
+    missing: Iterable[str] | None = None,
+    text: Iterable[str] = (),
+    counts: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """A CSV, TSV, `.data`, ARFF, xlsx or Parquet file, gzipped or not.
+
+    The options are found out where they can be, and asked for where they cannot. `skip` is the number of lines above
+    the table. `missing` lists the words for a missing cell, beside a blank. `text` names columns to keep as they are
+    spelt, and `counts` one that says how many times each row occurs.
+    """
+    source = Source(path, encoding)
+    if source.extension in _MODELS or (source.extension == ".txt" and looks_like_spflow(source)):
+        raise source.error("it is not a table. Open it with load.")
+    _check_options(header, delimiter, decimal, sheet)
+    lines_above = 0 if skip is None else check_whole("skip", skip)
+    marks = MISSING_MARKS if missing is None else {"", *_words("missing", missing)}
+    as_text, start = _words("text", text), source.content(8)
+
+    def interpreted(names: list[str], grid: Grid) -> dict[str, Any]:
+        meaning = Interpreter(source, grid, decimal=decimal, missing=marks, commas_likely=delimiter == ";")
+        return {name: meaning.column(at, name, as_text=name in as_text) for at, name in enumerate(names)}
+
+    with source.blamed():
+        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise source.error("it is an old or locked Excel file. Save it as .xlsx or CSV.")
+        if start.startswith(b"PAR1") or source.extension in (".parquet", ".pq"):
+            frame = as_frame(binary.parquet_frame(source))
+            if frame.empty:
+                raise source.error("it is empty. Choose a file with rows in it.")
+            for name in [name for name, kind in frame.dtypes.items() if kind.kind in "bO" and kind != "category"]:
+                frame[name] = interpreted([name], binary.column_grid(source, frame[name]))[name]
+        elif source.extension == ".arff":
+            frame = pd.DataFrame(interpreted(*arff.read_grid(source)))
+        elif start.startswith(b"PK\x03\x04") or source.extension in (".xlsx", ".xlsm"):
+            grid = binary.excel_grid(source, sheet, lines_above)
+            frame = pd.DataFrame(interpreted(*find_table(source, grid, header, marks, skip is None)))
+        else:
+            content = source.text()
+            weighted = delimiter is None and delimited.has_weighted_rows(source, content)
+            content = content.replace("|", ",") if weighted else content
+            grid, delimiter = delimited.read_grid(
+                source, content, delimiter=delimiter, decimal=decimal, skip=lines_above
+            )
+            del content
+            frame = pd.DataFrame(interpreted(*find_table(source, grid, header, marks, skip is None)))
+            frame = _weighed(frame) if weighted else frame
+        chosen_columns(frame, as_text)
+        return frame if counts is None else repeated(frame, counts)
+
+
+def _weighed(frame: pd.DataFrame) -> pd.DataFrame:
+    """LearnPSDD's `3|0,1,1`. Whole weights repeat the row, and others stay in a column called weight."""
+    frame = frame.set_axis(["weight", *frame.columns[:-1]], axis=1)
+    return repeated(frame, "weight") if frame["weight"].dtype.kind == "i" else frame
+
+
+def _words(option: str, given: Any) -> Collection[str]:
+    if not isinstance(given, Iterable):
+        raise WorkbenchError(f"{option} is {shorten(repr(given))}; give a list of words.")
+    return [given] if isinstance(given, str) else [str(word) for word in given]
+
+
+def _check_options(header: object, delimiter: object, decimal: object, sheet: object) -> None:
+    if header is not None and not isinstance(header, bool):
+        raise WorkbenchError(f"header is {shorten(repr(header))}; give True or False. For lines above it, use skip=.")
+    if delimiter is not None and not (
+        isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in "\"'\r\n"
+    ):
+        raise WorkbenchError(f"delimiter is {shorten(repr(delimiter))}; give one character, such as ';'.")
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    if sheet is not None and not isinstance(sheet, str):
+        raise WorkbenchError(f"sheet is {shorten(repr(sheet))}; give the sheet's name.")

@@ -1,0 +1,51 @@
+"""What the Save and Export dialogs can write."""
+
+from typing import Any
+
+import pandas as pd
+
+import workbench as wb
+from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.files.saving import CIRCUIT_WRITERS
+from workbench.files.tables.writing import WRITTEN_EXTENSIONS
+from workbench.panels.state import State
+from workbench.views.drawing import PICTURE_EXTENSIONS
+
+_SAMPLES = 1000
+# Each subject's title and extensions.
+SUBJECTS = {
+    "workbench": ("The whole workbench", (".json",)),
+    "drawing": ("Drawing of the circuit", PICTURE_EXTENSIONS),
+    "vtree-drawing": ("Drawing of the vtree", PICTURE_EXTENSIONS),
+    "circuit": ("The circuit", (".json", *CIRCUIT_WRITERS, ".vtree")),
+    "history": ("Training curves", WRITTEN_EXTENSIONS),
+    "growth": ("Learning curves", WRITTEN_EXTENSIONS),
+    "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),
+    "table": ("The prepared table", WRITTEN_EXTENSIONS),
+}
+
+
+def subject_of(state: State, what: str) -> Any:
+    """Something for `wb.save`."""
+    check_choice("What to save", what, SUBJECTS)
+    with state.lock:
+        document, points, search = state.document, state.trainer.trace.points, state.grower.search
+    circuit = document.circuit
+    if what in ("history", "growth", "table"):
+        rows = [
+            {key: value for key, value in point.items() if key != "violations"} | point["violations"]
+            for point in points
+        ]
+        frames = {
+            "history": rows,
+            "growth": search and list(search.rows),
+            "table": document.table and document.table.frame,
+        }
+        if (frame := pd.DataFrame(frames[what])).empty:
+            raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
+        return frame
+    if what == "samples":
+        return circuit.sample(_SAMPLES, seed=document.settings.seed)
+    if what in ("drawing", "vtree-drawing"):
+        return wb.draw(circuit if what == "drawing" else circuit.vtree)  # type: ignore[arg-type]
+    return circuit if what == "circuit" else document

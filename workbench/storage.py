@@ -1,0 +1,59 @@
+"""`load` and `save`, which reach across files, drawings and the screen."""
+
+from typing import Any
+
+import pandas as pd
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.document import Document
+from workbench.engine.errors import WorkbenchError, check_choice, shorten
+from workbench.engine.learning.records import Run
+from workbench.engine.tables.encoding import as_frame
+from workbench.files.loading import read_model
+from workbench.files.saving import write_file, write_model
+from workbench.files.source import PathLike, as_path, without_gz
+from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
+from workbench.views.draw import draw
+from workbench.views.drawing import PICTURE_EXTENSIONS, Drawing
+
+
+def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
+    """A circuit, a vtree or a saved `Workbench`, by the file's extension. It may be gzipped.
+
+    Where a format numbers its variables, number k is called Xk. Without `vtree`, a circuit takes the one beside it,
+    or else one is inferred.
+    """
+    found = read_model(path, vtree)
+    if isinstance(found, Document):
+        from workbench.panels.screen import Workbench
+
+        return Workbench._on(found)
+    return found
+
+
+def save(subject: Any, path: PathLike) -> None:
+    """Write a circuit, vtree, `Workbench`, run, table or drawing in the format that the extension names.
+
+    ".json" keeps everything; another format warns of what it loses. A run gives its history as a table, and
+    otherwise its circuit. A failure leaves any older file as it was.
+    """
+    target = as_path(path)
+    extension = without_gz(target).suffix.lower()
+    if isinstance(subject, Run):
+        subject = subject.history if extension in WRITTEN_EXTENSIONS else subject.circuit
+    subject = getattr(subject, "_document", subject)
+    if isinstance(subject, Circuit | Vtree) and extension in PICTURE_EXTENSIONS:
+        subject = draw(subject)
+    if isinstance(subject, Drawing):
+        subject.save(target)
+    elif isinstance(subject, Circuit | Vtree | Document):
+        write_model(subject, target)
+    elif isinstance(subject, pd.DataFrame):
+        check_choice(f"The extension of {target.name!r}", extension, WRITTEN_EXTENSIONS)
+        write_file(target, table_bytes(as_frame(subject), extension))
+    else:
+        raise WorkbenchError(
+            "save takes a circuit, vtree, workbench, run, table or drawing, and then a path, not "
+            f"{shorten(repr(subject))}."
+        )
