@@ -1,11 +1,14 @@
 from .engine.circuits.circuit import Circuit as Circuit
 from .engine.circuits.compiling import compile_formula as compile_formula
 from .engine.circuits.examples import example as example
+from .engine.circuits.factorised import factorised as factorised
+from .engine.circuits.intervened import intervene as intervene
 from .engine.circuits.tabular import full_table as full_table
 from .engine.circuits.variables import Variable as Variable
 from .engine.circuits.variables import variables as variables
 from .engine.circuits.vtree import Vtree as Vtree
 from .engine.constraints.constraint import Constraint as Constraint
+from .engine.constraints.divergence import kl_divergence as kl_divergence
 from .engine.constraints.lowering import violation as violation
 from .engine.constraints.templates import demographic_parity as demographic_parity
 from .engine.constraints.templates import equal_opportunity as equal_opportunity
@@ -13,6 +16,8 @@ from .engine.constraints.templates import equalised_odds as equalised_odds
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial
 from .engine.definability.verdicts import definability as definability
+from .engine.drafts.finishing import smooth as smooth
+from .engine.drafts.text import parse_circuit as parse_circuit
 from .engine.errors import LimitError as LimitError
 from .engine.errors import StructureError as StructureError
 from .engine.errors import WorkbenchError as WorkbenchError

@@ -1,6 +1,7 @@
 """The `workbench` command."""
 
 import argparse
+import importlib.util
 import json
 import os
 import sys
@@ -29,10 +30,17 @@ def copy_notebooks(folder: Path) -> None:
             write_atomically(target, original.read_bytes())
 
 
-def _configure_jupyter(scratch: Path, folder: Path) -> None:
-    """Settings for this run alone. They rank above the user's Jupyter files and below the command line."""
+def _use_own_kernel(scratch: Path) -> None:
+    """Any other kernel called python3 would lack this package."""
     from ipykernel.kernelspec import write_kernel_spec
 
+    write_kernel_spec(scratch / "kernels" / "python3")
+    for variable in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
+        os.environ[variable] = os.pathsep.join(filter(None, [str(scratch), os.environ.get(variable)]))
+
+
+def _configure_jupyter(scratch: Path, folder: Path) -> None:
+    """Settings for this run alone. They rank above the user's Jupyter files and below the command line."""
     settings = {
         "jupyter_server_config.json": {"ServerApp": {"ip": "127.0.0.1", "allow_root": True, "root_dir": str(folder)}},
         "jupyter_lab_config.json": {"LabApp": {"default_url": f"/lab/tree/{FIRST_NOTEBOOK}"}},
@@ -41,10 +49,7 @@ def _configure_jupyter(scratch: Path, folder: Path) -> None:
     for name, content in settings.items():
         (scratch / name).parent.mkdir(exist_ok=True)
         (scratch / name).write_text(json.dumps(content))
-    # Any other kernel called python3 would lack this package.
-    write_kernel_spec(scratch / "kernels" / "python3")
-    for variable in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
-        os.environ[variable] = os.pathsep.join(filter(None, [str(scratch), os.environ.get(variable)]))
+    _use_own_kernel(scratch)
 
 
 def _lab(folder: Path, jupyter_options: list[str]) -> None:
@@ -52,13 +57,43 @@ def _lab(folder: Path, jupyter_options: list[str]) -> None:
         copy_notebooks(folder)
     except OSError as error:
         sys.exit(f"workbench: cannot put the notebooks in {folder} ({error.strerror}). Name another folder.")
-    except WorkbenchError as error:
-        sys.exit(f"workbench: {error}")
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
         _configure_jupyter(Path(scratch), folder)
         from jupyterlab.labapp import LabApp
 
         LabApp.launch_instance(jupyter_options)
+
+
+def _app(file: str | None, voila_options: list[str]) -> None:
+    if importlib.util.find_spec("voila") is None:
+        sys.exit("workbench: the app needs Voilà. Install the `app` extra, or run: pip install voila")
+    import nbformat
+
+    code = (
+        f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\nimport workbench as wb\n"
+    )
+    if file is not None:
+        from workbench.files.loading import holds_model, read_model
+        from workbench.files.source import Source
+        from workbench.files.tables.reading import read_table
+
+        is_model = holds_model(Source(file))
+        found = read_model(file) if is_model else read_table(file)
+        if type(found).__name__ == "Vtree":
+            raise WorkbenchError(f"{file} is a vtree. Give a saved workbench, a circuit or a table.")
+        opened = f"wb.load({file!r})" if is_model else f"table=wb.read_table({file!r})"
+        code += opened if type(found).__name__ == "Document" else f"wb.Workbench({opened})"
+    else:
+        code += "wb.Workbench()"
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        _use_own_kernel(Path(scratch))
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(notebook, path := Path(scratch) / "circuit-workbench.ipynb")
+        from voila.app import Voila
+
+        # The page can read and write the user's files, so it asks for a token as JupyterLab does.
+        Voila.launch_instance([str(path), "--Voila.ip=127.0.0.1", "--token", *voila_options])
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,7 +103,8 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Start with: workbench lab",
     )
     parser.add_argument("--version", action="version", version=f"circuit-workbench {__version__}")
-    lab = parser.add_subparsers(dest="command", title="commands").add_parser(
+    commands = parser.add_subparsers(dest="command", title="commands")
+    lab = commands.add_parser(
         "lab",
         help="open the notebooks in JupyterLab",
         usage="workbench lab [DIR] [JUPYTERLAB OPTIONS]",
@@ -77,16 +113,30 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     lab.add_argument("folder", metavar="DIR", help=f"where your notebooks live (default: {_DEFAULT_FOLDER})")
+    app = commands.add_parser(
+        "app",
+        help="serve the screen alone, through Voilà",
+        usage="workbench app [FILE] [VOILA OPTIONS]",
+        epilog="Other options go to Voilà, such as --no-browser or --port 8890.",
+        allow_abbrev=False,
+    )
+    app.add_argument("file", metavar="FILE", help="a saved workbench, a circuit or a table to open")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     words, parser = list(sys.argv[1:] if arguments is None else arguments), _parser()
-    # DIR comes first or not at all, so that the value in `--port 8890` is not taken for it.
-    if words[:1] == ["lab"] and (len(words) == 1 or words[1].startswith("-")):
-        words.insert(1, _DEFAULT_FOLDER)
+    # DIR or FILE comes first or not at all, so that the value in `--port 8890` is not taken for it.
+    if words[:1] in (["lab"], ["app"]) and (len(words) == 1 or words[1].startswith("-")):
+        words.insert(1, _DEFAULT_FOLDER if words[0] == "lab" else "")
     options, others = parser.parse_known_args(words)
     if options.command is None:
         parser.print_help()
         sys.exit(2 if others else 0)
-    _lab(Path(options.folder).expanduser().resolve(), others)
+    try:
+        if options.command == "lab":
+            _lab(Path(options.folder).expanduser().resolve(), others)
+        else:
+            _app(options.file or None, others)
+    except WorkbenchError as error:
+        sys.exit(f"workbench: {error}")

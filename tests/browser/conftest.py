@@ -48,6 +48,8 @@ def lab(browser, server):
     """A fresh tab the size of a projector. An uncaught error in a widget's script fails the test."""
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         context.set_default_timeout(1000 * PATIENCE_SECONDS)
+        # Another test's unsaved work is not this one's to be offered.
+        shutil.rmtree(server[0].parent / "JUPYTER_DATA_DIR" / "circuit-workbench", ignore_errors=True)
         tab, errors = Lab(context.new_page(), *server), []
         tab.page.on("pageerror", lambda error: errors.append(error.stack or ""))
         yield tab

@@ -179,3 +179,17 @@ for shown in (a * b(0.5), wb.example("rainbow"), wb.Vtree("(a, b)"), wb.draw(a(0
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("style", "shown"), [("gates", ["Sun: 0.7", "¬Rain"]), ("boxes", ["Sun: 0.7", "¬Sun", "¬Rbow"])]
+)
+def test_the_other_styles_in_every_format(tmp_path, style, shown):
+    awkward = wb.Variable("{a|<b>} \\")(0.25) * wb.Variable("c")(0.5)
+    for circuit, words in ((wb.example("rainbow"), shown), (awkward, ["{a|<b>} \\: 0.25"])):
+        drawing = wb.draw(circuit, style=style)
+        texts = {text.text for text in ElementTree.fromstring(drawing.svg()).iterfind(".//{*}text")}
+        assert texts >= set(words)
+        for extension in ("png", "pdf", "tikz"):
+            drawing.save(tmp_path / f"a.{extension}")
+            assert (tmp_path / f"a.{extension}").stat().st_size > 300

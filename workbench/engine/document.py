@@ -10,7 +10,8 @@ import pandas as pd
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.drafts.draft import Draft
-from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, shorten
+from workbench.engine.learning.training import METHODS
 from workbench.engine.tables.preparing import Column, hold_out, prepare
 
 # What the Learn panel offers, without a class and with one.
@@ -102,6 +103,10 @@ class Settings:
     smoothing: float = 1.0
     seed: int = 0
 
+    def checked(self) -> Settings:
+        check_choice("The method", self.method, METHODS)
+        return Settings(self.method, check_number("Smoothing", self.smoothing), check_whole("seed", self.seed))
+
 
 @dataclass(frozen=True)
 class Learning:
@@ -129,6 +134,10 @@ class Document:
     # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
     draft: Draft | None = None
     pins: tuple[Pin, ...] = ()
+
+    def require_finished(self) -> None:
+        if self.draft is not None:
+            raise WorkbenchError("The drawing is unfinished. The Edit tab lists what it lacks, and Undo goes back.")
 
     @property
     def own_valid(self) -> Data | None:

@@ -56,7 +56,7 @@ class Appraisal:
             jobs[priced] = functools.partial(self._price, document, text, priced)
         self._round += jobs.keys() != self._jobs.keys()
         self._jobs = jobs
-        if self.wanted:
+        if self.wanted and not self._state.deserted:
             self._worker.request(self._round, self._work)
         return {"verdicts": self._views(verdicts), "prices": self._views(prices)}
 
@@ -73,7 +73,7 @@ class Appraisal:
     def _give_way(self, key: Hashable) -> None:
         state = self._state
         state.wait(lambda: not state.busy or state.closed)
-        if state.closed or key not in self._jobs:
+        if state.closed or state.deserted or key not in self._jobs:
             raise _NoLongerWantedError
 
     def _work(self) -> None:
@@ -84,7 +84,8 @@ class Appraisal:
                 self._give_way(key)
                 found = job()
             except _NoLongerWantedError:
-                if state.closed:
+                if state.closed or state.deserted:
+                    self._round += 1
                     return
                 continue
             except Exception as failure:

@@ -81,6 +81,19 @@ class Hub:
             self._closers.pop()()
 
 
+class Identity:
+    """A key for something that would be slow to compare by value."""
+
+    def __init__(self, subject: object) -> None:
+        self._subject = subject
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and self._subject is other._subject
+
+    def __hash__(self) -> int:
+        return id(self._subject)
+
+
 class Derived(Generic[_Value]):
     """A value computed in the background, again whenever its key changes. Only the newest request waits.
 

@@ -1,18 +1,19 @@
-"""The circuit and its vtree, laid out by Graphviz in the background."""
+"""The circuit, or the unfinished drawing, laid out by Graphviz in the background."""
 
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import WorkbenchError
-from workbench.panels.background import Derived
+from workbench.engine.circuits.properties import Finding
+from workbench.engine.drafts.draft import Draft
+from workbench.engine.drafts.finishing import findings
+from workbench.engine.errors import check_choice, check_whole
+from workbench.panels.background import Derived, Identity
 from workbench.panels.panel import Panel, View
 from workbench.panels.state import State
-from workbench.views.circuit_graph import circuit_graph
-from workbench.views.labels import edge_width, weight_label
-from workbench.views.unfolding import way_down
-from workbench.views.vtree_graph import vtree_graph
+from workbench.views.circuit_graph import STYLES, circuit_graph
+from workbench.views.labels import counted, edge_width, weight_label
 
 _BADGES = {
     "smooth": "smooth",
@@ -20,38 +21,40 @@ _BADGES = {
     "deterministic": "deterministic",
     "follows_vtree": "follows vtree",
 }
+# Up to this many nodes, whatever is being drawn is shown whole.
+_WHOLE_WHILE_DRAWING = 120
 
 
-class _Picture(NamedTuple):
+class Picture(NamedTuple):
     svg: str
-    # The parameters that are drawn, and their symbols.
+    # The parameters, nodes and edges that are drawn.
     parameters: tuple[int, ...] = ()
     symbols: tuple[str, ...] = ()
+    nodes: tuple[int, ...] = ()
+    edges: tuple[int, ...] = ()
+    numbering: int = 0
 
 
-class _Canvas(Panel):
+class Canvas(Panel):
+    """A drawing whose collapsed nodes open on a click."""
+
     region = "stage"
-    actions = ("expand", "collapse")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._picture: Derived[_Picture] = Derived(state)
+        self._picture: Derived[Picture] = Derived(state)
         self._subject: Hashable = None
         self._expanded: frozenset[int] = frozenset()
 
-    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
-        raise NotImplementedError
+    def _turn_to(self, subject: Hashable) -> None:
+        if subject != self._subject:
+            self._subject, self._expanded = subject, frozenset()
 
-    def view(self) -> View:
-        circuit = self.state.document.circuit
-        # Circuits that differ only in their weights share their properties, and so their layout.
-        if circuit.properties is not self._subject:
-            self._subject, self._expanded = circuit.properties, frozenset()
-        expanded, picture = self._expanded, self._picture
-        picture.request((self._subject, expanded), lambda: self.draw(circuit, expanded))
+    def _layout_view(self) -> View:
+        picture = self._picture
         return {
             "svg": picture.value.svg if picture.value else "",
-            "layout": {"busy": not picture.fresh, "error": picture.error, "expanded": bool(expanded)},
+            "layout": {"busy": not picture.fresh, "error": picture.error, "expanded": bool(self._expanded)},
         }
 
     def expand(self, node: int) -> None:
@@ -65,59 +68,96 @@ class _Canvas(Panel):
             self.state.notify()
 
 
-class CircuitCanvas(_Canvas):
+class CircuitCanvas(Canvas):
     name, title = "circuit", "Circuit"
+    actions = ("expand", "collapse", "set_style", "reveal")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._badges: Derived[list[View]] = Derived(state)
 
-    def _lit(self, circuit: Circuit) -> tuple[int, ...]:
-        spotlight = self.state.grower.spotlight
-        return spotlight.nodes if spotlight and spotlight.circuit is circuit else ()
-
-    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
-        lit = self._lit(circuit)
-        drawing = circuit_graph(circuit, expanded=expanded | way_down(circuit, lit[0]) if lit else expanded)
-        changed = {f"n{node}" for node in lit}
-        drawing.graph.nodes = [
-            replace(node, classes=(*node.classes, "changed")) if node.identity in changed else node
-            for node in drawing.graph.nodes
-        ]
-        # Training changes labels in place, so each needs room for the longest that a weight can have.
-        drawing.graph.edges = [
-            replace(edge, label=edge.label and edge.label.center(len("0.125"), "\N{FIGURE SPACE}"))
-            for edge in drawing.graph.edges
-        ]
-        drawn = tuple(drawing.parameters)
-        return _Picture(drawing.svg(), drawn, tuple(circuit.weight_symbols[parameter] for parameter in drawn))
-
     def view(self) -> View:
-        view, circuit, picture = super().view(), self.state.document.circuit, self._picture
-        self._badges.request(circuit.properties, lambda: _badges(circuit))
-        drawn = picture.value.parameters if picture.fresh and picture.value else ()
-        weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn}
-        symbols = dict(zip(weights, picture.value.symbols, strict=True)) if drawn and picture.value else {}
-        return view | {
-            "symbols": symbols,
+        state, picture = self.state, self._picture
+        circuit, draft, pointer = state.document.circuit, state.document.draft, state.pointer
+        self._turn_to(pointer.numbering)
+        # Circuits that differ only in their weights share their properties, and so their layout.
+        graph = circuit.properties if draft is None else Identity(draft)
+        spotlight = state.grower.spotlight
+        lit = spotlight.nodes if spotlight and spotlight.circuit is circuit and draft is None else ()
+        options = (
+            self._expanded,
+            pointer.revealed.union(lit[:1]),
+            lit,
+            state.style,
+            pointer.drawing,
+            pointer.numbering,
+        )
+        picture.request((graph, options), lambda: _drawn(draft or circuit, *options))
+        self._badges.request(graph, lambda: _badges(draft or circuit))
+        drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
+        weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn.parameters}
+        answer = state.inquiry.answer_for(circuit)
+        size = f"{counted(circuit.num_nodes, 'node')} · {counted(circuit.num_parameters, 'weight')}"
+        return self._layout_view() | {
+            "style": state.style,
+            "numbering": picture.value.numbering if picture.value else -1,
+            "moved": pointer.moved,
+            "selected": pointer.selected,
+            "symbols": dict(zip(weights, drawn.symbols, strict=True)),
             "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
+            "overlay": answer.overlay(drawn.nodes, drawn.edges) if answer else None,
             "badges": (self._badges.fresh and self._badges.value) or [],
-            "size": f"{circuit.num_nodes:,} nodes · {circuit.num_parameters:,} weights",
+            "size": size if draft is None else "unfinished",
         }
 
+    def set_style(self, style: str) -> None:
+        check_choice("The style", style, STYLES)
+        with self.state.lock:
+            self.state.style = style
+            self.state.notify()
 
-class VtreeCanvas(_Canvas):
-    name, title = "vtree", "Vtree"
+    def reveal(self, node: int) -> None:
+        """Open the way down to a node."""
+        with self.state.lock:
+            if check_whole("The node", node) < self.state.document.circuit.num_nodes or self.state.document.draft:
+                self.state.pointer.revealed |= {node}
+                self.state.notify()
 
-    def draw(self, circuit: Circuit, expanded: frozenset[int]) -> _Picture:
-        if circuit.vtree is None:
-            raise WorkbenchError(f"No vtree fits: {circuit.properties.explain('structured').reason}")
-        return _Picture(vtree_graph(circuit.vtree, expanded=expanded).svg())
+
+def _drawn(
+    subject: Circuit | Draft,
+    expanded: frozenset[int],
+    revealed: frozenset[int],
+    lit: tuple[int, ...],
+    style: str,
+    is_drawing: bool,
+    numbering: int,
+) -> Picture:
+    count = len(subject.pieces) if isinstance(subject, Draft) else subject.num_nodes
+    whole = (is_drawing or isinstance(subject, Draft)) and count <= _WHOLE_WHILE_DRAWING
+    drawing = circuit_graph(subject, expanded=expanded, revealed=revealed, style=style, fill=whole)
+    graph, changed = drawing.graph, {f"n{node}" for node in lit}
+    graph.nodes = [replace(n, classes=(*n.classes, "changed")) if n.identity in changed else n for n in graph.nodes]
+    if isinstance(subject, Draft):
+        return Picture(drawing.svg() if count else "", numbering=numbering)
+    # Training changes labels in place, so each needs room for the longest that a weight can have.
+    graph.edges = [replace(e, label=e.label and e.label.center(len("0.125"), "\N{FIGURE SPACE}")) for e in graph.edges]
+    parameters = tuple(dict.fromkeys(drawing.parameters))
+    nodes = tuple({int(node.identity[1:]) for node in graph.nodes})
+    edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
+    return Picture(
+        drawing.svg(), parameters, tuple(subject.weight_symbols[p] for p in parameters), nodes, edges, numbering
+    )
 
 
-def _badges(circuit: Circuit) -> list[View]:
-    findings = {label: circuit.properties.explain(name) for name, label in _BADGES.items()}
+def _badges(subject: Circuit | Draft) -> list[View]:
+    if isinstance(subject, Draft):
+        found = dict.fromkeys(
+            _BADGES, Finding(None, reason="This is checked once the drawing is finished.")
+        ) | findings(subject)
+    else:
+        found = {name: subject.properties.explain(name) for name in _BADGES}
     return [
-        {"label": label, "holds": found.holds, "node": found.node, "why": f"{found.reason} {found.consequence}"}
-        for label, found in findings.items()
+        {"label": _BADGES[name], "holds": each.holds, "node": each.node, "why": f"{each.reason} {each.consequence}"}
+        for name, each in found.items()
     ]

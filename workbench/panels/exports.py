@@ -8,7 +8,9 @@ import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.files.saving import CIRCUIT_WRITERS
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS
+from workbench.panels.inquiry import Question
 from workbench.panels.state import State
+from workbench.views.circuit_graph import circuit_graph
 from workbench.views.drawing import PICTURE_EXTENSIONS
 
 _SAMPLES = 1000
@@ -44,8 +46,17 @@ def subject_of(state: State, what: str) -> Any:
         if (frame := pd.DataFrame(frames[what])).empty:
             raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
         return frame
+    if what == "workbench":
+        return document
+    if what == "drawing":
+        return (
+            circuit_graph(document.draft, fill=True, style=state.style)
+            if document.draft
+            else wb.draw(circuit, style=state.style)
+        )
+    document.require_finished()
     if what == "samples":
-        return circuit.sample(_SAMPLES, seed=document.settings.seed)
-    if what in ("drawing", "vtree-drawing"):
-        return wb.draw(circuit if what == "drawing" else circuit.vtree)  # type: ignore[arg-type]
-    return circuit if what == "circuit" else document
+        question = state.inquiry.question if state.inquiry.wanted else Question()
+        after = wb.intervene(circuit, question.done, parents=question.parents)
+        return after.sample(_SAMPLES, given=question.observed, seed=document.settings.seed)
+    return circuit if what == "circuit" else wb.draw(circuit.vtree)  # type: ignore[arg-type]

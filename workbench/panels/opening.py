@@ -8,9 +8,11 @@ import pandas as pd
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import variables
 from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.document import Data, Document, Preparation, Settings
+from workbench.engine.drafts.draft import Draft
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cuts, refuse_unbinned
 from workbench.engine.tables.encoding import domains_of, encode_column
@@ -87,6 +89,20 @@ def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
     return replace(
         _own(document), name=name, circuit=circuit, start=circuit, draft=None, valid=valid, constraints=entries
     )
+
+
+def blank(document: Document) -> Document:
+    """An empty drawing. The user's own table stays, but an example's goes with it."""
+    if document.example is not None:
+        document = replace(_own(document).with_data(None, None, Preparation()), constraints=())
+    return replace(document, name="drawing", draft=Draft())
+
+
+def with_columns(draft: Draft, document: Document, vtree: Vtree) -> Draft:
+    """With the vtree's new names declared as the table has them."""
+    frame = document.table.frame if document.table else pd.DataFrame()
+    new = [name for name in vtree.variables if name in frame.columns and name not in draft.vocabulary.positions]
+    return replace(draft, variables=(*draft.variables, *variables(domains_of(frame[new])))) if new else draft
 
 
 def with_vtree(document: Document, vtree: Vtree) -> Document:

@@ -1,8 +1,9 @@
 """The widget. It carries each panel's view to the browser, and the browser's requests back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import anywidget
 import traitlets
@@ -13,28 +14,28 @@ from workbench.engine.document import Document
 from workbench.engine.errors import check_choice
 from workbench.engine.tables.encoding import Table
 from workbench.panels.background import explain
-from workbench.panels.canvas import CircuitCanvas, VtreeCanvas
+from workbench.panels.canvas import CircuitCanvas
+from workbench.panels.compare import Compare
 from workbench.panels.constraints import ConstraintList
 from workbench.panels.data import DataPanel
+from workbench.panels.editor import Editor
 from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
 from workbench.panels.pictures import Pictures
-from workbench.panels.presets import first_document
+from workbench.panels.presets import first_document, with_constraints, with_options
+from workbench.panels.query import Query
 from workbench.panels.state import State
 from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
+from workbench.panels.vtree_editor import VtreeEditor
 
 # In the order of their tabs.
 PANELS: tuple[type[Panel], ...] = (
-    Toolbar,
-    CircuitCanvas,
-    VtreeCanvas,
-    DataPanel,
-    Pictures,
-    ConstraintList,
-    Learn,
-    Training,
+    *(Toolbar, CircuitCanvas, VtreeEditor, DataPanel, Pictures, Compare),
+    *(ConstraintList, Editor, Query, Learn, Training),
 )
+# What a lesson can hide beside whole panels. Each is the `data-control` of some elements.
+CONTROLS = ("examples", "files", "script", "style", "method", "smoothing", "pin", "adding", "strength", "verdicts")
 
 _STATIC = Path(__file__).parent / "static"
 _SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
@@ -51,12 +52,14 @@ class Screen(anywidget.AnyWidget):
 
     _esm = _joined(".js")
     _css = _joined(".css")
-    _outline: traitlets.List[View] = traitlets.List().tag(sync=True)
+    _outline: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, state: State, panels: Sequence[Panel]) -> None:
+    def __init__(self, state: State, panels: Sequence[Panel], **looks: Any) -> None:
         self._state = state
         self._panels = {panel.name: panel for panel in panels}
-        super().__init__(_outline=[{"name": p.name, "title": p.title, "region": p.region} for p in panels])
+        super().__init__(
+            _outline={"panels": [{"name": p.name, "title": p.title, "region": p.region} for p in panels], **looks}
+        )
         with state.lock:
             views = self._views()
             self.add_traits(**{key: traitlets.Any(views[key]).tag(sync=True) for key in views})
@@ -72,6 +75,8 @@ class Screen(anywidget.AnyWidget):
                 setattr(self, key, value)
 
     def _receive(self, _widget: object, request: View, buffers: list[memoryview]) -> None:
+        if "viewers" in request:
+            return self._state.count_viewers(request["viewers"])
         arguments = request["arguments"] | ({"piece": bytes(buffers[0])} if buffers else {})
         panel = self._panels[request["panel"]]
 
@@ -86,6 +91,7 @@ class Screen(anywidget.AnyWidget):
             self._state.spawn(answer)
         else:
             answer()
+        return None
 
     def close(self) -> None:
         # A widget whose constructor raised is still closed when it is collected.
@@ -101,15 +107,39 @@ class Workbench(Screen):
     """The whole screen. With no arguments it opens on the Berkeley admissions.
 
     A table alone gets a full table, or if it is wide a Chow-Liu tree.
-    Constraints start ticked, and hard unless they have a weight.
+    Constraints start ticked, and hard unless they have a weight. `suggestions` start unticked. `drawing` is the text
+    of a circuit, which may be unfinished or empty. For a lesson, `show` names the tabs to open on, and `hide` the
+    panels and controls to leave out.
     """
 
-    def __init__(self, circuit: Circuit | None = None, table: Table = None, constraints: Constraints = ()) -> None:
-        self._begin(first_document(circuit, table, constraints))
+    def __init__(
+        self,
+        circuit: Circuit | None = None,
+        table: Table = None,
+        constraints: Constraints = (),
+        *,
+        valid: Table = None,
+        suggestions: Constraints = (),
+        method: str | None = None,
+        smoothing: float | None = None,
+        seed: int | None = None,
+        drawing: str | None = None,
+        show: str | Iterable[str] = (),
+        hide: str | Iterable[str] = (),
+    ) -> None:
+        document = with_options(
+            first_document(circuit, table), valid, drawing, method=method, smoothing=smoothing, seed=seed
+        )
+        document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
+        self._begin(document, show, hide)
 
-    def _begin(self, document: Document) -> None:
+    def _begin(self, document: Document, show: str | Iterable[str] = (), hide: str | Iterable[str] = ()) -> None:
+        names = [kind.name for kind in PANELS]
+        shown, hidden = _names("show", show, names), _names("hide", hide, [*names, *CONTROLS])
         state = State(document)
-        super().__init__(state, [kind(state) for kind in PANELS])
+        self._all = {kind.name: kind(state) for kind in PANELS}
+        panels = [panel for name, panel in self._all.items() if name not in hidden]
+        super().__init__(state, panels, whole=True, show=["edit"] * bool(document.draft) + shown, hide=hidden)
 
     @classmethod
     def _on(cls, document: Document) -> "Workbench":
@@ -126,13 +156,19 @@ class Workbench(Screen):
         """The model as it is now, even in the middle of training."""
         return self._state.document.circuit
 
-    def panel(self, name: str) -> Screen:
-        """One panel by itself, in step with this workbench, such as `"constraints"` or `"training"`."""
-        check_choice("The panel", name, self._panels)
-        return Screen(self._state, [self._panels[name]])
+    def panel(self, name: str, *others: str) -> Screen:
+        """One panel by itself, or a few above each other, in step with this workbench: `panel("circuit", "edit")`."""
+        return Screen(self._state, [self._all[each] for each in _names("The panel", (name, *others), list(self._all))])
 
     def close(self) -> None:
         """Remove the screen and stop its training."""
         if hasattr(self, "_state"):
             self._state.close()
         super().close()
+
+
+def _names(option: str, given: str | Iterable[str], known: list[str]) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for name in names:
+        check_choice(option, name, known)
+    return names

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from workbench.engine.document import Document
 from workbench.panels.background import Hub
 from workbench.panels.grower import Grower
+from workbench.panels.inquiry import Inquiry
+from workbench.panels.pointer import Pointer
+from workbench.panels.recovery import Recovery
 from workbench.panels.trainer import Trainer
 
 MAX_UNDO = 100
@@ -29,6 +32,27 @@ class State(Hub):
         self.future: deque[Revision] = deque()
         self.trainer = Trainer(self)
         self.grower = Grower(self)
+        self.inquiry = Inquiry(self)
+        self.pointer = Pointer()
+        self.recovery = Recovery(self)
+        self.style = "sums"
+        self._viewers, self._was_seen = 0, False
+
+    def count_viewers(self, change: int) -> None:
+        """When the last view goes, as when its cell is run again, nothing is left running."""
+        with self.lock:
+            self._viewers, self._was_seen = max(0, self._viewers + change), True
+            if self._viewers:
+                self.recovery.arrive()
+            else:
+                self.trainer.pause()
+                self.grower.give_way()
+                self.recovery.leave()
+            self.notify()
+
+    @property
+    def deserted(self) -> bool:
+        return self._was_seen and not self._viewers
 
     @property
     def busy(self) -> bool:
@@ -87,4 +111,6 @@ class State(Hub):
         before, self.document = self.document, document
         self.trainer.follow(before, document)
         self.grower.follow(before, document)
+        self.pointer.follow(before, document)
+        self.inquiry.follow(document.circuit)
         self.notify()

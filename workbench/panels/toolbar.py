@@ -16,13 +16,24 @@ from workbench.files.source import Source
 from workbench.panels import exports, folders, opening, presets
 from workbench.panels.background import Derived
 from workbench.panels.panel import Panel, View
+from workbench.panels.script import script_of
 from workbench.panels.state import State
 
 
 class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
-    actions = ("undo", "redo", "upload")
-    slow_actions = ("example", "open", "save", "download", "model_table", "drop_held_out")
+    actions = ("undo", "redo", "upload", "discard")
+    slow_actions = (
+        "example",
+        "open",
+        "save",
+        "download",
+        "model_table",
+        "drop_held_out",
+        "sample",
+        "script",
+        "recover",
+    )
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -33,6 +44,7 @@ class Toolbar(Panel):
 
     def view(self) -> View:
         state, document = self.state, self.state.document
+        offered = state.recovery.offered
         return {
             "examples": presets.NAMES,
             "subjects": exports.SUBJECTS,
@@ -45,11 +57,18 @@ class Toolbar(Panel):
                 "valid": _described(document.valid),
             },
             "needs": self._needs(document),
+            "recovery": {
+                "time": offered[-1][0] if offered else None,
+                "count": len(offered),
+                "error": state.recovery.error,
+            },
         }
 
     def _needs(self, document: Document) -> View | None:
         circuit, table = document.circuit, document.table
         wanted = f"To train {document.name}, open a table with the columns {listing(circuit.variables, 6)}."
+        if document.draft is not None:
+            return None
         if table is None:
             return {"text": wanted, "detail": ""}
         self._mismatch.request((circuit.variables, table), lambda: opening.mismatch(circuit, table))
@@ -98,8 +117,12 @@ class Toolbar(Panel):
         if target.exists() and not overwrite and (what, target) != ("workbench", self._saved_to):
             return {"exists": f"{target.name} exists already. Replace it, or choose another name."}
         with collected_warnings() as notes:
-            wb.save(exports.subject_of(self.state, what), target)
-        self._saved_to = target if what == "workbench" else self._saved_to
+            wb.save(subject := exports.subject_of(self.state, what), target)
+        if isinstance(subject, Document):
+            with self.state.lock:
+                self._saved_to = target
+                self.state.recovery.mark_saved(subject)
+                self.state.notify()
         return {"notice": " ".join([f"Saved {target.name}.", *notes])}
 
     def download(self, what: str, path: str) -> View:
@@ -124,6 +147,34 @@ class Toolbar(Panel):
             return opening.with_circuit(document, *opening.first_circuit(document.table.frame))
 
         return {"notice": " ".join(self._setting_aside("modelling the table", change))}
+
+    def sample(self) -> None:
+        """Give the circuit a table of its own samples."""
+        self.state.edit_slowly(
+            "sampling a table",
+            lambda d: opening.with_table(d, presets.sample_of(d.name, d.circuit, d.settings.seed), held_out=False),
+        )
+
+    def script(self) -> str:
+        return script_of(self.state.document)
+
+    def recover(self) -> View:
+        """Open the latest unsaved work of an earlier workbench in this notebook."""
+        recovery = self.state.recovery
+        if not recovery.offered:
+            return {}
+        path = recovery.offered[-1][1]
+        reply = self.open(str(path))
+        with self.state.lock:
+            recovery.take_over(path)
+            self.state.notify()
+        return reply
+
+    def discard(self) -> None:
+        with self.state.lock:
+            for _, path in self.state.recovery.offered[-1:]:
+                self.state.recovery.discard(path)
+            self.state.notify()
 
     def drop_held_out(self) -> None:
         self.state.edit_slowly(

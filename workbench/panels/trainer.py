@@ -109,6 +109,7 @@ class Trainer:
 
     def start(self, *, steps: float = math.inf) -> None:
         """Take that many more steps, carrying on from a pause."""
+        self._state.document.require_finished()
         self._state.grower.give_way()
         if self._run is None:
             self._state.checkpoint("training")
@@ -147,7 +148,7 @@ class Trainer:
             for step in steps_for(replace(document, circuit=document.start, constraints=(), valid=None)):
                 if step.outcome is not None:
                     return step.log_likelihood
-                if not self._best.is_wanted(key):
+                if not self._best.is_wanted(key) or self._state.deserted:
                     break
             return None
 
@@ -191,7 +192,9 @@ class Trainer:
         run.held, run.shown = None, run.shown + 1
         self.latest = step
         self.trace.add(step)
-        self._state.document = replace(self._state.document, circuit=step.circuit, draft=None)
+        before = self._state.document
+        self._state.document = replace(before, circuit=step.circuit)
+        self._state.pointer.follow(before, self._state.document)
         self._allowance -= step.index > 0
         if step.outcome is not None:
             self.phase, self.outcome, self._run, self._allowance = "finished", step.outcome, None, 0

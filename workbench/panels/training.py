@@ -1,18 +1,21 @@
 """The training controls and the live curves."""
 
+import itertools
 from dataclasses import asdict, replace
 
-from workbench.engine.errors import check_choice, check_number
+from workbench.engine.document import Document, Pin
+from workbench.engine.errors import check_choice, check_number, shorten
 from workbench.engine.learning.training import METHODS
 from workbench.panels.panel import Panel, View
 from workbench.panels.trace import finite
 
 _BROKEN = 1e-6
+_MOST_OVERLAID = 4
 
 
 class Training(Panel):
     name, title, region = "training", "Training", "bottom"
-    actions = ("train", "pause", "step", "reset", "set_method", "set_smoothing", "use_rebuild")
+    actions = ("train", "pause", "step", "reset", "set_method", "set_smoothing", "use_rebuild", "pin")
 
     def view(self) -> View:
         document, trainer = self.state.document, self.state.trainer
@@ -30,6 +33,7 @@ class Training(Panel):
                 "offers_rebuild": offered and document.settings.method != "rebuild",
                 "price": self._price(),
             },
+            "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
             "curves": {
                 "points": trainer.trace.points,
                 "marks": [asdict(mark) for mark in trainer.trace.marks],
@@ -84,6 +88,19 @@ class Training(Panel):
             self.state.trainer.clear()
             self.state.edit("the reset", lambda document: replace(document, circuit=document.start))
             self.state.notify()
+
+    def pin(self) -> None:
+        """Keep the present model and its curves."""
+
+        def change(document: Document) -> Document:
+            document.require_finished()
+            points, ticked = self.state.trainer.trace.points, "; ".join(entry.text for entry in document.ticked)
+            about = shorten(f"{document.settings.method}, {ticked or 'unconstrained'}" if points else document.name)
+            taken = {pin.name.partition(":")[0] for pin in document.pins}
+            number = next(number for number in itertools.count(1) if str(number) not in taken)
+            return replace(document, pins=(*document.pins, Pin(f"{number}: {about}", document.circuit, tuple(points))))
+
+        self.state.edit("pinning the run", change)
 
     def set_method(self, value: str) -> None:
         check_choice("The method", value, METHODS)

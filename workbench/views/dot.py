@@ -11,6 +11,8 @@ from workbench.views.graph import Graph, Node
 _FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
 _ROUND = {"shape": "circle", "fixedsize": "shape", "width": "0.33", "margin": "0"}
 _BOX = {"shape": "box", "style": "rounded,filled", "width": "0.36", "height": "0.28", "margin": "0.07,0.03"}
+# Gates are laid out as boxes, and get their outlines afterwards.
+_GATE = {"shape": "box", "fixedsize": "true", "width": "0.33", "height": "0.36"}
 _BLUE = {"color": "#0072b2", "fillcolor": "#dcecf7"}
 _ORANGE = {"color": "#c27c00", "fillcolor": "#fdf1d8"}
 _GREY = {"color": "#8a949e", "fillcolor": "#f4f6f8"}
@@ -20,6 +22,11 @@ _LOOKS = {
     "indicator": {**_BOX, **_GREY},
     "branch": {**_ROUND, **_BLUE, "fontsize": "11"},
     "leaf": {**_BOX, **_GREY, "fontsize": "13"},
+    "or": {**_GATE, "fontsize": "10"},
+    "and": {**_GATE, "width": "0.27", "height": "0.27"},
+    "numbered": {"fontsize": "11"},
+    "element": {**_BOX, "shape": "record", "style": "filled", "fixedsize": "false", "fontsize": "12"},
+    "hidden": {"shape": "point", "style": "invis", "width": "0", "height": "0"},
     "named": {"shape": "ellipse", "fixedsize": "false", "height": "0.33", "fontsize": "13"},
     "merged": {**_BOX, "fixedsize": "false", "fontsize": "12"},
     "collapsed": {**_BOX, "style": "rounded,filled,dashed", "fixedsize": "false", "fontsize": "11"},
@@ -34,6 +41,11 @@ def printable(text: str) -> str:
 def _literal(*lines: str) -> str:
     """A label in which Graphviz finds no escapes, entities or HTML of the user's."""
     return graphviz.nohtml(r"\n".join(graphviz.escape(printable(line)).replace("&", "&amp;") for line in lines))
+
+
+def _record(cells: tuple[str, ...]) -> str:
+    texts = (re.sub(r"[{}|<> ]", r"\\\g<0>", _literal(cell)) for cell in cells)
+    return graphviz.nohtml("|".join(f"<c{port}> {text}" for port, text in enumerate(texts)))
 
 
 def look_of(node: Node) -> dict[str, str]:
@@ -57,12 +69,18 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
         dot.attr(ordering="out")
     for position, node in enumerate(graph.nodes):
         look = look_of(node) | node_places[position]
-        dot.node(str(position), _literal(*node.lines), id=f"node{position}", **look)
+        dot.node(
+            str(position), _record(node.cells) if node.cells else _literal(*node.lines), id=f"node{position}", **look
+        )
     for position, edge in enumerate(graph.edges):
         look = {"penwidth": f"{edge.width:g}", **edge_places[position]}
         if edge.label:
             look["label"] = _literal(f" {edge.label} ")
         if edge.identity is None:
             look["style"] = "dashed"
+        if edge.port is not None:
+            look["tailport"] = f"c{edge.port}:s"
+        if "hidden" in graph.nodes[edge.parent].classes:
+            look["style"] = "invis"
         dot.edge(str(edge.parent), str(edge.child), id=f"edge{position}", **look)
     return dot.source

@@ -28,20 +28,30 @@ class Drawing:
     @property
     def parameters(self) -> list[int]:
         """The positions in `circuit.weights` of the edges that are drawn."""
-        return [edge.parameter for edge in self.graph.edges if edge.parameter is not None]
+        inside = [live.parameter for node in self.graph.nodes for live in node.live]
+        return [edge.parameter for edge in self.graph.edges if edge.parameter is not None] + inside
 
     def svg(self, *, background: str = "transparent") -> str:
         return annotated(render(to_dot(self.graph, background=background), "svg"), self.graph)
 
+    def _rendered(self, file_format: str, dpi: int) -> bytes:
+        if any({"or", "and"} & set(node.classes) for node in self.graph.nodes):
+            from workbench.views.plots.graphs import Painting
+
+            return Painting(self.graph).content(file_format, dpi)
+        return render(
+            to_dot(self.graph, background="white" if file_format == "png" else "transparent"), file_format, dpi=dpi
+        )
+
     def _png(self) -> bytes:
-        return render(to_dot(self.graph, background="white"), "png", dpi=_PNG_DPI)
+        return self._rendered("png", _PNG_DPI)
 
     def content(self, extension: str) -> bytes:
         """The bytes of a file with that extension."""
         makers = {
             ".svg": lambda: self.svg().encode(),
             ".png": self._png,
-            ".pdf": lambda: render(to_dot(self.graph), "pdf"),
+            ".pdf": lambda: self._rendered("pdf", 72),
             ".dot": lambda: to_dot(self.graph).encode(),
             ".tikz": lambda: to_tikz(self.graph, standalone=False).encode(),
             ".tex": lambda: to_tikz(self.graph, standalone=True).encode(),

@@ -1,6 +1,15 @@
 """What to draw, in no drawing language: circuits and vtrees become this, and this becomes DOT."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class LiveText(NamedTuple):
+    """One of a shape's texts that ends in a weight, which training changes in place."""
+
+    position: int
+    prefix: str
+    parameter: int
 
 
 @dataclass(frozen=True)
@@ -13,6 +22,11 @@ class Node:
     lines: tuple[str, ...]
     tooltip: str = ""
     vtree: str | None = None
+    # The texts of boxes side by side, in place of `lines`.
+    cells: tuple[str, ...] = ()
+    live: tuple[LiveText, ...] = ()
+    # The edge that it was drawn for, which tells the copies of an indicator apart.
+    link: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,11 @@ class Edge:
     label: str = ""
     width: float = 1.0
     parameter: int | None = None
+    # Its parent, and its position among that parent's children: `7:0`.
+    link: str | None = None
+    # The parent's cell that it leaves from.
+    port: int | None = None
+    marked: bool = False
 
 
 @dataclass
@@ -38,6 +57,7 @@ class Graph:
     two_columns: bool = False
     # Whether left and right carry meaning, so that the layout may not swap children to avoid crossings.
     ordered: bool = True
+    directed: bool = False
 
     def add(self, node: Node) -> int:
         self.nodes.append(node)

@@ -1,18 +1,29 @@
 """A graph as a TikZ picture, at the places that Graphviz gave it."""
 
-import json
-from typing import Any
-
-from workbench.views.dot import look_of, to_dot
+from workbench.views.gates import Point
 from workbench.views.graph import Graph
 from workbench.views.latex import latex_text
-from workbench.views.layout import render
+from workbench.views.placed import PlacedShape, place
 
-_SHAPES = {"circle": "circle", "ellipse": "rounded corners=8pt", "box": "rounded corners=4pt"}
+_FORMS = {"circle": "circle", "rounded": "rounded corners=5pt", "square": "rectangle"}
+_DOCUMENT = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage{tikz}
+\pagestyle{empty}
+\begin{document}
+\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+PICTURE}
+\end{document}
+"""
 
 
-def _points(text: str) -> list[str]:
-    return [f"({point})" for point in text.split()]
+def _at(point: Point) -> str:
+    return f"({point[0]:.2f},{point[1]:.2f})"
+
+
+def _curve(points: list[Point]) -> str:
+    start, *rest = map(_at, points)
+    return start + "".join(f" .. controls {a} and {b} .. {c}" for a, b, c in zip(*[iter(rest)] * 3, strict=False))
 
 
 def _colour(code: str) -> str:
@@ -20,39 +31,23 @@ def _colour(code: str) -> str:
     return f"{{rgb,255:red,{red};green,{green};blue,{blue}}}"
 
 
+def _shape(shape: PlacedShape) -> str:
+    paint = f"draw={_colour(shape.look['color'])}, fill={_colour(shape.look['fillcolor'])}"
+    paint += ", dashed" * ("dashed" in shape.look.get("style", ""))
+    text = r"\\".join(f"{{{latex_text(line)}}}" for line in shape.lines)
+    if not isinstance(shape.form, str):
+        return rf"\path[{paint}] {_curve(shape.form)} -- cycle; \node at {_at(shape.centre)} {{{text}}};"
+    size = f"minimum width={shape.size[0]:.1f}pt, minimum height={shape.size[1]:.1f}pt"
+    return rf"\node[{_FORMS[shape.form]}, {paint}, {size}] at {_at(shape.centre)} {{{text}}};"
+
+
 def to_tikz(graph: Graph, *, standalone: bool) -> str:
-    layout = json.loads(render(to_dot(graph), "json0"))
-    placed: dict[str, Any] = {item["id"]: item for item in (*layout["objects"], *layout.get("edges", ()))}
+    shapes, edges = place(graph)
     lines = [r"\begin{tikzpicture}[x=1pt, y=1pt, font=\sffamily, inner sep=0pt, align=center]"]
-    for position, edge in enumerate(graph.edges):
-        item = placed[f"edge{position}"]
-        start, *rest = _points(item["pos"].replace(";", " "))
-        curve = "".join(f" .. controls {a} and {b} .. {c}" for a, b, c in zip(*[iter(rest)] * 3, strict=False))
-        dashed = ", dashed" if edge.identity is None else ""
-        lines.append(rf"\draw[gray, line width={edge.width:g}pt{dashed}] {start}{curve};")
-        if edge.label:
-            lines.append(rf"\node at ({item['lp']}) {{{latex_text(edge.label)}}};")
-    for position, node in enumerate(graph.nodes):
-        item, look = placed[f"node{position}"], look_of(node)
-        options = [
-            _SHAPES.get(look["shape"], "rectangle"),
-            *(["dashed"] if "dashed" in look.get("style", "") else []),
-            f"draw={_colour(look['color'])}, fill={_colour(look['fillcolor'])}",
-            f"minimum width={72 * float(item['width']):.1f}pt, minimum height={72 * float(item['height']):.1f}pt",
-        ]
-        text = r"\\".join(f"{{{latex_text(line)}}}" for line in node.lines)
-        lines.append(rf"\node[{', '.join(options)}] at ({item['pos']}) {{{text}}};")
-    lines.append(r"\end{tikzpicture}")
-    if standalone:
-        lines = [
-            r"\documentclass{article}",
-            r"\usepackage[T1]{fontenc}",
-            r"\usepackage{tikz}",
-            r"\pagestyle{empty}",
-            r"\begin{document}",
-            r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            *lines[:-1],
-            lines[-1] + "}",
-            r"\end{document}",
-        ]
-    return "\n".join([*lines, ""])
+    for edge, curve, label_at in edges:
+        lines.append(
+            rf"\draw[gray, line width={edge.width:g}pt{', dashed' * (edge.identity is None)}] {_curve(curve)};"
+        )
+        lines += [rf"\node at {_at(label_at)} {{{latex_text(edge.label)}}};"] if label_at else []
+    picture = "\n".join([*lines, *map(_shape, shapes), r"\end{tikzpicture}"])
+    return _DOCUMENT.replace("PICTURE", picture) if standalone else f"{picture}\n"

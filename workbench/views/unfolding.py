@@ -4,8 +4,8 @@ from collections.abc import Set
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT, SUM
+from workbench.engine.circuits.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.views.sketch import Sketch
 
 # What stays legible on the workbench's canvas: a whole circuit, or else the top of one.
 _WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 13, 6
@@ -16,8 +16,9 @@ _MOST_MERGED, _MOST_MERGED_IN_TABLE = 8, 32
 class Unfolding:
     """The open nodes, each with the edges shown below it, and the count of shapes that they take."""
 
-    def __init__(self, circuit: Circuit) -> None:
-        self._structure, self._weights = circuit.structure, circuit.weights
+    def __init__(self, sketch: Sketch) -> None:
+        self._structure, self._weights = sketch.structure, sketch.weights
+        self._hides_root = sketch.hides_root
         self.edges: dict[int, list[int]] = {}
         self.depths = {self._structure.root: 0}
         self.shapes = 1
@@ -32,7 +33,9 @@ class Unfolding:
     def is_merged(self, node: int) -> bool:
         """Whether it is a product of indicators drawn as one box. A PSDD's pairs keep their two edges."""
         kind, count = self._structure.kind, len(self.all_edges(node))
-        in_table = self._structure.num_parameters == len(self.all_edges(self._structure.root)) > 4
+        in_table = (
+            self._structure.num_parameters == len(self.all_edges(self._structure.root)) > 4 and not self._hides_root
+        )
         fewest, most = (2, _MOST_MERGED_IN_TABLE) if in_table else (3, _MOST_MERGED)
         return kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
 
@@ -56,7 +59,7 @@ class Unfolding:
 
     def open(self, node: int, most_children: int, most_shapes: int) -> bool:
         """Show a node's children, and theirs if they are a sum's small products, unless that is too much."""
-        if self.is_end(node) or most_children < 2:
+        if self.is_end(node) or most_children < min(2, len(self.all_edges(node))):
             return False
         kind, child = self._structure.kind, self._structure.child
         added = {node: self.chosen_edges(node, most_children)}
@@ -79,6 +82,8 @@ class Unfolding:
     def open_within(self, node: int, most_shapes: int) -> None:
         """Show as many of a node's children as fit."""
         most = min(len(self.all_edges(node)), most_shapes)
+        if not most:
+            self.open(node, 0, most_shapes)
         while most > len(self.edges.get(node, ())) and not self.open(node, max(most, 2), most_shapes):
             most -= 1 + most // 32
 
@@ -96,19 +101,19 @@ class Unfolding:
         )
 
 
-def unfold(circuit: Circuit, expanded: Set[int], max_nodes: int, fill: bool) -> Unfolding:
+def unfold(sketch: Sketch, expanded: Set[int], max_nodes: int, fill: bool) -> Unfolding:
     """The first view does not depend on `expanded`, so opening a node never closes another."""
-    view = Unfolding(circuit)
-    _open_all(view, range(circuit.num_nodes), max_nodes if fill else min(max_nodes, _WHOLE_SHAPES))
+    view = Unfolding(sketch)
+    _open_all(view, range(len(sketch.structure)), max_nodes if fill else min(max_nodes, _WHOLE_SHAPES))
     if not fill and not view.is_complete():
-        view = _first_view(circuit, min(max_nodes, _FIRST_SHAPES))
+        view = _first_view(sketch, min(max_nodes, _FIRST_SHAPES))
     _open_all(view, expanded, max_nodes)
     return view
 
 
-def way_down(circuit: Circuit, node: int) -> frozenset[int]:
+def way_down(structure: Structure, node: int) -> frozenset[int]:
     """A node and the ancestors to open so that it shows."""
-    structure, path = circuit.structure, [node]
+    path = [node]
     while path[-1] != structure.root:
         last_edge = np.flatnonzero(structure.child == path[-1])[-1]
         path.append(int(np.searchsorted(structure.start, last_edge, side="right")) - 1)
@@ -123,8 +128,8 @@ def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> No
             view.open_within(node, most_shapes)
 
 
-def _first_view(circuit: Circuit, most_shapes: int) -> Unfolding:
-    view, root = Unfolding(circuit), circuit.structure.root
+def _first_view(sketch: Sketch, most_shapes: int) -> Unfolding:
+    view, root = Unfolding(sketch), sketch.structure.root
     if view.is_table():
         view.open_within(root, min(most_shapes, 1 + _TABLE_ROWS))
         return view

@@ -168,6 +168,12 @@ class Circuit(Algebra):
 
         return queries.probability(self, event, given, do, parents)
 
+    def marginals(self, *, given: Event | None = None) -> dict[str, dict[Any, float]]:
+        """The exact probability of every value of every variable, in one pass."""
+        from workbench.engine.circuits import queries
+
+        return queries.marginals(self, given)
+
     def mpe(self, *, given: Event | None = None) -> State:
         """The most probable state. Exact if deterministic or small; otherwise it warns and `.exact` is False."""
         from workbench.engine.circuits import queries

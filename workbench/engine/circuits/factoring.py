@@ -8,10 +8,11 @@ import numpy as np
 from workbench.engine.arrays import Codes, Floats
 from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.reshaping import without
 from workbench.engine.circuits.scopes import scope_masks
 from workbench.engine.circuits.structure import INDICATOR, PRODUCT
-from workbench.engine.circuits.vtree import Shape, Vtree, chain
-from workbench.engine.traversal import fold, recurse
+from workbench.engine.circuits.vtree import Vtree, chain
+from workbench.engine.traversal import recurse
 
 # Stands in for a zero weight, so that a state which the graph allows always has a conditional distribution.
 _TINY = 1e-30
@@ -50,13 +51,8 @@ def _vtree_with_top(circuit: Circuit, top: list[str]) -> Vtree | None:
     vtree = circuit.vtree
     if vtree is None or not circuit.properties.follows_vtree:
         return None
-
-    def prune(node: int, below: list[Shape]) -> Shape:
-        kept = [shape for shape in below or [vtree.variables[node // 2]] if shape and shape not in top]
-        return tuple(kept) if len(kept) > 1 else next(iter(kept), None)
-
-    others = fold(vtree.root, vtree.children, prune)
-    return Vtree((chain(top),) if others is None else (chain(top), others))
+    others = without(vtree, set(top))
+    return Vtree((chain(top),) if others is None else (chain(top), others.shape()))
 
 
 class _Factoring:

@@ -25,6 +25,23 @@ def conditioned_weights(structure: Structure, weights: Floats, evidence: Codes) 
     return structure.normalised(shares), float(values[-1])
 
 
+def node_shares(structure: Structure, weights: Floats, evidence: Codes) -> Floats:
+    """For each node, the probability given the evidence that a sample's path passes through it."""
+    shares = conditioned_weights(structure, weights, evidence)[0]
+    return _downward(structure.kind, structure.start, structure.child, structure.first_parameter, shares)
+
+
+@kernel
+def _downward(kind: Ints, start: Ints, child: Ints, first_parameter: Ints, shares: Floats) -> Floats:
+    reach = np.zeros(len(kind))
+    reach[-1] = 1.0
+    for node in range(len(kind) - 1, -1, -1):
+        for edge in range(start[node], start[node + 1]):
+            share = shares[first_parameter[node] + edge - start[node]] if kind[node] == SUM else 1.0
+            reach[child[edge]] += reach[node] * share
+    return reach
+
+
 def sample_codes(
     structure: Structure, weights: Floats, evidence: Codes, count: int, random: np.random.Generator
 ) -> Codes:

@@ -36,7 +36,7 @@ class State(dict[str, Value]):
     exact: bool = True
 
 
-def _assignments(event: Mapping[Any, Any]) -> tuple[Is, ...]:
+def assignments(event: Mapping[Any, Any]) -> tuple[Is, ...]:
     if not hasattr(event, "items"):
         raise WorkbenchError(
             f"Give an event as a mapping such as {{'A': 1}} or as text such as 'A=1', not {shorten(repr(event))}."
@@ -48,7 +48,7 @@ def _assignments(event: Mapping[Any, Any]) -> tuple[Is, ...]:
 def _formulas(event: Event | None) -> tuple[Formula, ...]:
     if event is None:
         return ()
-    return (parse_formula(event),) if isinstance(event, str) else _assignments(event)
+    return (parse_formula(event),) if isinstance(event, str) else assignments(event)
 
 
 def single_term(
@@ -60,7 +60,7 @@ def single_term(
     parents: Mapping[str, Iterable[str]] | None = None,
 ) -> Term:
     """One probability, from any mix of text and mappings."""
-    asked, declared = parse_query(event) if isinstance(event, str) else (Probability(_assignments(event)), ())
+    asked, declared = parse_query(event) if isinstance(event, str) else (Probability(assignments(event)), ())
     if isinstance(given, str):
         further, more = parse_query(given, givens_only=True)
     else:
@@ -68,13 +68,13 @@ def single_term(
     whole = Probability(
         asked.targets,
         asked.givens + further.givens,
-        asked.interventions + further.interventions + (() if do is None else _assignments(do)),
+        asked.interventions + further.interventions + (() if do is None else assignments(do)),
     )
-    causes = Causes(circuit, declared + more + _declarations(parents))
+    causes = Causes(circuit, declared + more + declarations(parents))
     return written_term(events, Grid.over((), circuit.vocabulary), whole, causes, may_range=False)
 
 
-def _declarations(parents: Mapping[str, Iterable[str]] | None) -> Parents:
+def declarations(parents: Mapping[str, Iterable[str]] | None) -> Parents:
     if parents is not None and not (
         isinstance(parents, Mapping) and all(isinstance(names, Iterable | None) for names in parents.values())
     ):
@@ -114,6 +114,19 @@ def conditioned(circuit: Circuit, given: Event | None) -> tuple[Circuit, Codes]:
     if condition.contradictory or passes.node_log_values(circuit.structure, circuit.weights, evidence)[-1] == -np.inf:
         raise impossible(formulas)
     return circuit, evidence
+
+
+def marginals(circuit: Circuit, given: Event | None) -> dict[str, dict[Value, float]]:
+    circuit, evidence = conditioned(circuit, given)
+    structure = circuit.structure
+    leaves, reach = np.flatnonzero(structure.variable >= 0), passes.node_shares(structure, circuit.weights, evidence)
+    found = {variable.name: dict.fromkeys(variable.values, 0.0) for variable in circuit.variables}
+    for position, code, share in zip(
+        structure.variable[leaves], structure.code[leaves], reach[leaves].tolist(), strict=True
+    ):
+        variable = circuit.variables[position]
+        found[variable.name][variable.values[code]] = min(1.0, found[variable.name][variable.values[code]] + share)
+    return found
 
 
 def sample(circuit: Circuit, count: int, given: Event | None, seed: int | None) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.scopes import members
 from workbench.engine.circuits.structure import KIND_NAMES, Structure
 from workbench.engine.circuits.variables import Variable, Vocabulary
 from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.values import Value
 from workbench.engine.traversal import recurse
 
@@ -57,6 +60,34 @@ class Draft:
         """The pieces without a parent."""
         below = {child for piece in self.pieces.values() for child in piece.children}
         return [key for key in self.pieces if key not in below]
+
+    @functools.cached_property
+    def used(self) -> set[str]:
+        return {piece.literal[0] for piece in self.pieces.values() if piece.literal}
+
+    @functools.cached_property
+    def scopes(self) -> dict[int, int]:
+        """For each piece, a bit for each variable that it mentions."""
+        scopes: dict[int, int] = {}
+        for key in self.under(*self.tops):
+            piece = self.pieces[key]
+            own = 1 << self.vocabulary.position(piece.literal[0]) if piece.literal else 0
+            scopes[key] = functools.reduce(operator.or_, map(scopes.__getitem__, piece.children), own)
+        return scopes
+
+    def names_in(self, scope: int) -> list[str]:
+        return self.vocabulary.names(members(scope))
+
+    def piece(self, key: int) -> Piece:
+        if key not in self.pieces:
+            raise WorkbenchError("That node is no longer in the drawing. Select another.")
+        return self.pieces[key]
+
+    def label(self, key: int) -> str:
+        piece = self.pieces[key]
+        if piece.literal:
+            return "[{}={}]".format(*piece.literal)
+        return f"{piece.kind} {repr(piece.name) if piece.name else key}"
 
     def under(self, *tops: int) -> list[int]:
         """Those pieces and all below them, children first."""

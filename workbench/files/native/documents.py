@@ -6,8 +6,7 @@ from typing import Any
 
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.document import LEARNERS, VTREES, Document, Entry, Learning, Pin, Preparation, Settings
-from workbench.engine.errors import check_choice, check_number, check_whole
-from workbench.engine.learning.training import METHODS
+from workbench.engine.errors import check_choice
 from workbench.engine.tables.preparing import Column
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.data import data_json, data_of
@@ -79,10 +78,7 @@ def _entry(fields: Fields) -> Entry:
 
 
 def _settings(fields: Fields) -> Settings:
-    check_choice("The method", method := fields.get("method", str), METHODS)
-    return Settings(
-        method, check_number("smoothing", fields.get("smoothing", NUMBER)), check_whole("seed", fields.get("seed", int))
-    )
+    return Settings(fields.get("method", str), fields.get("smoothing", NUMBER), fields.get("seed", int)).checked()
 
 
 def _learning(fields: Fields) -> Learning:

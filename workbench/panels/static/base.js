@@ -30,9 +30,9 @@ export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, label);
 }
 
-export function labelled(text, control) {
+export function labelled(text, control, name) {
   if (!control.hasAttribute("aria-label")) control.setAttribute("aria-label", text);
-  return html("label", { class: "wb-field" }, text, control);
+  return html("label", { class: "wb-field", "data-control": name }, text, control);
 }
 
 /** A place for an error beside its cause. `report(reply)` shows or clears it, and says if all went well. */
@@ -95,8 +95,17 @@ export function swatch({ colour, dash }) {
   return svg("svg", { class: "wb-swatch", viewBox: "0 0 18 8", "aria-hidden": "true" }, line);
 }
 
-/** Calls `act` once, when the element first takes up room. */
-export function whenShown(element, act) {
-  const observer = new ResizeObserver(() => element.offsetWidth && (observer.disconnect(), act()));
-  observer.observe(element);
+/** Calls `act(true)` when the element comes to take up room, and `act(false)` when it stops. */
+export function whileShown(element, act) {
+  let showing = false;
+  new ResizeObserver(() => showing !== Boolean(element.offsetWidth) && act((showing = !showing))).observe(element);
+}
+
+/** Rebuilds a container's controls. The one with the focus keeps it, going by its label. */
+export function keepingFocus(container, rebuild) {
+  const labelOf = (control) => control.getAttribute("aria-label");
+  const focused = container.contains(document.activeElement) && labelOf(document.activeElement);
+  rebuild();
+  const again = focused && [...container.querySelectorAll("[aria-label]")].find((control) => labelOf(control) === focused);
+  if (again) again.focus({ preventScroll: true }), again.select?.();
 }

@@ -1,42 +1,41 @@
-// The circuit and the vtree.
-import { button, errorBox, html, panels } from "./base.js";
+// The circuit's drawing, and what it shares with the vtree's.
+import { button, errorBox, fillMenu, html, panels, svg } from "./base.js";
 import { lightSymbols } from "./inspection.js";
 import { viewport } from "./viewport.js";
 
-function graphCanvas(name, { watch, ask, screen }) {
+export const keyOf = (node) => Number(node.dataset.id.slice(1));
+
+export function lightNodes(sheet, name, ids) {
+  for (const node of sheet.querySelectorAll(".node")) node.classList.toggle(name, ids.includes(node.dataset.id));
+}
+
+/** `hooks` may have `pick(target)`, `drag(target)`, and `anchor()` and `before(id)` for `viewport.show`. */
+export function graphCanvas(name, { watch, ask, screen }, hooks) {
   let anchor = null;
-  const view = viewport(`${name} drawing`, (target) => {
+  function onpick(target) {
     const node = target.closest(".node.collapsed");
-    if (!node) return;
-    anchor = node.dataset.id;
-    ask("expand", { node: Number(anchor.slice(1)) });
-  });
+    if (node) ask("expand", { node: keyOf(node) });
+    anchor = node?.dataset.id;
+    hooks.pick(target);
+  }
+  const view = viewport(`${name} drawing`, onpick, hooks.drag);
   const error = errorBox();
-  const waiting = html("span", { class: "wb-muted" }, "Drawing…");
   const collapse = button("Collapse", () => ask("collapse"));
-  const tools = html(
-    "div",
-    { class: "wb-canvas-tools" },
-    waiting,
-    collapse,
-    button("−", view.zoomOut, { "aria-label": "Zoom out" }),
-    button("+", view.zoomIn, { "aria-label": "Zoom in" }),
-    button("Fit", view.fit),
-  );
+  const zooms = [button("−", view.zoomOut, { "aria-label": "Zoom out" }), button("+", view.zoomIn, { "aria-label": "Zoom in" })];
+  const tools = html("div", { class: "wb-canvas-tools" }, collapse, zooms, button("Fit", view.fit));
 
   watch(["svg"], (markup) => {
     const hadFocus = view.sheet.contains(document.activeElement);
-    view.show(markup, anchor);
+    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before);
     anchor = null;
     view.sheet.querySelector("svg")?.setAttribute("role", "group");
-    for (const node of view.sheet.querySelectorAll(".node.collapsed")) {
+    for (const node of view.sheet.querySelectorAll(".node")) {
       node.setAttribute("tabindex", 0);
       node.setAttribute("role", "button");
     }
-    if (hadFocus) view.element.focus();
+    if (hadFocus) view.element.focus({ preventScroll: true });
   });
   watch(["layout"], (layout) => {
-    waiting.hidden = !layout.busy;
     collapse.hidden = !layout.expanded;
     view.element.setAttribute("aria-busy", layout.busy);
     error.report(layout.busy ? {} : layout);
@@ -54,46 +53,92 @@ function graphCanvas(name, { watch, ask, screen }) {
       node.classList.toggle("wb-lit", Boolean(detail) && [node.dataset.id, node.dataset.vtree].includes(detail));
     }
   });
-
-  return { sheet: view.sheet, point, elements: [tools, error, view.element] };
+  return { view, point, tools, error };
 }
 
-function propertyBadge({ label, holds, node, why }, point) {
-  const [sign, kind] = holds ? ["✓", "holds"] : holds === null ? ["?", "unknown"] : ["✗", "fails"];
-  const blame = { title: why, onpointerenter: () => point(`n${node}`), onpointerleave: () => point(null) };
-  return html("span", { class: `wb-badge wb-${kind}`, ...(holds ? {} : blame) }, `${sign} ${label}`);
+/** The four properties. A failure that stops queries keeps its node lit and its reason showing. */
+function propertyBadges({ watch, ask, screen }, sheet, point) {
+  const [footer, reason] = [html("div", { class: "wb-canvas-footer" }), html("div", { class: "wb-banner wb-reason", role: "status" })];
+  let opened = null;
+
+  function paint(badges, size) {
+    const failing = badges.filter(({ label, holds }) => holds === false && (label === opened || ["smooth", "decomposable"].includes(label)));
+    const marks = badges.map(({ label, holds, node, why }) => {
+      const [sign, kind] = holds ? ["✓", "holds"] : holds === null ? ["?", "unknown"] : ["✗", "fails"];
+      if (holds !== false) return html("span", { class: `wb-badge wb-${kind}`, title: why.trim() }, `${sign} ${label}`);
+      const toggle = () => ((opened = opened === label ? null : label), ask("reveal", { node }), paint(badges, size));
+      const pointing = { onpointerenter: () => point(`n${node}`), onpointerleave: () => point(null) };
+      return button(`${sign} ${label}`, toggle, { class: "wb-badge wb-fails", title: why, ...pointing });
+    });
+    footer.replaceChildren(...marks, html("span", { class: "wb-muted" }, size));
+    lightNodes(sheet, "wb-culprit", failing.map(({ node }) => `n${node}`));
+    const worst = failing.find(({ label }) => label === opened) ?? failing.at(-1);
+    const fix = worst?.label === "smooth" && screen.querySelector(".wb-edit");
+    reason.hidden = !worst;
+    reason.replaceChildren(html("span", {}, worst?.why), fix ? button("Make it smooth", () => screen.dispatchEvent(new Event("wb-smooth"))) : "");
+  }
+  watch(["badges", "size", "svg"], paint);
+  return [reason, footer];
+}
+
+/** Each node's value and the most probable state's path, which show while the Query tab does. */
+function paintOverlay(sheet, overlay) {
+  for (const tag of sheet.querySelectorAll(".wb-value")) tag.remove();
+  for (const edge of sheet.querySelectorAll(".edge")) edge.classList.toggle("wb-path", Boolean(overlay?.path.includes(edge.dataset.id)));
+  for (const node of sheet.querySelectorAll(".node:not(.rest)")) {
+    const value = overlay?.values[node.dataset.id];
+    node.classList.toggle("wb-zero", value === "0");
+    if (value === undefined || node.matches(".indicator")) continue;
+    const box = node.getBBox();
+    node.append(svg("text", { class: "wb-value", x: box.x + box.width - 3, y: box.y + 3 }, value));
+  }
 }
 
 panels.circuit = (link) => {
-  const { sheet, point, elements } = graphCanvas("circuit", link);
-  const footer = html("div", { class: "wb-canvas-footer" });
+  const { watch, ask, screen } = link;
+  let [numbering, shownNumbering, moved, selected] = [-1, -1, {}, null];
+  watch(["numbering", "moved", "selected"], (...now) => ([numbering, moved, selected] = now));
+  const tell = (name, detail) => screen.dispatchEvent(new CustomEvent(name, { detail: { ...detail, numbering } }));
+  const { view, point, tools, error } = graphCanvas("circuit", link, {
+    pick: (target) => tell("wb-pick", { target, frame: view.element }),
+    drag(target) {
+      const from = screen.classList.contains("wb-editing") && target.closest(".node");
+      return from && ((to) => to !== from && tell("wb-connect", { parent: keyOf(from), child: keyOf(to) }));
+    },
+    anchor: () => `n${selected}`,
+    before: (id) => (numbering === shownNumbering ? id : `n${moved[id?.slice(1)]}`),
+  });
+  const { sheet } = view;
+  view.element.addEventListener("keydown", (event) => event.target.matches("input") || tell("wb-key", { event }));
+  const style = html("select", { "aria-label": "Drawing style", "data-control": "style", onchange: () => ask("set_style", { style: style.value }) });
+  watch(["style"], (now) => fillMenu(style, [["sums", "+ and ×"], ["gates", "gates"], ["boxes", "SDD boxes"]], now));
+  tools.prepend(style);
 
   let [weights, symbols, symbolic] = [{}, {}, false];
-
   function labelEdges() {
-    for (const edge of sheet.querySelectorAll(".edge[data-parameter]")) {
-      const [label, width] = weights[edge.dataset.parameter] ?? [];
+    for (const part of sheet.querySelectorAll("[data-parameter]")) {
+      const [label, width] = weights[part.dataset.parameter] ?? [];
       if (label === undefined) continue;
-      edge.dataset.symbol = symbols[edge.dataset.parameter];
-      edge.querySelector("text").textContent = symbolic ? edge.dataset.symbol : label;
-      edge.querySelector("path").setAttribute("stroke-width", width);
+      part.dataset.symbol = symbols[part.dataset.parameter];
+      (part.querySelector("text") ?? part).textContent = (part.dataset.prefix ?? "") + (symbolic ? part.dataset.symbol : label);
+      part.querySelector("path")?.setAttribute("stroke-width", width);
     }
   }
-  link.watch(["weights", "symbols", "svg"], (...now) => {
-    [weights, symbols] = now;
+  watch(["weights", "symbols", "svg"], (...now) => {
+    [weights, symbols, shownNumbering] = [now[0], now[1], numbering];
     labelEdges();
   });
   // While equations show, the edges carry their symbols.
-  link.screen.addEventListener("wb-symbols", ({ detail }) => {
+  screen.addEventListener("wb-symbols", ({ detail }) => {
     symbolic = detail;
     labelEdges();
   });
-  lightSymbols(sheet, link.screen);
-  link.watch(["badges", "size"], (badges, size) => {
-    const count = html("span", { class: "wb-muted" }, size);
-    footer.replaceChildren(...badges.map((badge) => propertyBadge(badge, point)), count);
-  });
-  return [...elements, footer];
+  lightSymbols(sheet, screen);
+  watch(["selected", "svg", "numbering"], () => lightNodes(sheet, "wb-selected", [`n${selected}`]));
+  watch(["overlay", "svg"], (overlay) => paintOverlay(sheet, overlay));
+  screen.addEventListener("wb-blame", ({ detail }) => lightNodes(sheet, "wb-lit", detail.map((key) => `n${key}`)));
+  const empty = html("p", { class: "wb-empty" }, "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.");
+  watch(["svg", "size"], (markup, size) => (empty.hidden = Boolean(markup) || size !== "unfinished"));
+  view.element.append(empty);
+  return [tools, error, view.element, ...propertyBadges(link, sheet, point)];
 };
-
-panels.vtree = (link) => graphCanvas("vtree", link).elements;

@@ -1,5 +1,5 @@
 // The table's columns, with their corrections, beside a preview of the rows.
-import { busyWith, button, errorBox, fillMenu, html, labelled, panels, whenShown } from "./base.js";
+import { busyWith, button, errorBox, fillMenu, html, keepingFocus, labelled, panels, whileShown } from "./base.js";
 
 const BIN_CHOICES = [2, 3, 4, 5, 8, 10, 16].map((count) => [`${count}`, `${count} equal bins`]);
 
@@ -52,9 +52,7 @@ panels.data = ({ watch, ask, screen }) => {
   watch(["datasets"], (names) => fillMenu(shipped, [["", "Shipped data…"], ...names.map((name) => [name, name])], ""));
   watch(["sheet", "status"], (sheet, status) => {
     repaint = () => {
-      const focused = list.contains(document.activeElement) && document.activeElement.getAttribute("aria-label");
-      list.replaceChildren(...(sheet?.columns ?? []).map((column) => columnRow(column, status.target, run, opened)));
-      [...list.querySelectorAll("[aria-label]")].find((control) => control.getAttribute("aria-label") === focused)?.focus();
+      keepingFocus(list, () => list.replaceChildren(...(sheet?.columns ?? []).map((column) => columnRow(column, status.target, run, opened))));
       share.value = status.held_out ?? "";
     };
     if (status.busy) return;
@@ -68,6 +66,6 @@ panels.data = ({ watch, ask, screen }) => {
     const row = (cells, tag) => html("tr", {}, cells.map((cell) => html(tag, { class: cell == null && "wb-muted" }, cell ?? "–")));
     preview.replaceChildren(sheet ? html("table", {}, row(sheet.names, "th"), sheet.rows.map((cells) => row(cells, "td"))) : "");
   });
-  whenShown(bar, () => ask("turn_to", { page: 0 }));
+  whileShown(bar, (showing) => showing && ask("turn_to", { page: Number(pages.value) }));
   return [bar, error, mismatch, list, preview];
 };

@@ -8,7 +8,7 @@ panels.pictures = ({ watch, ask }) => {
   const image = html("img", { hidden: true });
   const message = html("p", { class: "wb-pictures-message", "aria-live": "polite" });
   const frame = html("div", { class: "wb-pictures-frame", tabindex: 0, "aria-label": "Picture" }, image, message);
-  const choices = html("div", { class: "wb-row", role: "group", "aria-label": "Which picture" });
+  const choices = html("div", { class: "wb-row wb-toggles", role: "group", "aria-label": "Which picture" });
   const activity = html("span", { class: "wb-muted" });
   const progress = html("span", { class: "wb-row wb-pictures-progress", hidden: true }, activity, button("Stop", stop));
   const save = html("a", { class: "wb-pictures-save", hidden: true }, "Save SVG");

@@ -74,8 +74,8 @@ function restoreEnter(event) {
 }
 
 function render({ model, el }) {
-  const outline = model.get("_outline");
-  const alone = outline.length === 1;
+  const { panels: outline, whole, show = [], hide = [] } = model.get("_outline");
+  const alone = !whole;
   const screen = html("div", { class: alone ? "wb wb-alone" : "wb wb-whole" });
   // JupyterLab takes keys as its own shortcuts unless the focused element itself has this attribute.
   screen.addEventListener("focusin", ({ target }) => target.setAttribute("data-lm-suppress-shortcuts", "true"));
@@ -89,13 +89,20 @@ function render({ model, el }) {
   });
   for (const name of ["top", "stage", "side", "bottom"]) {
     const members = built.filter((panel) => panel.region === name);
+    screen.classList.toggle(`wb-no-${name}`, !members.length);
     if (!members.length) continue;
     const region = html("div", { class: `wb-region wb-${name}` }, members.map((panel) => panel.element));
     if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(screen, region, members));
     screen.append(region);
   }
+  for (const name of hide) screen.classList.add(`wb-hide-${name}`);
+  for (const detail of show) screen.dispatchEvent(new CustomEvent("wb-show", { detail }));
   el.append(screen);
-  return () => removal.abort();
+  model.send({ viewers: 1 });
+  return () => {
+    removal.abort();
+    model.send({ viewers: -1 });
+  };
 }
 
 export default { render };

@@ -19,6 +19,14 @@ function violationSeries({ points, listed }) {
   return violations.length ? [...violations, ...penalty] : [];
 }
 
+const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
+const largestViolation = ({ violations }) => (Object.keys(violations).length ? Math.max(...Object.values(violations)) : null);
+
+function pinnedSeries(pins, read, format) {
+  const look = (at) => ({ colour: "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))", dash: PIN_DASHES[at] });
+  return pins.flatMap(({ name, points }, at) => curveOf(points, name.replace(/^(\d+):.*/s, "run $1"), read, format, { ...look(at), title: typeset(name) }));
+}
+
 panels.training = ({ watch, ask, screen }) => {
   const [error, runError] = [errorBox(), errorBox()];
   let settings;
@@ -31,6 +39,7 @@ panels.training = ({ watch, ask, screen }) => {
   const pause = button("Pause", () => run("pause"));
   const step = button("Step", () => run("step"), { title: "Take one step" });
   const reset = button("Reset", () => run("reset"), { title: "Go back to the weights as opened" });
+  const pin = button("Pin run", () => run("pin"), { title: "Keep this model and its curves, to compare with the next", "data-control": "pin" });
   const method = html("select", { onchange: () => run("set_method", { value: method.value }) });
   const smoothing = html("input", { type: "number", min: 0, step: "any", title: "Pseudo-count on each sum edge" });
   smoothing.addEventListener("change", () => run("set_smoothing", { value: smoothing.valueAsNumber }));
@@ -66,14 +75,15 @@ panels.training = ({ watch, ask, screen }) => {
     runError.report(now);
   });
 
-  watch(["curves"], (curves) => {
+  watch(["curves", "pins"], (curves, pins) => {
     const marks = curves.marks.map((mark) => ({ ...mark, label: typeset(mark.label) }));
-    const shared = { marks, steps: curves.points.at(-1)?.step ?? 0 };
-    likelihood.draw({ ...shared, series: likelihoodSeries(curves), empty: "How well the circuit fits the data" });
-    violations.draw({ ...shared, series: violationSeries(curves), empty: "How far each ticked constraint is from holding" });
+    const shared = { marks, steps: Math.max(...[curves, ...pins].map(({ points }) => points.at(-1)?.step ?? 0)) };
+    const [fits, breaks] = [pinnedSeries(pins, (point) => point.train, nats), pinnedSeries(pins, largestViolation, brief)];
+    likelihood.draw({ ...shared, series: [...likelihoodSeries(curves), ...fits], empty: "How well the circuit fits the data" });
+    violations.draw({ ...shared, series: [...violationSeries(curves), ...breaks], empty: "How far each ticked constraint is from holding" });
   });
 
-  const controls = [train, pause, step, reset, labelled("Method", method), labelled("Smoothing", smoothing)];
+  const controls = [train, pause, step, reset, labelled("Method", method, "method"), labelled("Smoothing", smoothing, "smoothing"), pin];
   const advice = html("div", { class: "wb-advice" }, runError, notes, rebuild);
   const charts = html("div", { class: "wb-charts" }, likelihood.element, violations.element);
   return [html("div", { class: "wb-bar" }, controls, status, price), error, advice, charts];

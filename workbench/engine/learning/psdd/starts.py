@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.variables import Vocabulary
 from workbench.engine.circuits.vtree import Vtree, chain
 from workbench.engine.errors import WorkbenchError, listing
-from workbench.engine.learning.psdd.conversion import export
 from workbench.engine.learning.psdd.graph import Graph
 from workbench.engine.traversal import fold
 
@@ -75,7 +73,3 @@ def factorised(vtree: Vtree, vocabulary: Vocabulary, classes: Sequence[str] = ()
     assert open_choice is not None
     graph.root = open_choice
     return graph
-
-
-def factorised_circuit(vtree: Vtree, vocabulary: Vocabulary, classes: Sequence[str] = ()) -> Circuit:
-    return export(factorised(fitting(vtree, vocabulary, classes), vocabulary, classes), 0)[0]
