@@ -25,12 +25,11 @@ def test_the_screen_is_served_alone_behind_a_token(browser, tmp_path):
             address = next(filter(None, map(re.compile(r"http://127\.0\.0\.1:\S+token=\w+").search, server.stderr)))[0]
             with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
                 page = context.new_page()
-                assert "wb.load" not in page.request.get(address.partition("?")[0]).text()
-                assert page.request.get(f"{address.partition('?')[0]}api/kernels").status in (403, 404)
+                assert "/login" in page.request.get(address.partition("?")[0]).url
                 page.goto(address, timeout=120_000)
                 page.get_by_role("tab", name="Query").click(timeout=120_000)
-                page.get_by_role("button", name="wet=1").click()
-                expect(page.get_by_role("button", name="rain=1")).to_contain_text("0.659")
+                page.get_by_role("button", name="wet=1", exact=True).click()
+                expect(page.get_by_role("button", name="rain=1", exact=True)).to_contain_text("0.659")
                 if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
                     page.screenshot(path=f"{folder}/app.png")
         finally:

@@ -67,7 +67,7 @@ def test_a_constraint_is_picked_judged_priced_and_read_as_equations(lab, photogr
     expect(root.locator(".wb-together")).to_contain_text("impossible")
     expect(root.locator(".wb-conflicting")).to_have_count(2)
     screen.press("Train")
-    expect(root.locator(".wb-notes")).to_contain_text("conflict")
+    expect(root.locator(".wb-training .wb-notes")).to_contain_text("conflict")
     expect(root.locator(".wb-price")).to_be_hidden()
     lab.set_theme("Dark")
     photograph("conflict")

@@ -110,7 +110,7 @@ def test_draw_by_mouse_the_mixture_break_it_train_it_and_keep_it(lab, photograph
     expect(board.canvas).to_contain_text("two children mention X1")
     board.click(board.node("root"))
     board.settle()
-    photograph("edit-broken", board.root)
+    photograph("editing", board.root)
     board.page.keyboard.press("Control+z")
     expect(board.canvas).to_contain_text("✓ decomposable")
     assert lab.evaluate(FOUR) == drawn
@@ -225,7 +225,7 @@ def test_every_tab_fits_a_projector(lab, photograph, theme):
             .filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className)"""
         assert board.root.evaluate(spills) == []
         expect(board.root).to_be_in_viewport(ratio=0.99)
-        photograph(f"{theme.lower()}-{name}", board.root)
+        photograph(name if theme == "Light" else f"dark-{name}", board.root)
 
     board.root.get_by_label("Example").select_option("rainbow")
     board.box("Rain _|_ Sun").check()
@@ -261,5 +261,5 @@ def test_every_tab_fits_a_projector(lab, photograph, theme):
     look("intervene")
     for tab in ("Learn", "Vtree", "Data"):
         board.tab(tab)
-        look(tab.lower())
+        look(f"{tab.lower()}-tab")
     lab.set_theme("Light")

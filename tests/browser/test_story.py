@@ -37,7 +37,7 @@ class Screen:
         return float(self.reading(text).get_attribute("data-value"))
 
     def enter(self, label, text):
-        field = self.root.get_by_label(label, exact=True)
+        field = self.root.get_by_label(label, exact=True).filter(visible=True)
         field.fill(str(text))
         field.press("Enter")
 

@@ -151,7 +151,7 @@ def _sheet(table: Data, preparation: Preparation, page: int) -> View:
 
 def _described(raw: pd.Series, cells: pd.Series | None, column: Column) -> View:
     counts, changes = raw.value_counts(), dict(column.relabel)
-    numeric = column.cuts is not None or (cells is not None and cells.dtype.kind in "iuf")
+    numeric = column.cuts is not None or (cells is not None and cells.dtype.kind in "iuf" and len(counts) > 2)
     summary, wide = "", cells is not None and needs_bins(cells)
     if cells is not None:
         ordered = isinstance(cells.dtype, pd.CategoricalDtype)

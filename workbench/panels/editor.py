@@ -192,7 +192,7 @@ def _sheet(draft: Draft, selected: int | None, numbering: int) -> View:
         "numbering": numbering,
         "variables": [[variable.name, list(map(str, variable.values))] for variable in draft.variables],
         "problems": [problem._asdict() for problem in problems(draft)],
-        "text": draft_text(draft) if len(draft.pieces) <= _MOST_IN_TEXT else None,
+        "text": draft_text(draft, keyed=True) if len(draft.pieces) <= _MOST_IN_TEXT else None,
         "node": _described(draft, selected) if selected in draft.pieces else None,
     }
 

@@ -52,7 +52,7 @@ class Screen(anywidget.AnyWidget):
 
     _esm = _joined(".js")
     _css = _joined(".css")
-    _outline: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
+    _outline = traitlets.Any().tag(sync=True)
 
     def __init__(self, state: State, panels: Sequence[Panel], **looks: Any) -> None:
         self._state = state

@@ -27,10 +27,12 @@ def problems(draft: Draft) -> list[Problem]:
         found.append(Problem("Declare a variable."))
     elif not draft.pieces:
         found.append(Problem("Add a node."))
+    if bare := tuple(key for key, piece in draft.pieces.items() if not piece.children and not piece.literal):
+        found.append(
+            Problem(f"{listing(map(draft.label, bare), 4)} {'have' if bare[1:] else 'has'} no children.", bare)
+        )
     for key, piece in draft.pieces.items():
-        if not piece.children and not piece.literal:
-            found.append(Problem(f"{draft.label(key)} has no children. Drag from it to one.", (key,)))
-        elif piece.kind == "sum" and abs((total := math.fsum(piece.weights)) - 1) > 1e-9:
+        if piece.weights and abs((total := math.fsum(piece.weights)) - 1) > 1e-9:
             found.append(Problem(f"The weights of {draft.label(key)} add up to {total:.10g}.", (key,), True))
     if len(tops := draft.tops) > 1:
         found.append(Problem(f"{len(tops)} nodes have no parent. Connect all but the root.", tuple(tops)))

@@ -61,18 +61,25 @@ def _value(value: Value) -> str:
     return _word(value) if isinstance(value, str) else repr(value)
 
 
-def draft_text(draft: Draft) -> str:
-    """A line for each sum, and for any other node that is named, shared or loose. Parents come first."""
+def draft_text(draft: Draft, *, keyed: bool = False) -> str:
+    """A line for each sum, and for any other node that is named, shared or loose. The top comes first.
+
+    A line without a name is labelled by its position, or if `keyed` by its key, as the editor calls it.
+    """
     uses = Counter(child for piece in draft.pieces.values() for child in piece.children)
-    order, labels, taken = draft.under(*draft.tops), {}, set()
+    order, labels, taken = list(draft.tops), {}, set()
+    listed = set(order)
+    for key in order:
+        order += (fresh := [child for child in dict.fromkeys(draft.pieces[key].children) if child not in listed])
+        listed.update(fresh)
     under_product = {child for piece in draft.pieces.values() if piece.kind == "product" for child in piece.children}
-    for key in reversed(order):
+    for key in order:
         piece = draft.pieces[key]
         if piece.name and piece.name not in taken:
             labels[key] = _word(piece.name)
             taken.add(piece.name)
         elif not uses[key] or (not piece.literal and (piece.kind == "sum" or uses[key] > 1 or key in under_product)):
-            labels[key] = f"_{len(labels) + 1}"
+            labels[key] = f"_{key if keyed else len(labels) + 1}"
 
     def spelt(key: int) -> str:
         piece = draft.pieces[key]

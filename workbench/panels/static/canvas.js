@@ -90,7 +90,8 @@ function paintOverlay(sheet, overlay) {
     node.classList.toggle("wb-zero", value === "0");
     if (value === undefined || node.matches(".indicator")) continue;
     const box = node.getBBox();
-    node.append(svg("text", { class: "wb-value", x: box.x + box.width - 3, y: box.y + 3 }, value));
+    // Last in the drawing, so that no shape covers it.
+    node.parentNode.append(svg("text", { class: "wb-value", x: box.x + box.width - 6, y: box.y }, value));
   }
 }
 

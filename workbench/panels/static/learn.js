@@ -62,7 +62,7 @@ panels.learn = ({ watch, ask, screen }) => {
     carryOn.hidden = !shown || now.running;
     notes.replaceChildren(...now.notes.map((note) => html("li", {}, note)));
     const heading = now.best ? `Best model${now.last ? `, edit ${shown.step}` : ""}` : shown?.step ? `Edit ${shown.step}: ${shown.edit}` : "The start";
-    edit.replaceChildren(...(shown ? [html("b", {}, heading), ` · size ${shown.size.toLocaleString("en")}`] : []));
+    edit.replaceChildren(...(shown ? [html("b", {}, heading), ` · size ${shown.size.toLocaleString("en")}`] : ["Learn grows a new circuit for the data, one edit at a time. Undo brings the present one back."]));
     const steps = Math.max(0, ...points.map((point) => point.size));
     likelihood.draw({ steps, series: growthSeries(points, shown, "log_likelihood", nats), empty: "Press Learn to see the fit grow with the circuit" });
     accuracy.draw({ steps, series: growthSeries(points, shown, "accuracy", percent, 100), empty: "Shown edit by edit when there is a class" });

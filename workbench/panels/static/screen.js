@@ -1,6 +1,16 @@
 // Builds the panels that the widget lists, and arranges them.
 import { button, html, panels } from "./base.js";
 
+/** False if the kernel has gone. */
+function sent(model, message, buffers = []) {
+  try {
+    model.send(message, undefined, buffers);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function connect(model, screen, signal) {
   const waiting = new Map();
   // Every view of a widget hears every reply.
@@ -27,7 +37,9 @@ function connect(model, screen, signal) {
     },
     ask(action, parameters = {}, piece = null) {
       const id = `${caller}-${requests++}`;
-      model.send({ id, panel, action, arguments: parameters }, undefined, piece ? [piece] : []);
+      if (!sent(model, { id, panel, action, arguments: parameters }, piece ? [piece] : [])) {
+        return Promise.resolve({ error: "The kernel has stopped. Run the cell again, and recover your work there." });
+      }
       return new Promise((resolve) => waiting.set(id, resolve));
     },
   });
@@ -98,11 +110,10 @@ function render({ model, el }) {
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const detail of show) screen.dispatchEvent(new CustomEvent("wb-show", { detail }));
   el.append(screen);
-  model.send({ viewers: 1 });
-  return () => {
-    removal.abort();
-    model.send({ viewers: -1 });
-  };
+  sent(model, { viewers: 1 });
+  const leave = () => (removal.abort(), sent(model, { viewers: -1 }));
+  window.addEventListener("pagehide", leave, { signal: removal.signal });
+  return leave;
 }
 
 export default { render };
