@@ -46,6 +46,7 @@ from .engine.tables.preparing import prepare as prepare
 from .files.datasets import dataset as dataset
 from .files.tables.reading import read_table as read_table
 from .panels.screen import Workbench as Workbench
+from .papers.reproduction import reproduce as reproduce
 from .storage import load as load
 from .storage import save as save
 from .views.draw import draw as draw

@@ -8,11 +8,13 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from workbench import __version__
 from workbench.atomic import write_atomically
 from workbench.engine.errors import WorkbenchError
 from workbench.files.shipped import shipped
+from workbench.papers.names import EXHIBITS
 
 FIRST_NOTEBOOK = "00-start-here.ipynb"
 _DEFAULT_FOLDER = "workbench-notebooks"
@@ -121,7 +123,38 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     app.add_argument("file", metavar="FILE", help="a saved workbench, a circuit or a table to open")
+    _describe_reproduce(
+        commands.add_parser(
+            "reproduce",
+            help="make both papers' figures, tables and a report",
+            description="Reproduce both papers. An interrupted run carries on when given the same folder.",
+            epilog=f"The exhibits are {', '.join(EXHIBITS)}. The last is made only on request.",
+        )
+    )
     return parser
+
+
+def _describe_reproduce(parser: argparse.ArgumentParser) -> None:
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+    parser.add_argument("--out", metavar="DIR", default="reproduction", help="where to write (default: %(default)s)")
+    parser.add_argument("--quick", action="store_true", help="three small data sets, in about a minute")
+    parser.add_argument("--only", "--figure", **several, help="make just these exhibits")
+    parser.add_argument("--dataset", dest="datasets", **several, help="run just these data sets, such as iris")
+    parser.add_argument(
+        "--data", metavar="DIR", help="a folder with your own copies, such as iris.csv with its class last"
+    )
+    parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one for each core)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (default: 0)")
+
+
+def _reproduce(options: dict[str, Any]) -> None:
+    from workbench.papers.reproduction import reproduce
+
+    try:
+        print(f"The report is {reproduce(**options).report}")
+    except KeyboardInterrupt:
+        print("workbench: interrupted. Run the same command to carry on.", file=sys.stderr)
+        sys.exit(130)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -136,7 +169,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         if options.command == "lab":
             _lab(Path(options.folder).expanduser().resolve(), others)
-        else:
+        elif options.command == "app":
             _app(options.file or None, others)
+        else:
+            _reproduce({name: value for name, value in vars(parser.parse_args(words)).items() if name != "command"})
     except WorkbenchError as error:
         sys.exit(f"workbench: {error}")

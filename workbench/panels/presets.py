@@ -29,6 +29,7 @@ _SUGGESTIONS = {
     "factorized": _MARGINALS,
     "factorized-class-on-top": _MARGINALS,
     "naive-bayes": ("C _|_ F1", "F2 _|_ F3", "P(C=1 | F4=1) = 0.5"),
+    "asia": ("lung _|_ bronc", "P(dysp | do(bronc=yes)) = P(dysp | do(bronc=no))"),
     "lawn": ("P(wet=1 | rain=1) = 0.7", "rain _|_ wet"),
 }
 

@@ -51,7 +51,7 @@ def published_options(fold: Fold, *, discriminative: bool, seed: int) -> dict[st
     }
 
 
-def _circuit(fold: Fold, method: str, seed: int) -> Circuit:
+def fitted_circuit(fold: Fold, method: str, seed: int) -> Circuit:
     if method in ("nb", "tan"):
         learn: Any = wb.learn_naive_bayes if method == "nb" else wb.learn_tan
         return learn(fold.labelled(fold.seen), target=list(fold.class_states), smoothing=_WEKA_SMOOTHING).circuit
@@ -67,7 +67,7 @@ def _trained(fold: Fold, method: str, features: pd.DataFrame, seed: int) -> tupl
     if method == "default":
         classifier = wb.CircuitClassifier(random_state=seed).fit(seen, labels)
         return classifier.predict, paper_size(classifier.circuit_)
-    circuit = _circuit(fold, method, seed)
+    circuit = fitted_circuit(fold, method, seed)
     return lambda rows: class_scores(circuit, fold, rows).argmax(axis=1), paper_size(circuit)
 
 

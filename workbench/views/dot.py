@@ -60,6 +60,8 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     dot.attr(bgcolor=background, pad="0.08", nodesep="0.14", ranksep=ranksep)
     dot.attr("node", fontname=_FONT, fontsize="12", fontcolor="#1c2733", style="filled", penwidth="1.2")
     dot.attr("edge", fontname=_FONT, fontsize="12", fontcolor="#33475b", color="#8494a5", dir="none")
+    if graph.directed:
+        dot.attr(ranksep="0.4", nodesep="0.3")
     node_places: list[dict[str, str]] = [{}] * len(graph.nodes)
     edge_places: list[dict[str, str]] = [{}] * len(graph.edges)
     if graph.two_columns:

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.networks import boolean_network
 from workbench.engine.circuits.tabular import table_circuit
 from workbench.engine.circuits.variables import variables
 from workbench.engine.circuits.vtree import Vtree
@@ -83,6 +84,21 @@ def _lawn() -> Circuit:
     return 0.3 * rain * wet(0.9) + 0.7 * ~rain * wet(0.2)
 
 
+def _asia() -> Circuit:
+    """The chest clinic of Lauritzen and Spiegelhalter."""
+    families: dict[str, tuple[tuple[str, ...], list[float]]] = {
+        "asia": ((), [0.01]),
+        "tub": (("asia",), [0.05, 0.01]),
+        "smoke": ((), [0.5]),
+        "lung": (("smoke",), [0.1, 0.01]),
+        "bronc": (("smoke",), [0.6, 0.3]),
+        "either": (("lung", "tub"), [1, 1, 1, 0]),
+        "xray": (("either",), [0.98, 0.05]),
+        "dysp": (("bronc", "either"), [0.9, 0.8, 0.7, 0.1]),
+    }
+    return boolean_network(families, ("yes", "no"))
+
+
 EXAMPLES: dict[str, Callable[[], Circuit]] = {
     "mixture": _mixture,
     "canonical": _canonical,
@@ -91,6 +107,7 @@ EXAMPLES: dict[str, Callable[[], Circuit]] = {
     "factorized-class-on-top": lambda: _factorized(_CLASS_ON_TOP),
     "naive-bayes": _naive_bayes,
     "lawn": _lawn,
+    "asia": _asia,
 }
 
 

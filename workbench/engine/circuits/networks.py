@@ -2,7 +2,7 @@
 
 import graphlib
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from workbench.engine.circuits.structure import MAX_EDGES
 from workbench.engine.circuits.variables import Variable, Vocabulary
 from workbench.engine.circuits.vtree import Shape, Vtree, halve
 from workbench.engine.errors import LimitError, WorkbenchError
+from workbench.engine.tables.values import Value
 from workbench.engine.traversal import recurse
 
 # Each variable in the order of elimination, with the later ones that its part of the circuit depends on.
@@ -74,6 +75,18 @@ def compile_network(variables: Sequence[Variable], network: Network) -> Circuit:
     calls: list[_Call] = [(top, ()) for top in below[None]]
     root = out.balanced_product([recurse(build, call) for call in calls])
     return out.circuit(root, vtree=Vtree((halve([shapes[top] for top in below[None]]),))).with_network(network)
+
+
+def boolean_network(
+    families: Mapping[str, tuple[tuple[str, ...], Sequence[float]]], values: tuple[Value, Value] = (1, 0)
+) -> Circuit:
+    """From each variable's parents, and its chance of the first value in each of their states."""
+    tables = {
+        name: np.reshape([[chance, round(1 - chance, 12)] for chance in chances], [2] * (len(parents) + 1))
+        for name, (parents, chances) in families.items()
+    }
+    network = Network({name: parents for name, (parents, _) in families.items()}, tables)
+    return compile_network([Variable(name, values) for name in families], network)
 
 
 def _chosen_order(families: list[tuple[int, ...]], vocabulary: Vocabulary) -> _Contexts:

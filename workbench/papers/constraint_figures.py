@@ -1,0 +1,122 @@
+"""The figures and the worked example of Papantonis and Belle."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import sympy
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
+
+import workbench as wb
+from workbench.engine.circuits.networks import boolean_network
+from workbench.engine.errors import collected_warnings
+from workbench.papers.plates import Listing, network_painting, plate
+from workbench.papers.printed import SECTION_5
+from workbench.views.plots.graphs import Painting
+from workbench.views.plots.style import PAPER
+
+_CENTRE, _RADII, _FREQUENCIES, _START = (0.35, 0.35), (0.25, 0.125), (0.8, 0.75), (0.2, 0.3)
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def figure_1() -> Figure:
+    circuit = wb.example("mixture")
+    states = [{"X1": one, "X2": two} for one in (1, 0) for two in (1, 0)]
+    rows = [["X1", "X2", "P"], *([*map(str, state.values()), f"{circuit.prob(state):.3f}"] for state in states)]
+    return plate(
+        {
+            "(a) The sum-product network": Painting(wb.draw(circuit).graph),
+            "(b) Its distribution": Listing(rows, ruled=True),
+        }
+    )
+
+
+def figure_2() -> Figure:
+    """The loss of two independent coins, whose two probabilities must lie in an ellipse."""
+    a, b = wb.variables("A B")
+    table = pd.DataFrame({name: np.arange(20) < 20 * share for name, share in zip("AB", _FREQUENCIES, strict=True)})
+    terms = (
+        f"{radius**-2:g} * (P({v}=1) - {at}) * (P({v}=1) - {at})"
+        for v, at, radius in zip("AB", _CENTRE, _RADII, strict=True)
+    )
+    inside = f"{' + '.join(terms)} <= 1"
+    figure = PAPER.figure(width=5.6, height=3.9)
+    axes = figure.add_subplot()
+    x, y = np.meshgrid(*[np.linspace(0.02, 0.98, 200)] * 2)
+    loss = -sum(share * np.log(p) + (1 - share) * np.log1p(-p) for share, p in zip(_FREQUENCIES, (x, y), strict=True))
+    levels = axes.contour(x, y, loss, [1.08, 1.15, 1.3, 1.5, 1.75, 2, 2.5, 3], colors="#b5b5b5", linewidths=0.6)
+    axes.clabel(levels, fontsize=7, fmt="%g")
+    region = axes.add_patch(
+        Ellipse(_CENTRE, 2 * _RADII[0], 2 * _RADII[1], facecolor="#0072b21f", edgecolor=PAPER.ink, linewidth=0.9)
+    )
+    entries = [(region, "allowed"), (axes.plot(*_FREQUENCIES, "*", color=PAPER.ink, markersize=10)[0], "free optimum")]
+    entries.append((axes.plot(*_START, "P", color=PAPER.ink, zorder=5)[0], "start"))
+    ways: dict[str, str | wb.Constraint] = {
+        "lagrangian": inside,
+        "projected": inside,
+        "penalty": wb.Constraint(inside, weight=0.05),
+    }
+    for number, (method, constraint) in enumerate(ways.items()):
+        with collected_warnings():
+            steps = list(
+                wb.train(a(_START[0]) * b(_START[1]), table, constraints=[constraint], method=method, smoothing=0)
+            )
+        path = np.array([[step.circuit.prob(name) for name in "AB"] for step in steps])
+        [line] = axes.plot(*path.T, **PAPER.series(number))
+        line.set(markevery=[-1], markersize=8 - 2 * number)
+        entries.append((line, "penalty, λ = 0.05" if method == "penalty" else method))
+    PAPER.dress(axes, title="Contours of the negative log-likelihood", x="P(A = 1)", y="P(B = 1)")
+    axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    axes.grid(False)
+    PAPER.legend(figure, entries, loc="outside right center")
+    return PAPER.finish(figure)
+
+
+def figure_3() -> Figure:
+    circuit = boolean_network(
+        {"Study": ((), [0.6]), "Easy": ((), [0.3]), "Pass": (("Study", "Easy"), [1, 0.8, 0.5, 0.1])}
+    )
+    assert circuit.network is not None
+    names = [variable.name for variable in circuit.variables]
+    states = itertools.product((1, 0), repeat=len(names))
+    rows = [[*map(str, state), f"{circuit.prob(dict(zip(names, state, strict=True))):.3f}"] for state in states]
+    panels: dict[str, Painting | Listing] = {
+        "(a) A Bayesian network": network_painting(circuit.network.parents),
+        "(b) Its distribution": Listing([[*names, "P"], *rows], ruled=True),
+        "(c) Its PSDD": Painting(wb.draw(circuit, style="gates").graph),
+    }
+    return plate(panels)
+
+
+def _sum(numbers: tuple[int, ...]) -> str:
+    return " + ".join(f"θ{number}" for number in numbers)
+
+
+def section_5() -> pd.DataFrame:
+    """Each printed equation beside the derived one that expands to the same polynomial."""
+    system = wb.equations(wb.example("canonical"), "X1 _|_ X2")
+    symbols = {symbol.name: symbol for equation in system.equations for symbol in equation.free_symbols}
+    rows = []
+    for parts in SECTION_5:
+        both, one, other = (sum(symbols[f"θ{number}"] for number in part) for part in parts)
+        same = [
+            at
+            for at, ours in enumerate(system.equations)
+            if 0 in (sympy.expand(ours + sign * (both - one * other)) for sign in (1, -1))
+        ]
+        derived = system.products[same[0]] if same else None
+        rows.append(
+            {
+                "printed": "{} = ({})({})".format(*map(_sum, parts)),
+                "derived": "none" if derived is None else f"{derived.lhs} = {derived.rhs}".replace("*", ""),
+                "equal": "yes" if same else "no",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def section_5_figure() -> Figure:
+    equations = Listing([[text.translate(_SUBSCRIPTS)] for text in section_5()["derived"]])
+    circuit = Painting(wb.draw(wb.example("canonical"), symbols=True).graph)
+    return plate({"(a) The canonical circuit": circuit}, {"(b) X1 ⊥ X2 in its weights": equations})

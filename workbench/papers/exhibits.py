@@ -1,0 +1,153 @@
+"""Each figure and table, with its caption and the runs that it needs."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from workbench.papers import bias_claims, bias_figures, bias_tables, constraint_figures, experiment, experiment_figures
+from workbench.papers.constraint_claims import constraint_claims
+from workbench.papers.jobs import Job, Runner
+from workbench.papers.measuring import fold_results, growth_curves
+from workbench.papers.printed import BIAS, CONSTRAINTS
+from workbench.papers.protocols import FOLDS, PROTOCOLS
+from workbench.papers.report import Exhibit
+from workbench.papers.sources import Sources
+
+_QUICK_STEPS, _QUICK_CURVE_FOLDS = 80, 2
+_CAPTIONS = {
+    "constraints-figure-1": "Poon and Domingos's network. The leaves A and D are shared.",
+    "constraints-figure-2": "Our own instance, as only the caption was available: the paths of the workbench's "
+    "solvers.",
+    "constraints-figure-3": "A network of our own, compiled by the engine, as the original's numbers were not "
+    "available.",
+    "constraints-section-5": "The equations of X1 ⊥ X2 in the canonical polynomial.",
+    "bias-figure-1": "Each OR gate carries the number of its vtree node. The probabilities are queries to the PSDD.",
+    "bias-figure-2": "Vtrees and starting PSDDs. The paper gives no weights, so these are our own.",
+    "bias-figure-3": "Chess, averaged over folds in logarithmic ranges of size. Bars are deviations over the folds. "
+    "Read "
+    "off the printed plot, likelihood climbs from about −15.5 to −11, D-LearnPSDD's accuracy goes from 88 through 82 "
+    "to "
+    "97, and LearnPSDD's from under 60 to 95.",
+    "bias-figure-4": "Accuracy with all features, and down to the cap, under ten random failures per fold.",
+    "bias-table-1": "The data sets under the paper's protocol. Rows with a missing value are dropped, which the "
+    "printed count for cleve does not do.",
+    "bias-table-2": "Accuracy in percent ± its deviation over five folds (size in parameters). Default is "
+    "CircuitClassifier. diabetes and pima are the same table, so the gap between their printed rows shows the noise.",
+}
+
+
+class Exhibits:
+    def __init__(self, sources: Sources, runner: Runner, datasets: Sequence[str], *, quick: bool, seed: int) -> None:
+        self._sources, self._runner, self._datasets, self._quick, self._seed = sources, runner, datasets, quick, seed
+        self.tables: dict[str, pd.DataFrame] = {}
+
+    def _by_fold(self, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> list[Job]:
+        tables = {name: self._sources.benchmark(name) for name in datasets}
+        return [
+            Job(
+                function,
+                (table,),
+                {"protocol": protocol, "fold": fold, "seed": self._seed, **settings},
+                {"protocol": protocol, "dataset": name},
+            )
+            for protocol in PROTOCOLS
+            for name, table in tables.items()
+            for fold in range(folds)
+        ]
+
+    @functools.cached_property
+    def _folds(self) -> pd.DataFrame:
+        self.tables["folds"] = self._runner.run("Folds", self._by_fold(fold_results, self._datasets, FOLDS))
+        return self.tables["folds"]
+
+    @functools.cached_property
+    def _curves(self) -> pd.DataFrame:
+        folds, steps = (_QUICK_CURVE_FOLDS, _QUICK_STEPS) if self._quick else (FOLDS, None)
+        self.tables["curves"] = self._runner.run(
+            "Curves", self._by_fold(growth_curves, ["chess"], folds, max_steps=steps)
+        )
+        return self.tables["curves"]
+
+    def made(self, name: str) -> Iterator[Exhibit]:
+        if name in ("claims", "experiment"):
+            yield from self._claims() if name == "claims" else self._experiment()
+            return
+        paper, kind, number = name.split("-")
+        exhibit = functools.partial(
+            Exhibit, name, BIAS if paper == "bias" else CONSTRAINTS, f"{kind.title()} {number}", _CAPTIONS[name]
+        )
+        recipes = {
+            "constraints-figure-1": lambda: exhibit(constraint_figures.figure_1()),
+            "constraints-figure-2": lambda: exhibit(constraint_figures.figure_2()),
+            "constraints-figure-3": lambda: exhibit(constraint_figures.figure_3()),
+            "constraints-section-5": lambda: exhibit(
+                constraint_figures.section_5_figure(), constraint_figures.section_5()
+            ),
+            "bias-figure-1": lambda: exhibit(bias_figures.figure_1()),
+            "bias-figure-2": lambda: exhibit(bias_figures.figure_2()),
+            "bias-figure-3": lambda: exhibit(bias_figures.figure_3(self._curves)),
+            "bias-figure-4": lambda: exhibit(bias_figures.figure_4(self._folds)),
+            "bias-table-1": lambda: exhibit(None, bias_tables.table_1(self._folds)),
+            "bias-table-2": lambda: exhibit(
+                None, table := bias_tables.table_2(self._folds), bias_tables.table_2_for_reading(table)
+            ),
+        }
+        yield recipes[name]()
+
+    def _claims(self) -> Iterator[Exhibit]:
+        second = [*bias_claims.structure_claims(), *bias_claims.fold_claims(self._folds)]
+        second += bias_claims.curve_claims(self._curves) if "curves" in self.tables or "chess" in self._datasets else []
+        for name, paper, claims in (
+            ("constraints-claims", CONSTRAINTS, list(constraint_claims())),
+            ("bias-claims", BIAS, second),
+        ):
+            yield Exhibit(
+                name,
+                paper,
+                "Claims",
+                "What the paper says, what we measured, and whether it held.",
+                None,
+                pd.DataFrame(claims),
+            )
+
+    def _experiment(self) -> Iterator[Exhibit]:
+        methods, scarcity = experiment.jobs(self._sources, self._seed, quick=self._quick)
+        section, results = "The experiment that the first paper lacks", self._runner.run("Constraints", methods)
+        caption = "Each kind of constraint under each method, for at most 400 steps. A missing mark is a refusal. "
+        caption += "Under logic, the likelihood is over the test rows that remain possible."
+        caption += " nltcs takes part if the data folder has it." * ("nltcs" not in set(results["dataset"]))
+        brief = results.drop(columns="constraint").assign(note=results["note"].str.partition(":")[0])
+        yield Exhibit(
+            "experiment-methods",
+            section,
+            "Methods",
+            caption,
+            experiment_figures.methods_figure(results),
+            results,
+            brief,
+        )
+        results = self._runner.run("Scarce data", scarcity)
+        caption = (
+            "The mean gain from true constraints, enforced by rebuild, with its standard error over eight samples. For "
+        )
+        caption += (
+            "Asia they are a rule and three independences of the network; elsewhere, three rates of the whole "
+            "training set."
+        )
+        means = (
+            results.pivot_table("gain", ["dataset", "model"], "rows")
+            .round(4)
+            .rename(columns="{} rows".format)
+            .reset_index()
+        )
+        yield Exhibit(
+            "experiment-scarcity",
+            section,
+            "Scarce data",
+            caption,
+            experiment_figures.scarcity_figure(results),
+            results,
+            means,
+        )

@@ -1,0 +1,164 @@
+"""The experiment that Papantonis and Belle describe but do not run: training under each kind of constraint."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.errors import WorkbenchError
+from workbench.engine.language.syntax import quote, quote_value
+from workbench.engine.learning.training import METHODS
+from workbench.papers.jobs import Job, Rows
+from workbench.papers.sources import Sources
+
+MODELS = ("SPN", "PSDD")
+SIZES = (25, 50, 100, 200, 400, 800)
+_REPEATS, _MOST_STEPS, _MOST_EDITS = 8, 400, 60
+# For each data set, a cause, an effect and a third variable. The last says whether that one is the cause's parent.
+_ROLES = {
+    "berkeley": ("gender", "admit", "dept", False),
+    "adult": ("sex", "class", "race", False),
+    "nltcs": ("X1", "X2", "X3", True),
+    "asia": ("bronc", "dysp", "smoke", True),
+}
+_ADULT_COLUMNS = ["age", "education_num", "marital_status", "relationship", "race", "sex", "hours_per_week", "class"]
+_TRUE_OF_ASIA = [
+    "always either=yes <-> lung=yes or tub=yes",
+    "smoke _|_ tub",
+    "lung _|_ bronc | smoke",
+    "xray _|_ dysp | either",
+]
+
+
+def splits(sources: Sources, seed: int) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+    """Training and test rows. nltcs is not shipped, so it takes part only if the user's folder has it."""
+    adult = [sources.table(name)[_ADULT_COLUMNS] for name in ("adult", "adult-test")]
+    cutter = wb.Discretiser("quantile", bins=4).fit(adult[0])
+    found = {
+        "berkeley": wb.hold_out(wb.dataset("berkeley"), 0.3, seed=seed),
+        "adult": (cutter.transform(adult[0]), cutter.transform(adult[1])),
+        "asia": wb.hold_out(wb.example("asia").sample(20_000, seed=seed), 0.5, seed=seed),
+    }
+    if sources.has("nltcs") and sources.has("nltcs-test"):
+        found["nltcs"] = sources.table("nltcs"), sources.table("nltcs-test")
+    # A small sample must still know every value.
+    kinds = {name: pd.concat(parts).astype("category").dtypes for name, parts in found.items()}
+    return {name: (train.astype(kinds[name]), test.astype(kinds[name])) for name, (train, test) in found.items()}
+
+
+def _events(table: pd.DataFrame, name: str) -> list[str]:
+    return [f"{quote(name)}={quote_value(value)}" for value in table[name].cat.categories]
+
+
+def constraints_for(dataset: str, table: pd.DataFrame) -> dict[str, str]:
+    cause, effect, third, is_parent = _ROLES[dataset]
+    (one, other), outcome = _events(table, cause), _events(table, effect)[-1]
+    parents = f" with parents({cause}) = {third if is_parent else 'none'}"
+    rarest = table[[cause, effect, third]].value_counts().idxmin()
+    return {
+        "independence": f"{effect} _|_ {cause}",
+        "conditional independence": f"{effect} _|_ {cause} | {third}",
+        "equal conditionals": f"P({effect} | {one}) = P({effect} | {other})",
+        "intervention": f"P({effect} | do({one})) = P({effect} | do({other})){parents}",
+        "intervention on the rest": f"P(rest | do({one})) = P(rest | do({other})){parents}",
+        "inequality": f"abs(P({outcome} | {one}) - P({outcome} | {other})) <= 0.05",
+        "logic": "always not ({})".format(
+            " and ".join(f"{n}={quote_value(v)}" for n, v in zip((cause, effect, third), rarest, strict=True))
+        ),
+    }
+
+
+def _model(kind: str, train: pd.DataFrame, seed: int) -> Circuit:
+    if kind == "SPN":
+        return wb.learn_spn(train, min_rows=max(20, len(train) / 4), leaves="factorised", seed=seed).circuit
+    return wb.learn_psdd(train, max_steps=_MOST_EDITS, seed=seed, progress=False).circuit
+
+
+def _held_out(circuit: Circuit, test: pd.DataFrame) -> dict[str, Any]:
+    scores = circuit.log_prob(test)
+    return {"held_out": float(scores[np.isfinite(scores)].mean()), "ruled_out": int(np.isinf(scores).sum())}
+
+
+def method_results(train: pd.DataFrame, test: pd.DataFrame, *, dataset: str, model: str, kind: str, seed: int) -> Rows:
+    """The held-out likelihood is over the test rows that the circuit allows, and `ruled_out` counts the others."""
+    start = wb.fit(_model(model, train, seed), train, max_steps=_MOST_STEPS, progress=False).circuit
+    constraint, rows = constraints_for(dataset, train)[kind], []
+    for method in ("none", *METHODS):
+        began = time.process_time()
+        row: dict[str, Any] = {"kind": kind, "constraint": constraint, "method": method}
+        try:
+            run = (
+                None
+                if method == "none"
+                else wb.fit(
+                    start,
+                    train,
+                    constraints=constraint,
+                    method=method,
+                    max_steps=_MOST_STEPS,
+                    seed=seed,
+                    progress=False,
+                )
+            )
+        except WorkbenchError as refusal:
+            rows.append(row | {"note": f"refused: {refusal}"})
+            continue
+        circuit, seconds = run.circuit if run else start, time.process_time() - began
+        violation = float(wb.violation(circuit, constraint))
+        rows.append(
+            row
+            | _held_out(circuit, test)
+            | {"violation": violation, "cpu_seconds": seconds, "converged": not run or run.converged, "note": ""}
+        )
+    return rows
+
+
+def _knowledge(dataset: str, population: pd.DataFrame) -> list[str]:
+    """Asia's structure is known. Of the others, we take some rates in the whole training set as known."""
+    if dataset == "asia":
+        return _TRUE_OF_ASIA
+    cause, effect = _ROLES[dataset][:2]
+    rates = pd.crosstab(population[cause], population[effect], normalize="index").iloc[:, -1]
+    outcome, groups = _events(population, effect)[-1], _events(population, cause)
+    share = population[cause].value_counts(normalize=True, sort=False).iloc[0]
+    return [
+        f"P({groups[0]}) = {share:.6f}",
+        *(f"P({outcome} | {group}) = {rate:.6f}" for group, rate in zip(groups, rates, strict=True)),
+    ]
+
+
+def scarcity_results(
+    train: pd.DataFrame, test: pd.DataFrame, *, dataset: str, model: str, size: int, seed: int
+) -> Rows:
+    knowledge, rows = _knowledge(dataset, train), []
+    for repeat in range(_REPEATS):
+        few = train.sample(size, random_state=(seed + repeat) % 2**32)
+        start = _model(model, few, seed)
+        free, bound = (
+            wb.fit(start, few, constraints=given, method="rebuild", max_steps=_MOST_STEPS, progress=False).circuit
+            for given in ((), knowledge)
+        )
+        without, knowing = (float(circuit.log_prob(test).mean()) for circuit in (free, bound))
+        rows.append(
+            {"rows": size, "repeat": repeat, "without": without, "with_knowledge": knowing, "gain": knowing - without}
+        )
+    return rows
+
+
+def jobs(sources: Sources, seed: int, *, quick: bool) -> tuple[list[Job], list[Job]]:
+    methods, scarcity = [], []
+    for dataset, parts in splits(sources, seed).items():
+        for model in MODELS if not quick or dataset == "berkeley" else ():
+            labels = {"dataset": dataset, "model": model}
+            methods += [
+                Job(method_results, parts, {**labels, "kind": kind, "seed": seed}, labels)
+                for kind in constraints_for(dataset, parts[0])
+            ]
+            scarcity += [
+                Job(scarcity_results, parts, {**labels, "size": size, "seed": seed}, labels)
+                for size in SIZES[: 2 if quick else None]
+            ]
+    return methods, scarcity
