@@ -1,11 +1,6 @@
-"""The default classifier beside logistic regression and gradient boosting, and what parity costs on Adult.
-
-Usage: ./run python benchmarks/classifier.py DATA [FILE ...], where DATA holds uci and fairness. Any FILE is a
-further table with its class last; given some, only they are run.
-"""
+"""The default classifier beside logistic regression and gradient boosting, and what parity costs on Adult."""
 
 import json
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -75,7 +70,3 @@ def main(data: Path, *files: Path) -> None:
     print(results.round(2).to_string())
     if not files:
         adult(data / "fairness")
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))

@@ -1,14 +1,12 @@
-"""Test log-likelihood and CPU time of the structure learners on the density benchmarks.
+"""Test log-likelihood and CPU time of the structure learners on the density benchmarks."""
 
-Usage: ./run python benchmarks/learning.py DATA, where DATA holds density.
-"""
-
-import sys
 import time
 from pathlib import Path
 
 import workbench as wb
 
+# The authors' Scala LearnPSDD on nltcs, as measured on another machine: edits, CPU seconds and test log-likelihood.
+BASELINE = (157, 127, -6.031)
 LIMITS = {"nltcs": 12, "plants": 58, "jester": 58}
 
 
@@ -23,7 +21,7 @@ def main(data: Path) -> None:
             "LearnSPN": (wb.learn_spn, {}),
         }
         if name == "nltcs":
-            learners["LearnPSDD as published"] = (wb.learn_psdd, {"algorithm": "published", "max_steps": 157})
+            learners["LearnPSDD as published"] = (wb.learn_psdd, {"algorithm": "published", "max_steps": BASELINE[0]})
         for title, (learn, options) in learners.items():
             started = time.process_time()
             circuit = learn(train, valid=valid, **options).circuit
@@ -32,7 +30,4 @@ def main(data: Path) -> None:
                 f"{name}, {title}: {score:.3f} in {seconds:.1f} CPU s, {circuit.num_parameters:,} parameters",
                 flush=True,
             )
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    print(f"nltcs, the authors' program: {BASELINE[2]} in {BASELINE[1]} CPU s")

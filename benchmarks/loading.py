@@ -1,9 +1,5 @@
-"""CPU time and peak memory of loading plants.psdd.gz, and a mixture of ten copies of it.
+"""CPU time and peak memory of loading plants.psdd.gz, and a mixture of ten copies of it."""
 
-Usage: ./run python benchmarks/loading.py DATA, where DATA holds circuits/model-zoo.
-"""
-
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -31,7 +27,3 @@ def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         wb.save(sum(0.1 * plants.with_weights(plants.weights) for _ in range(10)), Path(folder) / "ten.psdd.gz")
         report("ten times", Path(folder) / "ten.psdd.gz")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,11 +1,7 @@
-"""How quickly the screen answers, in JupyterLab in Chromium, with kernels compiled.
-
-Usage: ./run python -m benchmarks.screen DATA, where DATA holds circuits/model-zoo.
-"""
+"""How quickly the screen answers, in JupyterLab in Chromium, with kernels compiled."""
 
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -64,7 +60,3 @@ def main(data: Path) -> None:
         lab = Lab(browser.new_page(viewport={"width": 1366, "height": 768}), *server)
         measure(lab, data.resolve() / "circuits" / "model-zoo" / "plants.psdd.gz")
         lab.shut_down_kernels()
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,9 +1,5 @@
-"""CPU time of constrained training on the density benchmarks.
+"""CPU time of constrained training on the density benchmarks."""
 
-Usage: ./run python benchmarks/training.py DATA, where DATA holds circuits/model-zoo and density.
-"""
-
-import sys
 import time
 from pathlib import Path
 
@@ -31,7 +27,3 @@ def main(data: Path) -> None:
         before, after = wb.violation(circuit, constraint), wb.violation(run.circuit, constraint)
         print(f"{file}, {constraint}, {method}")
         print(f"  {seconds:.2f} CPU s, price {run.price:.5f}, violation {before!r:.40} -> {after!r:.40}")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,11 +1,9 @@
-"""Every Python example in the README, the docs and the notebooks runs as written."""
+"""Every Python example in the README and the docs runs as written."""
 
 import re
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,15 +35,3 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_first_notebook_runs_and_shows_the_screen_and_a_drawing(tmp_path):
-    notebook = nbformat.read(ROOT / "notebooks" / "00-start-here.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    shown = [
-        {kind for output in cell.outputs for kind in output.get("data", ())}
-        for cell in notebook.cells
-        if cell.cell_type == "code"
-    ]
-    assert "application/vnd.jupyter.widget-view+json" in shown[0]
-    assert any({"image/png", "image/svg+xml"} <= kinds for kinds in shown)

@@ -43,6 +43,7 @@ from .engine.tables.one_hot import one_hot as one_hot
 from .engine.tables.preparing import Column as Column
 from .engine.tables.preparing import hold_out as hold_out
 from .engine.tables.preparing import prepare as prepare
+from .engine.threads import set_threads as set_threads
 from .files.datasets import dataset as dataset
 from .files.tables.reading import read_table as read_table
 from .panels.screen import Workbench as Workbench

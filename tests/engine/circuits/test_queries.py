@@ -7,6 +7,10 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests import oracle
 from tests.engine.circuits.strategies import circuits, seeds
+from tests.oracle import marginal_log_probs, random_circuit, random_codes
+from workbench.engine import threads
+from workbench.engine.circuits import batches
+from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.restriction import restrict
 from workbench.engine.language.parser import parse_formula
 
@@ -147,3 +151,16 @@ def test_restricting_a_wide_product_keeps_the_vtree():
     restricted = restrict(circuit, parse_formula("A and B or C and D"))
     assert (restricted.vtree, restricted.properties.psdd) == (circuit.vtree, True)
     assert restricted.prob("A") == pytest.approx(5 / 7)
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+def test_threads_and_pieces_change_no_answer(monkeypatch, deterministic):
+    monkeypatch.setattr(threads, "_WORTH_SHARING", 0)
+    monkeypatch.setattr(threads, "_chosen", None)
+    circuit = random_circuit(3, deterministic=deterministic, gaps=True)
+    codes = random_codes(circuit, 0, 3000, missing=0.05)
+    wb.set_threads(3)
+    np.testing.assert_allclose(circuit.log_prob(np.where(codes < 0, np.nan, codes)), marginal_log_probs(circuit, codes))
+    plan, scale = plan_for(circuit.structure), np.random.default_rng(0).normal(size=3000)
+    expected = batches.flows(plan, circuit.weights, codes, scale)[1]
+    np.testing.assert_allclose(batches.gradient(plan, circuit.weights, codes, scale), expected, atol=1e-9)

@@ -5,10 +5,11 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, log
 from workbench.engine.circuits import kernels
 from workbench.engine.circuits.plan import Plan
+from workbench.engine.threads import in_pieces
 
 _FORWARD_WIDTH = 64
 _BACKWARD_WIDTH = 32
-_PROBE_ROWS = 64
+_LEAST_TRACED, _PROBE_ROWS = 16, 512
 _NO_FLOWS = np.empty((0, 0))
 _NOTHING = np.empty(0)
 
@@ -43,18 +44,43 @@ def summed_log_probs(plan: Plan, weights: Floats, codes: Codes) -> Floats:
     return _redo_underflow(plan, weights, columns, probabilities, _NOTHING, _NO_FLOWS)
 
 
+def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flags]:
+    """The log-probabilities of the complete rows that have at most one path, and which rows remain."""
+    result, remaining = np.zeros(len(codes)), np.ones(len(codes), bool)
+    complete = np.flatnonzero(codes.min(axis=1, initial=0) != MISSING)
+    if len(complete) < _LEAST_TRACED:
+        return result, remaining
+    # In a mixture most rows have several paths, which the first block shows.
+    for rows in (complete[:_PROBE_ROWS], complete[_PROBE_ROWS:]):
+        if len(rows):
+            which = slice(rows[0], rows[-1] + 1) if len(complete) == len(codes) else rows
+            result[which], remaining[which] = kernels.trace_paths(
+                plan, log_weights, _columns(codes[which]), _NOTHING, _NOTHING
+            )
+            if remaining[which].mean() > 0.5:
+                break
+    return result, remaining
+
+
 def log_probs(plan: Plan, weights: Floats, codes: Codes) -> Floats:
     """The same, tracing the single path of each complete row where the circuit allows."""
-    complete = np.flatnonzero((codes != MISSING).all(axis=1))
-    if len(complete) < _PROBE_ROWS or count_paths(plan, codes[complete[:_PROBE_ROWS]])[1].mean() > 0.5:
-        return summed_log_probs(plan, weights, codes)
-    columns = _columns(codes if len(complete) == len(codes) else codes[complete])
-    traced, several = kernels.trace_paths(plan, log(_with_one(weights)), columns, _NOTHING, _NOTHING)
-    result, remaining = np.empty(len(codes)), np.ones(len(codes), bool)
-    result[complete], remaining[complete] = traced, several
-    if remaining.any():
-        result[remaining] = summed_log_probs(plan, weights, codes[remaining])
-    return result
+    log_weights = log(_with_one(weights))
+
+    def evaluate(piece: Codes) -> Floats:
+        result, remaining = _traced(plan, log_weights, piece)
+        if remaining.any():
+            result[remaining] = summed_log_probs(plan, weights, piece if remaining.all() else piece[remaining])
+        return result
+
+    return in_pieces(evaluate, codes, len(plan.left))
+
+
+def gradient(plan: Plan, weights: Floats, codes: Codes, scale: Floats) -> Floats:
+    """Σ scale × ∂ log p / ∂ log weight. A row with a single path just counts along it."""
+    result, remaining = _traced(plan, log(_with_one(weights)), codes)
+    single = ~remaining & (result > -np.inf)
+    total = path_counts(plan, len(weights), codes[single], scale[single]) if single.any() else np.zeros(len(weights))
+    return total + flows(plan, weights, codes[remaining], scale[remaining])[1] if remaining.any() else total
 
 
 def count_paths(plan: Plan, codes: Codes) -> tuple[Flags, Flags]:

@@ -126,7 +126,7 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
     rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
     result, several = np.zeros(rows), np.zeros(rows, np.bool_)
     true, reached = np.zeros((cells, _WORDS), np.uint64), np.zeros((cells, _WORDS), np.uint64)
-    one = np.uint64(1)
+    one, unweighted = np.uint64(1), len(log_weights) - 1
     true[0] = ~np.uint64(0)
     for first in range(0, rows, 64 * _WORDS):
         count = min(64 * _WORDS, rows - first)
@@ -150,7 +150,10 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
             if not bit_of_row:
                 result[first + row] = -np.inf
         for cell in range(cells - 1, leaves, -1):
+            anywhere = np.uint64(0)
             for word in range(_WORDS):
+                anywhere |= reached[cell, word]
+            for word in range(_WORDS if anywhere else 0):
                 here, taken = reached[cell, word], np.uint64(0)
                 if not here:
                     continue
@@ -158,6 +161,8 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
                 for term in range(plan.start[cell], plan.start[cell + 1]):
                     parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
                     passing = here & true[left, word] & true[right, word]
+                    if not passing:
+                        continue
                     again = passing & taken
                     while again:
                         several[first + 64 * word + np.int64(_trailing_zeros(again))] = True
@@ -166,7 +171,8 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
                     taken |= passing
                     reached[left, word] |= passing
                     reached[right, word] |= passing
-                    while passing:
+                    # A term without a weight, such as a step of a long product, adds nothing.
+                    while passing and parameter != unweighted:
                         row = first + 64 * word + int(np.int64(_trailing_zeros(passing)))
                         result[row] += log_weights[parameter]
                         if len(counts):

@@ -29,7 +29,7 @@ class LogProbabilities(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None, None]:
         plan, weights, codes = context.inputs
-        flows = batches.flows(plan, weights, codes, slope.cpu().double().numpy())[1]
+        flows = batches.gradient(plan, weights, codes, slope.cpu().double().numpy())
         return torch.from_numpy(flows).to(slope), None, None
 
 

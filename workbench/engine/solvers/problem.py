@@ -20,7 +20,7 @@ from workbench.engine.solvers.likelihood import Fit
 # Keeps every weight positive and every product of a few of them far from underflow.
 _LOWEST_LOGIT = -100.0
 _MAX_JACOBIAN_ENTRIES = 3e7
-_MAX_JACOBIAN_WORK = 1e10
+_MAX_JACOBIAN_WORK = 5e8
 _LIFT = 1e-3
 
 

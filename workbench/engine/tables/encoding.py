@@ -13,6 +13,7 @@ from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Value, 
 
 # A DataFrame, or anything two-dimensional that one can be made from.
 Table = Any
+_MOST_AT_ONCE = 2**22
 
 
 def default_names(count: int) -> list[str]:
@@ -102,18 +103,28 @@ def encode(table: Table, domains: Domains) -> Codes:
             f"The table has no column for {listing(absent)}.{others} "
             "Rename the columns, or add empty ones to have those variables summed out."
         )
+    # Taking pandas' columns one by one would cost as much as evaluating a small circuit.
+    if frame.size <= _MOST_AT_ONCE and list(frame.columns) == list(domains) and set(domains.values()) == {BOOLEAN}:
+        bits = _bits(frame.to_numpy())
+        if bits is not None:
+            return np.asfortranarray(bits, np.int16)
     codes = np.empty((len(frame), len(domains)), np.int16, order="F")
     for position, (name, values) in enumerate(domains.items()):
         codes[:, position] = encode_column(frame[name], values)
     return codes
 
 
+def _bits(cells: Any) -> Any:
+    """The codes of an array of 0, 1 and NaN, or None if it holds anything else."""
+    if cells.dtype.kind not in "biuf":
+        return None
+    ones, gaps = cells == 1, cells != cells
+    return ones.view(np.int8) - gaps.view(np.int8) if (ones | gaps | (cells == 0)).all() else None
+
+
 def encode_column(column: pd.Series, values: tuple[Value, ...], *, unseen_is_missing: bool = False) -> Any:
-    if values == BOOLEAN and isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        cells = column.to_numpy()
-        ones, gaps = cells == 1, cells != cells
-        if (ones | gaps | (cells == 0)).all():
-            return ones.view(np.int8) - gaps.view(np.int8)
+    if values == BOOLEAN and isinstance(column.dtype, np.dtype) and (bits := _bits(column.to_numpy())) is not None:
+        return bits
     positions, cells = _factorize(column)
     finder = ValueFinder(values)
     found = [finder.find(cell) for cell in cells]

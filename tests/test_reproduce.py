@@ -1,0 +1,124 @@
+import re
+from collections import Counter
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+
+import workbench as wb
+from workbench import cli
+from workbench.papers import jobs, protocols
+from workbench.papers.contestants import METHODS, paper_size, score
+from workbench.papers.names import DEFAULT_EXHIBITS
+
+SMALL = {"only": "bias-table-2", "datasets": "corral", "progress": False}
+
+
+def test_the_quick_pass_makes_everything(tmp_path, capsys):
+    cli.main(["reproduce", "--quick", "--out", str(tmp_path)])
+    assert "report.html" in capsys.readouterr().out
+    for name in DEFAULT_EXHIBITS:
+        kinds = ["svg", "pdf", "png"] if "figure" in name else ["csv", "tex"]
+        for stem in ["bias-claims", "constraints-claims"] if name == "claims" else [name]:
+            assert all((tmp_path / f"{stem}.{kind}").stat().st_size > 100 for kind in kinds), stem
+    folds = pd.read_csv(tmp_path / "folds.csv")
+    assert Counter(zip(folds["protocol"], folds["method"], strict=True)) == {
+        (p, m): 15 for p in ("paper", "strict") for m in METHODS
+    }
+    assert folds["accuracy"].between(50, 100).all()
+    assert (folds["size"] > 0).all()
+    assert pd.read_csv(tmp_path / "constraints-section-5.csv")["equal"].tolist() == ["yes"] * 4
+    claims = pd.read_csv(tmp_path / "constraints-claims.csv").set_index("where")["held"]
+    assert claims[["Theorem 4.1", "Theorem 4.5", "Section 4.2"]].tolist() == ["in part", "yes", "no"]
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert set(re.findall(r'(?:src|href)="(\w+)', report)) == {"data"}
+    assert "99.4 ± 1.4 (39)" in report
+    assert "partial run" in report
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    return folder, wb.reproduce(folder, jobs=1, **SMALL).tables["folds"]
+
+
+def test_it_resumes_and_reuses_only_the_same_work(first, monkeypatch):
+    (folder, folds), computed, compute = first, [], jobs._computed
+    kept = sorted((folder / "runs").iterdir())
+    kept[0].unlink()
+    kept[1].write_text("[{")
+
+    def counted(key, job):
+        computed.append(key)
+        if len(computed) > 2:
+            raise KeyboardInterrupt
+        return compute(key, job)
+
+    monkeypatch.setattr(jobs, "_computed", counted)
+    pd.testing.assert_frame_equal(wb.reproduce(folder, jobs=1, **SMALL).tables["folds"], folds)
+    assert sorted(computed) == [path.stem for path in kept[:2]]
+    wb.save(wb.dataset("corral")[1:], folder / "corral.csv")
+    for change in ({"seed": 1}, {"data": folder}):
+        with pytest.raises(KeyboardInterrupt):
+            wb.reproduce(folder, jobs=1, **SMALL, **change)
+    monkeypatch.setattr(jobs, "_code_fingerprint", lambda: "other code")
+    with pytest.raises(KeyboardInterrupt):
+        wb.reproduce(folder, jobs=1, **SMALL)
+
+
+def test_the_same_call_spreads_over_a_dask_cluster_and_gives_the_same_numbers(first, tmp_path):
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with (
+        LocalCluster(**options) as cluster,
+        Client(cluster),
+        joblib.parallel_config("dask"),
+        get_task_stream() as tasks,
+    ):
+        found = wb.reproduce(tmp_path, **SMALL).tables["folds"]
+    assert len({task["worker"] for task in tasks.data}) == 2
+    pd.testing.assert_frame_equal(found, first[1])
+
+
+def test_only_the_papers_protocol_lets_test_rows_into_the_cuts():
+    table = wb.dataset("iris")
+    for protocol, leaks in (("paper", True), ("strict", False)):
+        fold = protocols.make_fold(table, protocol, 0)
+        assert sorted([*fold.train, *fold.valid, *fold.test]) == list(range(150))
+        assert (len(fold.train), len(fold.valid), len(fold.test)) == (105, 15, 30)
+        changed = table.copy()
+        changed.iloc[fold.test, :4] += 50
+        assert (list(protocols.make_fold(changed, protocol, 0).binary) != list(fold.binary)) == leaks
+        whole = [set(lost) in map(set, fold.groups.values()) for lost in fold.failures(fold.binary, 0)]
+        assert all(whole) != leaks
+
+
+def test_the_strict_baselines_match_the_reference(data):
+    table, reference = wb.read_table(data / "uci/heart.csv"), pd.read_csv(data / "uci/baselines.csv", index_col=0)
+    found = np.mean([score(protocols.make_fold(table, "strict", fold), "logreg")["accuracy"] for fold in range(5)])
+    assert found == pytest.approx(reference.loc["heart", "logreg"], abs=0.01)
+    assert paper_size(wb.learn_naive_bayes(wb.dataset("corral"), target="class").circuit) == 26
+
+
+def test_the_experiment_on_berkeley(tmp_path):
+    made = wb.reproduce(tmp_path, only="experiment", quick=True, progress=False)
+    results = made.tables["experiment-methods"].set_index("method")
+    assert len(results) == 2 * 7 * 5
+    assert (results.loc["none", "violation"] > 1e-3).all()
+    assert (results.loc["rebuild", "violation"] < 1e-8).all()
+    assert set(made.figures) == {"experiment-methods", "experiment-scarcity"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--only", "figure-9"], "bias-figure"),
+        (["--dataset", "irs"], "Did you mean 'iris'"),
+        (["--data", "nowhere"], "no folder"),
+    ],
+)
+def test_mistakes_are_named_before_any_work(tmp_path, arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        cli.main(["reproduce", "--out", str(tmp_path / "out"), *arguments])
+    assert not (tmp_path / "out").exists()
