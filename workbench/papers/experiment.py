@@ -24,7 +24,7 @@ _ROLES = {
     "nltcs": ("X1", "X2", "X3", True),
     "asia": ("bronc", "dysp", "smoke", True),
 }
-_ADULT_COLUMNS = ["age", "education_num", "marital_status", "relationship", "race", "sex", "hours_per_week", "class"]
+_ADULT_COLUMNS = ["age", "education_num", "race", "sex", "hours_per_week", "class"]
 _TRUE_OF_ASIA = [
     "always either=yes <-> lung=yes or tub=yes",
     "smoke _|_ tub",

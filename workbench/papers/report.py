@@ -99,6 +99,7 @@ def write_report(folder: Path, exhibits: list[Exhibit], preface: list[str]) -> P
     ]
     for section in dict.fromkeys(exhibit.section for exhibit in exhibits):
         parts += [f"<h2>{html.escape(section)}</h2>", *(_written(e, folder) for e in exhibits if e.section == section)]
-    head = f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Reproduction report</title><style>{_STYLE}</style>'
+    head = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Reproduction report</title>'
+    head += f"<style>{_STYLE}</style>"
     write_atomically(report := folder / "report.html", "\n".join([head, *parts, "</html>"]).encode())
     return report

@@ -10,7 +10,8 @@ from workbench.engine.circuits.plan import Plan
 
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
-_WORDS = 8
+# Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
+_WORDS = 4
 # An intrinsic's declared signature is not the one that kernels call.
 _trailing_zeros: Any = numbers.trailing_zeros
 
