@@ -45,6 +45,8 @@ SPELLINGS = {
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "Survey of homes\nExported on Monday, by hand\n\n" + CLEAN,
     "padded title": "Survey,,,\n,,,\n" + CLEAN,
+    "title in two cells": "Source:,a survey,,\n,,,\n" + CLEAN,
+    "single spaces around gaps": QUOTED.replace(",", " "),
     "empty rows": CLEAN.replace("\nKöln", "\n,,,\n \nKöln"),
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in CLEAN.splitlines()),
     "stray spaces": QUOTED.replace(",", " , "),
@@ -82,7 +84,8 @@ def test_arff_excel_and_parquet_give_the_clean_table(tmp_path):
         ("red,,\nblue,L,1\nred,L,0\n", "X1 X2 X3"),
         ("colour,size\nred,S\nblue,L\n", "colour size"),
         ("smoker,age\nsmoker,30\nother,41\n", "smoker age"),
-        (",a\n0,x\n1,y\n", "X1 a"),
+        (",a\n5,x\n3,y\n", "X1 a"),
+        (",a\n0,x\n1,y\n", "a"),
         ("town\nNew York\nLos Angeles\nSan Jose\n", "town"),
     ],
 )
@@ -98,6 +101,9 @@ def test_a_header_is_told_from_data(tmp_path, content, names):
         ("a;b\nx;1,250\ny;2,500\n", "decimal", ",", 2.5),
         ("a;b\nx;1.250\ny;2.500\n", "decimal", ",", 2500),
         ("Size,cm\nw,h\n1,2\n3,4\n5,6\n", "skip", 1, 6),
+        ("home city\nNew York\nLos Angeles\n", "delimiter", ",", "Los Angeles"),
+        ("Survey\nage\n" + "30\n41\n" * 6, "skip", 1, 41),
+        ("Ann,,\nBob,3,x\nCy,4,y\nDi,3,x\n", "header", False, "x"),
         ("height\n1,5\n2,25\n", "decimal", ",", 2.25),
         ("a,b\nx,\u0165\n".encode("cp1250"), "encoding", "cp1250", "\u0165"),
     ],
@@ -210,3 +216,24 @@ def test_berkeley_matches_the_published_counts(data):
 def test_a_row_of_totals_is_left_out_with_a_warning(tmp_path):
     with pytest.warns(wb.WorkbenchWarning, match="line 4: this row of totals"):
         assert read(tmp_path, "item,n\na,1\nb,2\nTotal,3\n")["n"].tolist() == [1, 2]
+
+
+def test_a_sparse_first_row_is_not_taken_for_a_title(tmp_path):
+    assert read(tmp_path, "Ann,,\nBob,3,x\nCy,4,y\nDi,3,x\n", header=False)["X1"][0] == "Ann"
+    assert list(read(tmp_path, "name,\nBob,3\nCy,4\nDi,3\n", header=True)) == ["name", "X2"]
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_the_numbers_that_pandas_writes_are_no_data(tmp_path, index):
+    table = pd.DataFrame([[0, 1, 0.5], [1, 1, 0.25], [0, 0, 0.5], [1, 0, 1.5]])
+    assert read(tmp_path, table.to_csv(index=index)).to_numpy().tolist() == table.to_numpy().tolist()
+
+
+def test_a_short_row_between_spaces_is_refused(tmp_path):
+    with pytest.raises(wb.WorkbenchError, match="line 3: this row has 2 cells"):
+        read(tmp_path, "a b c\n1 0 1\n0 1\n1 1 0\n0 0 1\n")
+
+
+def test_arffs_declared_labels_are_kept(tmp_path):
+    text = "@relation r\n@attribute v {1.1,1.10}\n@attribute zone {NA,EU}\n@data\n1.1,NA\n1.10,?\n"
+    assert read(tmp_path, text, "a.arff").fillna("gap").to_numpy().tolist() == [["1.1", "NA"], ["1.10", "gap"]]

@@ -11,7 +11,7 @@ from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.document import Document
 from workbench.engine.errors import WorkbenchError, check_choice, warn
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai, vtree
-from workbench.files.circuits.writing import SIGNATURE, Written
+from workbench.files.circuits.writing import Written, is_ours
 from workbench.files.native import envelope
 from workbench.files.source import Source, without_gz
 
@@ -50,9 +50,11 @@ def write_model(subject: Circuit | Vtree | Document, path: Path) -> None:
         subject.properties.require("decomposable", "smooth", purpose="Only a .json file holds such a circuit.")
         written = CIRCUIT_WRITERS[extension](subject)
     companion = without_gz(path).with_suffix(".vtree")
-    beside = written.vtree is not None and _may_replace(companion, written.vtree)
+    beside = written.vtree is not None and _may_replace(companion, written.vtree, path)
     if written.vtree is not None and not beside and extension == ".sdd":
-        raise WorkbenchError(f"An SDD needs its vtree, and {companion.name} is another program's. Choose another name.")
+        raise WorkbenchError(
+            f"An SDD needs its vtree, and {companion.name} belongs to another file. Choose another name."
+        )
     # Said first, so that a caller who makes warnings errors keeps the old file.
     if written.losses:
         warn(
@@ -71,6 +73,9 @@ def _is_same(path: Path, written: Written) -> bool:
         return False
 
 
-def _may_replace(path: Path, written: Written) -> bool:
-    """The user did not name the vtree's file, so one that is not ours is never overwritten."""
-    return not path.exists() or _is_same(path, written) or Source(path).content(len(SIGNATURE)) == SIGNATURE.encode()
+def _may_replace(path: Path, written: Written, owner: Path) -> bool:
+    """The user did not name the vtree's file, so it is overwritten only if it is ours and no other file needs it."""
+    if not path.exists() or _is_same(path, written):
+        return True
+    others = {path.with_name(path.stem + ending) for ending in (".sdd", ".sdd.gz", ".psdd", ".psdd.gz")} - {owner}
+    return is_ours(Source(path)) and not any(other.exists() for other in others)

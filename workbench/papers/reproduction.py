@@ -59,7 +59,7 @@ def reproduce(
     chosen = _listed(datasets) or (_QUICK_DATASETS if quick else BENCHMARKS)
     for name in chosen:
         check_choice("The data set", name, (*BENCHMARKS, *([name] if sources.has(str(name)) else [])))
-    if datasets and not only and "chess" not in chosen:
+    if datasets is not None and only is None and "chess" not in chosen:
         names = tuple(name for name in names if name != "bias-figure-3")
     runner = Runner(folder / "runs", -1 if jobs is None else check_whole("jobs", jobs, least=1), progress)
     maker = Exhibits(sources, runner, chosen, quick=quick, seed=check_whole("seed", seed) % 2**32)
@@ -88,4 +88,8 @@ def reproduce(
 
 
 def _listed(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names or ()))
+    if names is None:
+        return ()
+    return tuple(
+        dict.fromkeys(map(str, names if isinstance(names, Iterable) and not isinstance(names, str) else [names]))
+    )

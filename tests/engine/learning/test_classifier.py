@@ -132,3 +132,14 @@ def test_awkward_columns_and_tiny_tables(people, learner):
 def test_bad_classes_are_named(labels, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         wb.CircuitClassifier().fit([[0], [1], [2]], labels)
+
+
+@pytest.mark.parametrize("spell", [lambda days: days.date, lambda days: days.strftime("%Y-%m-%d")])
+def test_dates_are_ordered_however_they_are_held(spell):
+    table, late = pd.DataFrame({"day": spell(pd.date_range("2020-01-01", periods=200))}), np.arange(200) > 99
+    assert wb.CircuitClassifier().fit(table[::2], late[::2]).score(table[1::2], late[1::2]) > 0.95
+
+
+def test_yes_and_no_match_a_column_of_bits():
+    model = wb.CircuitClassifier().fit(pd.DataFrame({"a": [0, 1] * 9}), [0, 1] * 9)
+    assert model.predict(pd.DataFrame({"a": ["yes", "no"]})).tolist() == [1, 0]

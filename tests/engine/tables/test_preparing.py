@@ -56,3 +56,16 @@ def test_information_matches_scikit_learn():
     for one, other in np.ndindex(3, 3):
         both = codes[(codes[:, [one, other]] >= 0).all(axis=1)]
         assert found[one, other] == pytest.approx(mutual_info_score(both[:, one], both[:, other]), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "cells", [[True, False], pd.to_datetime(["2024-01-01", "2023-01-01"]), pd.cut([1, 9], 2), ["a", 1.5]]
+)
+def test_any_column_can_become_labels(cells):
+    assert wb.prepare(pd.DataFrame({"a": cells}), wb.Column("a", "labels"))["a"].nunique() == 2
+
+
+@pytest.mark.parametrize("column", [wb.Column("a", cuts=3), wb.Column("a", relabel=(0, "x")), "a"])
+def test_a_malformed_correction_is_explained(column):
+    with pytest.raises(wb.WorkbenchError, match="'a'"):
+        wb.prepare(pd.DataFrame({"a": [0, 1]}), [column])

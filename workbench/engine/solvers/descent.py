@@ -78,9 +78,6 @@ class Augmentation:
         return self.stiffness * (point.problem.equality | (self.pulls(point) > 0))
 
 
-NO_AUGMENTATION = Augmentation(np.empty(0), np.empty(0))
-
-
 def preconditioner(point: Point, hard_curvatures: Floats) -> Callable[[Floats], Floats]:
     """Solves with D + JᵀWJ: the likelihood's curvature, and the penalties' if their Jacobian is affordable."""
     from scipy.linalg import cho_factor, cho_solve

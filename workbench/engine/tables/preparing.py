@@ -34,7 +34,7 @@ def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
     "counts" to repeat each row that many times, or "unused".
     """
     frame = as_frame(table).copy(deep=False)
-    for column in columns:
+    for column in columns if isinstance(columns, Iterable) else [columns]:
         if not isinstance(column, Column):
             raise WorkbenchError(f"Describe each column with wb.Column(name, ...), not {shorten(repr(column))}.")
         check_choice(f"The kind of {column.name!r}", column.kind, KINDS)
@@ -46,21 +46,33 @@ def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
     return frame
 
 
+def _mapped(cells: pd.Series, changes: Mapping[Value, Value | None]) -> pd.Series:
+    positions, values = pd.factorize(cells)
+    renamed = [changes.get(plain(value), plain(value)) for value in values]
+    return pd.Series(np.array([*renamed, None], object)[positions], cells.index, dtype=object, name=cells.name)
+
+
 def _corrected(cells: pd.Series, column: Column) -> Any:
-    if column.relabel:
-        changes: Mapping[Value, Value | None] = dict(column.relabel)
-        positions, values = pd.factorize(cells)
-        renamed = [changes.get(plain(value), plain(value)) for value in values]
-        cells = pd.Series(np.array([*renamed, None], object)[positions], cells.index, name=cells.name).infer_objects()
+    try:
+        changes, cuts = (
+            dict(column.relabel),
+            None if column.cuts is None else np.unique(np.fromiter(column.cuts, float)),
+        )
+    except (TypeError, ValueError):
+        raise WorkbenchError(
+            f"For {column.name!r}, give relabel as a list of (old, new) pairs, and cuts as a list of numbers."
+        ) from None
+    if changes:
+        cells = _mapped(cells, changes).infer_objects()
     if column.kind == "numbers":
         cells = pd.to_numeric(cells.astype(object), errors="coerce")
-    if column.cuts is not None:
-        cuts = np.unique(as_numbers(pd.Series(list(column.cuts), name="cuts", dtype=object)))
+    if cuts is not None:
         if not np.isfinite(cuts).all():
             raise WorkbenchError(f"The cuts of {column.name!r} must be finite numbers.")
         return pd.Categorical.from_codes(bin_codes(as_numbers(cells), cuts), bin_labels(cuts), ordered=True)
     if column.kind == "labels":
-        return pd.Categorical(cells, in_order([plain(value) for value in cells.dropna().unique()]))
+        values = _mapped(cells, {})
+        return pd.Categorical(values, pd.Index(in_order(list(values.dropna()))))
     return cells
 
 

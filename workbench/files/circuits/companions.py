@@ -12,9 +12,10 @@ from workbench.files.source import Source
 _FALLBACK = "The vtree is inferred from the circuit instead."
 
 
-def vtree_beside(source: Source, circuit: Circuit) -> Vtree | None:
+def vtree_beside(source: Source, circuit: Circuit, *, whole: bool) -> Vtree | None:
     """The nearest namesake that fits the circuit, or of which it fits a part, as a file cut short does.
 
+    If the file is known to be `whole`, a vtree that does not fit all of it is simply another file's.
     A vtree with an unrelated name would add nothing: if it fits, it is the one that is inferred.
     """
     names = set(circuit.vocabulary.positions)
@@ -25,10 +26,14 @@ def vtree_beside(source: Source, circuit: Circuit) -> Vtree | None:
             warn(f"{error} {_FALLBACK}")
             continue
         for node, (first, end) in enumerate(vtree.spans):
-            same_variables = end - first == len(names) and set(vtree.variables[first:end]) == names
+            same_variables = (
+                end - first == len(names)
+                and (node == vtree.root or not whole)
+                and set(vtree.variables[first:end]) == names
+            )
             if same_variables and circuit.with_vtree((vtree.shape(node),)).properties.follows_vtree:
                 return vtree
-        if candidate.stem == source.stem:
+        if candidate.stem == source.stem and not whole:
             warn(candidate.located(f"it does not fit {source.path.name}. {_FALLBACK}"))
     return None
 

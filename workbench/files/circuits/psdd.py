@@ -9,9 +9,9 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.decisions import Decisions
 from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import warn
-from workbench.files.circuits.node_lines import Line, NodeLines, log_text, variable_name
+from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, log_text, variable_name
 from workbench.files.circuits.reading import ROUNDING, Reading
-from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values, vtree_lines
+from workbench.files.circuits.writing import Numbering, Written, extras, is_ours, require_two_values, vtree_lines
 from workbench.files.source import Source
 
 
@@ -32,7 +32,10 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
             elements = [out.product((line.child(at, nodes), line.child(at + 1, nodes))) for at in starts]
             node = out.sum(elements, [line.weight(at + 2) for at in starts])
         line.define(nodes, node)
-    return out.finish(node, vtree)
+    # Our own header can be trusted.
+    if (whole := is_ours(source)) and (problem := lines.shortfall(len(nodes))):
+        raise source.error(f"{problem} {CUT_SHORT}", line.number)
+    return out.finish(node, vtree, whole=whole)
 
 
 def _variable_of(line: Line) -> int:

@@ -51,7 +51,8 @@ class Reading:
     def leaf(self, name: str, weights: Sequence[float]) -> int:
         return self.sum([self.indicator(name, value) for value in range(len(weights))], weights)
 
-    def finish(self, root: int, vtree: Vtree | None) -> Circuit:
+    def finish(self, root: int, vtree: Vtree | None, *, whole: bool = True) -> Circuit:
+        """`whole` says that the format has shown the file not to be cut short."""
         source, vocabulary = self._source, self._out.vocabulary
         structure, weights, numbers = self._out.finish(root)
         line_numbers = np.array(self._line_numbers)[numbers >= 0]
@@ -67,7 +68,7 @@ class Reading:
         for name in ("decomposable", "smooth"):
             require(name, "Check its children, or get a fresh copy.")
         if vtree is None:
-            vtree = vtree_beside(source, circuit)
+            vtree = vtree_beside(source, circuit, whole=whole)
         if vtree is not None:
             if extra := sorted(reached - set(vtree.variables)):
                 raise source.error(f"the vtree lacks {listing(extra)}. Give its own vtree, or none.")

@@ -11,8 +11,13 @@ from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import StructureError, listing
 from workbench.engine.traversal import post_order
 from workbench.files.circuits.node_lines import variable_name
+from workbench.files.source import Source
 
 SIGNATURE = "c written by circuit-workbench"
+
+
+def is_ours(source: Source) -> bool:
+    return source.content(len(SIGNATURE)) == SIGNATURE.encode()
 
 
 @dataclass

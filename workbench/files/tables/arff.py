@@ -32,19 +32,21 @@ def _cells(source: Source, number: int, line: str) -> list[str]:
     raise source.error("a quoted value never ends, or has text after it. Check the quotes.", number)
 
 
-def read_grid(source: Source) -> tuple[list[str], Grid]:
+def read_grid(source: Source) -> tuple[dict[str, list[str]], Grid]:
+    """Each attribute's declared labels, if any, and the cells."""
     lines = ((n, line.strip()) for n, line in enumerate(source.lines(source.text()), 1))
     filled = ((number, line) for number, line in lines if line and not line.startswith("%"))
-    # Each attribute's value where a sparse row leaves it out.
-    defaults: dict[str, str] = {}
+    labels: dict[str, list[str]] = {}
     for number, line in filled:
-        if line.lower().startswith("@data") and defaults:
-            return list(defaults), grid_of(source, _rows(source, filled, list(defaults.values())))
+        if line.lower().startswith("@data") and labels:
+            # A sparse row leaves out each first label, and each zero.
+            return labels, grid_of(source, _rows(source, filled, [[*listed, "0"][0] for listed in labels.values()]))
         if attribute := _ATTRIBUTE.match(line):
             name, kind = _unquoted(attribute[1]), attribute[2]
-            if name in defaults or not name:
+            if name in labels or not name:
                 raise source.error(f"the attribute {name!r} needs a name of its own. Rename it.", number)
-            defaults[name] = _cells(source, number, kind[1:].rpartition("}")[0])[0] if kind[0] == "{" else "0"
+            listed = _cells(source, number, kind[1:].rpartition("}")[0]) if kind[0] == "{" else []
+            labels[name] = [word.strip() for word in listed]
         elif not line.lower().startswith(("@relation", "@input", "@output")):
             raise source.error(f"expected `@attribute name type` or `@data`, not {shorten(line, 30)!r}.", number)
     raise source.error("it has no `@data` line. The file may be cut short; get a fresh copy.")

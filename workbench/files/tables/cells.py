@@ -51,6 +51,12 @@ def label(word: str) -> str:
     return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", word)
 
 
+def would_merge(labels: Collection[str]) -> bool:
+    """Whether some of these are different spellings of one number."""
+    numbers = {word for word in labels if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?", word)}
+    return len(set(map(float, numbers))) < len(numbers)
+
+
 def _decimal_marks(words: Iterable[str]) -> set[str]:
     """The marks under which all of these are numbers."""
     marks = set(_NUMBERS)

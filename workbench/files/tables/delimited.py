@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from workbench.files.source import Source
+from workbench.files.tables.cells import is_number
 from workbench.files.tables.grid import Grid, grid_of
 
 # The first that fits wins, since a comma may be part of a number and a space part of anything.
 _DELIMITERS = ("\t", ";", ",", "|", " ")
+# Where each space divides, two together stand around a missing cell.
+_ONE_SPACE = " exactly"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 1_000_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*\n')
 # LearnPSDD's weighted rows, `3|0,1,1`.
@@ -44,7 +47,8 @@ def _quote(sample: list[str]) -> str:
 def split_lines(lines: Iterable[str], delimiter: str, quote: str, *, strict: bool = True) -> Any:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=strict)
+    exact = delimiter == _ONE_SPACE
+    return csv.reader(lines, delimiter=delimiter[0], quotechar=quote, skipinitialspace=not exact, strict=strict)
 
 
 def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
@@ -56,8 +60,7 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
         except csv.Error:
             continue
         width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))
-        # Spaces are the last resort, and must divide every row below any title alike.
-        if width > 1 and (delimiter != " " or (not shares and set(widths[-count:]) == {width})):
+        if width > 1 and (delimiter != " " or not shares):
             shares[delimiter] = count / len(widths)
     best = max(shares, key=shares.__getitem__, default=None)
     if best == "," and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in sample[1:]) and "," not in sample[0]:
@@ -65,9 +68,22 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
             "under its first line is either one column with decimal commas, or two columns with a title. "
             "Give decimal=',' for the first, or delimiter=',' for the second."
         )
-    if best == " " and len(next(split_lines(sample, " ", quote, strict=False))) == 1:
+    return _spaces(source, sample, quote) if best == " " else best
+
+
+def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
+    """Spaces divide cells, unless they are only between the words of one column's labels."""
+    rows, exact = (list(split_lines(sample, mark, quote, strict=False)) for mark in (" ", _ONE_SPACE))
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    numbers = sum(any(map(is_number, row)) for row in rows) > len(rows) / 2
+    if len(rows[0]) == 1 and source.extension == ".csv" and (width == 2 or not numbers):
         return None
-    return best
+    if not numbers and (count < 0.8 * len(rows) or width == 2) and len(set(map(len, exact))) > 1:
+        return None
+    if not numbers and width == 2 and source.extension == ".csv":
+        raise source.error("it is either one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
+    is_exact = all(exact[0]) and len(set(map(len, exact[1:] or exact))) == 1 and "\t" not in "".join(sample)
+    return _ONE_SPACE if is_exact and len(exact[-1]) == len(exact[0]) else " "
 
 
 def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str]:

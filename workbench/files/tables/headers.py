@@ -18,14 +18,22 @@ def find_table(
     source: Source, grid: Grid, header: bool | None, missing: Collection[str], titled: bool
 ) -> tuple[list[str], Grid]:
     """The columns' names and the rows of data. Unless `titled`, nothing comes before the header."""
-    whole, grid = grid, grid.rows(slice(_title_rows(grid, missing) if titled else 0, None))
+    whole, grid = grid, grid.rows(slice(_title_rows(grid, header, missing) if titled else 0, None))
     _check_widths(source, grid)
-    has_header = _is_header(source, grid, missing) if header is None else header
+    has_header = _is_header(grid, missing) if header is None else header
+    if has_header is None:
+        raise source.error(
+            f"the first row ({listing(grid.row(0), 5)}) may be the columns' names or data. Give header=True or "
+            "header=False.",
+            int(grid.lines[0]),
+        )
     dropped = whole.cells[: len(whole.cells) - len(grid.cells)]
     if not has_header and header is None and len(dropped) and np.count_nonzero(dropped[-1]) > 1:
         # That was no title, but a header or a row with cells lacking.
         _check_widths(source, whole.rows(slice(len(dropped) - 1, None)))
     grid = grid.columns(np.flatnonzero(grid.cells.any(axis=0)))
+    if has_header and _has_index(grid):
+        grid = grid.columns(np.arange(1, grid.cells.shape[1]))
     defaults = default_names(grid.cells.shape[1])
     if not has_header:
         return defaults, grid
@@ -42,7 +50,7 @@ def find_table(
     if not len(rows := rows[rows > 0]):
         raise source.error("it has column names but no rows. Add some, or give header=False.", line)
     grid = grid.rows(rows)
-    if header is None and _words_over_numbers(grid, missing) > 1:
+    if header is None and (_words_over_numbers(grid, missing) > 1 or _is_lone_name(grid, missing)):
         raise source.error(
             "this looks like a second row of names or units. Delete it, or give skip= to start from it, or "
             "header=True if it is data.",
@@ -70,26 +78,56 @@ def _without_total(source: Source, grid: Grid) -> Grid:
     return grid.rows(slice(-1))
 
 
-def _title_rows(grid: Grid, missing: Collection[str]) -> int:
-    width, used = np.bincount(grid.widths)[::-1], np.flatnonzero(grid.cells[-1000:].any(axis=0))
-    usual = len(width) - 1 - int(width.argmax())
-    for row in range(min(len(grid.cells) - 1, _MOST_TITLE_ROWS)):
-        filled = np.flatnonzero(grid.cells[row])
-        word, below = grid.words[grid.cells[row, filled[0]]], grid.cells[row + 1 :]
-        # A title is a lone new word over several columns, or a line of words that does not divide as the rows do.
-        is_new = (
-            not is_number(word) and not is_gap(word, missing) and grid.cells[row, filled[0]] not in below[:, filled[0]]
+def _is_lone_name(grid: Grid, missing: Collection[str]) -> bool:
+    """In a single column, a title and a header look alike."""
+    return (
+        grid.cells.shape[1] == 1
+        and len(grid.cells) > 10
+        and bool(_votes(grid, missing).keys() & {"over numbers", "new label"})
+    )
+
+
+def _has_index(grid: Grid) -> bool:
+    """Whether the first column is the unnamed row numbers that pandas and R write."""
+    if (
+        grid.cells.shape[1] < 2
+        or len(grid.cells) < 3
+        or grid.cells[0, 0] != BLANK
+        or (start := grid.row(1)[0]) not in ("0", "1")
+    ):
+        return False
+    return all(grid.words[cell] == str(number) for number, cell in enumerate(grid.cells[1:, 0], int(start)))
+
+
+def _title_rows(grid: Grid, header: bool | None, missing: Collection[str]) -> int:
+    """The rows above the first full one, if that is a header. Failing that, only what cannot be a row of the table."""
+    top = grid.rows(slice(1000))
+    used, counts = top.cells[min(_MOST_TITLE_ROWS, len(top.cells) // 2) :].any(axis=0), np.bincount(grid.widths)
+    usual, first = len(counts) - 1 - int(counts[::-1].argmax()), int(used.argmax())
+    # A header may leave its first cell blank.
+    needed = used & (np.arange(len(used)) != first) if used.sum() > 1 else used
+    for row in range(min(len(top.cells) - 1, _MOST_TITLE_ROWS) if header is not False else 0):
+        if top.cells[row, needed].all():
+            votes = _votes(top.rows(slice(row, None)), missing)
+            is_names = votes["over numbers"] + votes["new label"] and not (votes["recurs"] or votes["label recurs"])
+            if row == 0 or is_names:
+                return row
+            break
+    for row in range(min(len(top.cells) - 1, _MOST_TITLE_ROWS)):
+        filled = np.flatnonzero(top.cells[row])
+        word, below = top.words[top.cells[row, filled[0]]], top.rows(slice(row + 1, None))
+        others = below.distinct(filled[0])
+        is_new = not is_number(word) and not is_gap(word, missing) and word not in others
+        misfit = grid.widths[row] != usual and filled[-1] != np.flatnonzero(used)[-1] and row + 2 < len(top.cells)
+        could_be_a_cell = (
+            len(others) > len(below.cells) / 2
+            and not _is_numeric(others, missing)
+            and _is_header(below, missing) is not True
         )
-        spread = np.flatnonzero(below[:1000].any(axis=0))
-        lone = len(filled) == 1 and len(spread) > 1 and (filled[0] <= max(used[0], spread[0]) or len(spread) > 2)
-        misfit = grid.widths[row] != usual and filled[-1] != spread[-1] and row + 2 < len(grid.cells)
-        if (
-            not is_new
-            or not (lone or misfit or word.startswith(("# ", "//")))
-            or (not lone and not misfit and len(filled) > 1)
-        ):
+        lone = len(filled) == 1 < used.sum() and header is None and not could_be_a_cell and filled[0] <= first
+        if not is_new or not (misfit or lone):
             return row
-    return min(len(grid.cells) - 1, _MOST_TITLE_ROWS)
+    return 0
 
 
 def _check_widths(source: Source, grid: Grid) -> None:
@@ -109,8 +147,8 @@ def _is_numbering(names: list[str]) -> bool:
     return names == [str(number) for number in range(len(names))]
 
 
-def _is_header(source: Source, grid: Grid, missing: Collection[str]) -> bool:
-    """Each cell of the first row is compared with those below it."""
+def _votes(grid: Grid, missing: Collection[str]) -> Counter[str]:
+    """How the cells of the first row compare with those below them."""
     first, votes = grid.row(0), Counter[str]()
     below = grid.rows(np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1)))
     repeats = len(grid.cells) - len(below.cells) > 1
@@ -126,19 +164,31 @@ def _is_header(source: Source, grid: Grid, missing: Collection[str]) -> bool:
             votes["label recurs"] += 1
         else:
             votes["new label" if 2 * len(others) <= len(below.cells) else "unique"] += 1
+    votes["repeated"] = repeats
+    return +votes
+
+
+def _is_header(grid: Grid, missing: Collection[str]) -> bool | None:
+    """None if there is no telling."""
+    first, votes = grid.row(0), _votes(grid, missing)
     for_data = votes["recurs"] + votes["label recurs"]
     for_header = votes["over numbers"] + votes["new label"]
-    if _is_numbering(first) and len(first) > 2 and 0 < votes["number"] < len(first) - 1 and len(below.cells) > 20:
+    numbers = first[1:] if _has_index(grid) else first
+    if _is_numbering(numbers) and (
+        numbers != first
+        or (len(first) > 2 and first[-1] not in grid.distinct(len(first) - 1, 1) and len(grid.cells) > 3)
+    ):
         return True
-    if votes["over numbers"] and (repeats or for_header >= for_data):
+    if votes["over numbers"] and (votes["repeated"] or for_header >= for_data):
         return True
-    if not for_data and not votes["number"]:
+    if (
+        not for_data
+        and not votes["number"]
+        and (for_header or 2 * first.count("") <= len(first) or not votes["unique"])
+    ):
         return bool(for_header or votes["unique"])
+    if not for_data and not votes["number"]:
+        return None
     if not votes["over numbers"] and (for_data > for_header or not (for_header or votes["unique"])):
         return False
-    if for_header + votes["unique"] > 2 * (for_data + votes["number"]):
-        return True
-    raise source.error(
-        f"the first row ({listing(first, 5)}) may be the columns' names or data. Give header=True or header=False.",
-        int(grid.lines[0]),
-    )
+    return True if for_header + votes["unique"] > 2 * (for_data + votes["number"]) else None

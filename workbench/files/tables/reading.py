@@ -1,5 +1,6 @@
 """`read_table`: one way in for every kind of table file."""
 
+import itertools
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ from workbench.engine.tables.preparing import repeated
 from workbench.files.circuits.spflow import looks_like_spflow
 from workbench.files.source import PathLike, Source
 from workbench.files.tables import arff, binary, delimited
-from workbench.files.tables.cells import MISSING_MARKS, Interpreter
+from workbench.files.tables.cells import MISSING_MARKS, Interpreter, would_merge
 from workbench.files.tables.grid import Grid
 from workbench.files.tables.headers import find_table
 
@@ -62,7 +63,13 @@ def read_table(
             for name in [name for name, kind in frame.dtypes.items() if kind.kind in "bO" and kind != "category"]:
                 frame[name] = interpreted([name], binary.column_grid(source, frame[name]))[name]
         elif source.extension == ".arff":
-            frame = pd.DataFrame(interpreted(*arff.read_grid(source)))
+            declared, grid = arff.read_grid(source)
+            if missing is None and (
+                taken := MISSING_MARKS.intersection(itertools.chain(*declared.values())) - {"", "?"}
+            ):
+                marks = MISSING_MARKS - taken
+            as_text = [*as_text, *(name for name, labels in declared.items() if would_merge(labels))]
+            frame = pd.DataFrame(interpreted(list(declared), grid))
         elif start.startswith(b"PK\x03\x04") or source.extension in (".xlsx", ".xlsm"):
             grid = binary.excel_grid(source, sheet, lines_above)
             frame = pd.DataFrame(interpreted(*find_table(source, grid, header, marks, skip is None)))

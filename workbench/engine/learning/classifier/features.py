@@ -28,7 +28,8 @@ class Feature:
         return pd.Categorical.from_codes(self._codes(column), pd.Index(self.values), ordered=self.positions is not None)
 
     def _codes(self, column: pd.Series) -> Ints:
-        if self.cuts is not None:
+        # A column of 0 and 1 may come back as no and yes.
+        if self.cuts is not None and (self.values != BOOLEAN or column.infer_objects().dtype.kind in "biuf"):
             return bin_codes(_measurements(column), self.cuts)
         if self.pooled:
             known = pd.Index(self.values[:-1], dtype=object).get_indexer(column.astype(object))
@@ -46,7 +47,7 @@ def feature_of(column: pd.Series, weights: Floats, classes: Ints | None = None) 
     cells = column.dropna().infer_objects()
     if cells.dtype.kind == "b" or not len(cells):
         return Feature(BOOLEAN)
-    if cells.dtype.kind in "iufmM":
+    if cells.dtype.kind in "iufmM" or (_holds_dates(cells) and cells.nunique() > _BINS):
         return _numeric(_measurements(column), weights, classes)
     if not needs_bins(column):
         return Feature(column_values(column))
@@ -55,9 +56,20 @@ def feature_of(column: pd.Series, weights: Floats, classes: Ints | None = None) 
     return _pooled(column, weights)
 
 
+def _holds_dates(cells: pd.Series) -> bool:
+    """As date objects, or as text such as 2024-03-14."""
+    if cells.dtype.kind != "O" or not len(cells) or not cells[:100].astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
+        return False
+    return bool(_dates(cells).notna().all())
+
+
+def _dates(cells: pd.Series) -> pd.Series:
+    return pd.to_datetime(cells.astype(object), errors="coerce", format="ISO8601", utc=True)
+
+
 def _measurements(column: pd.Series) -> Floats:
     """Dates count in years, and durations in seconds."""
-    column = column.infer_objects()
+    column = _dates(column) if _holds_dates(column.dropna()) else column.infer_objects()
     if column.dtype.kind == "M":
         column = (
             column.dt.year + (column.dt.dayofyear - 1 + (column - column.dt.normalize()) / pd.Timedelta("1D")) / 366
