@@ -237,3 +237,10 @@ def test_a_short_row_between_spaces_is_refused(tmp_path):
 def test_arffs_declared_labels_are_kept(tmp_path):
     text = "@relation r\n@attribute v {1.1,1.10}\n@attribute zone {NA,EU}\n@data\n1.1,NA\n1.10,?\n"
     assert read(tmp_path, text, "a.arff").fillna("gap").to_numpy().tolist() == [["1.1", "NA"], ["1.10", "gap"]]
+
+
+def test_a_title_as_wide_as_the_table_is_not_taken_for_its_header(tmp_path):
+    text = "My pets\nkind colour\n" + "cat red\ndog blue\n" * 20
+    with pytest.raises(wb.WorkbenchError, match=r"line 2.*skip="):
+        read(tmp_path, text, delimiter=" ")
+    assert list(read(tmp_path, text, delimiter=" ", skip=1)) == ["kind", "colour"]

@@ -37,10 +37,9 @@ class Monomials:
 
     def logs(self, log_probs: Floats) -> Floats:
         """The logarithm of each product. One with an impossible factor is zero, even if it divides by it."""
-        factors = log_probs[self.index]
-        possible = np.isfinite(factors)
-        products = np.where(possible, factors, 0.0) @ self.powers + self.log_coefficient
-        return np.where(possible.all(axis=-1), products, -np.inf)
+        with np.errstate(invalid="ignore"):
+            products = log_probs[self.index].reshape(-1, len(self.powers)) @ self.powers
+        return np.where(np.isfinite(products), products, -np.inf).reshape(self.index.shape[:2]) + self.log_coefficient
 
     def slopes(self, log_probs: Floats) -> Floats:
         """∂ log(entry) / ∂ log P for each factor, flattened in step with `index`."""

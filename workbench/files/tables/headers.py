@@ -12,6 +12,7 @@ from workbench.files.tables.cells import is_gap, is_number, label
 from workbench.files.tables.grid import BLANK, Grid
 
 _MOST_TITLE_ROWS = 30
+_UNLIKELY = 1e-3
 
 
 def find_table(
@@ -50,7 +51,7 @@ def find_table(
     if not len(rows := rows[rows > 0]):
         raise source.error("it has column names but no rows. Add some, or give header=False.", line)
     grid = grid.rows(rows)
-    if header is None and (_words_over_numbers(grid, missing) > 1 or _is_lone_name(grid, missing)):
+    if header is None and (_words_over_numbers(grid, missing) > 1 or _is_second_header(grid, missing)):
         raise source.error(
             "this looks like a second row of names or units. Delete it, or give skip= to start from it, or "
             "header=True if it is data.",
@@ -78,13 +79,17 @@ def _without_total(source: Source, grid: Grid) -> Grid:
     return grid.rows(slice(-1))
 
 
-def _is_lone_name(grid: Grid, missing: Collection[str]) -> bool:
-    """In a single column, a title and a header look alike."""
-    return (
-        grid.cells.shape[1] == 1
-        and len(grid.cells) > 10
-        and bool(_votes(grid, missing).keys() & {"over numbers", "new label"})
-    )
+def _is_second_header(grid: Grid, missing: Collection[str]) -> bool:
+    """A title with as many words as the table has columns looks like a header, and so does any over one column."""
+    height, width = grid.cells.shape
+    if height <= 10 or any(cell in column for cell, column in zip(grid.cells[0], grid.cells[1:].T, strict=True)):
+        return False
+    votes = _votes(grid, missing)
+    if votes["over numbers"] + votes["new label"] < width:
+        return False
+    # How likely it is that a row of data has, in every column, a value that no other row has.
+    chance = np.prod([np.sum(np.unique(column, return_counts=True)[1] == 1) / height for column in grid.cells.T])
+    return bool(width == 1 or chance < _UNLIKELY)
 
 
 def _has_index(grid: Grid) -> bool:
