@@ -37,6 +37,7 @@ def test_a_constraint_is_picked_judged_priced_and_read_as_equations(lab, photogr
     expect(root.get_by_role("button", name="Copied")).to_be_visible()
     assert r"\theta_{24}" in lab.page.evaluate("navigator.clipboard.readText()")
     screen.press("Load the witness")
+    expect(screen.weights.first).not_to_have_text(re.compile("θ"))
     expect(screen.reading(PARITY)).to_contain_text("✓")
     screen.press("Undo")
     expect(screen.reading(PARITY)).to_have_text("0.0341")

@@ -244,3 +244,11 @@ def test_a_title_as_wide_as_the_table_is_not_taken_for_its_header(tmp_path):
     with pytest.raises(wb.WorkbenchError, match=r"line 2.*skip="):
         read(tmp_path, text, delimiter=" ")
     assert list(read(tmp_path, text, delimiter=" ", skip=1)) == ["kind", "colour"]
+
+
+def test_north_america_is_not_lost_in_silence(tmp_path):
+    text = "zip,region\n02139,NA\n94110,EU\n"
+    with pytest.warns(UserWarning, match="NA in column 'region'"):
+        read(tmp_path, text)
+    kept = read(tmp_path, text, missing=[], text=["zip"])
+    assert kept.to_dict("list") == {"zip": ["02139", "94110"], "region": ["NA", "EU"]}

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from workbench.engine.document import Data
+from workbench.panels import opening
 
 ROWS = "id,age,smoker,n\n" + "".join(f"p{k},{20 + k / 2},{['no', 'yes', 'Y'][k % 3]},{1 + k % 2}\n" for k in range(60))
 
@@ -103,3 +105,22 @@ def test_saving_asks_before_replacing_and_exports_say_what_is_lost(drive, tmp_pa
     other = drive()
     other.toolbar_panel.open("a.json", folder)
     assert other.bench.circuit.weights.tolist() == driver.bench.circuit.weights.tolist()
+
+
+def test_a_first_circuit_says_what_it_binned_and_left_out(drive):
+    table = pd.DataFrame(
+        {"id": range(1000, 1060), "age": [k * k / 7 for k in range(60)], "blank": None, "sick": [0, 1] * 30}
+    )
+    driver = drive()
+    driver.state.edit("opening", lambda document: opening.with_table(document, Data("raw", table), held_out=False))
+    assert "Binned age. Left out id, blank," in driver.toolbar_panel.model_table()["notice"]
+    assert [variable.name for variable in driver.bench.circuit.variables] == ["age", "sick"]
+    assert driver.train()["notes"] == []
+    driver.data_panel.turn_to(0)
+    driver.data_panel.set_bins("age", "3")
+    driver.wait()
+    assert "other bins of 'age'" in driver.bench.data_status["error"]
+
+
+def test_a_fit_that_smoothing_lowers_is_explained(drive):
+    assert "smoothing" in drive(table=pd.DataFrame({"A": [0, 1, 1], "B": [0, 1, 1]})).train()["notes"][0]

@@ -74,3 +74,15 @@ def test_measurements_are_refused_with_an_offer_to_bin(drive, table):
 def test_a_wide_table_alone_gets_a_tree(drive):
     rows = np.random.default_rng(0).integers(0, 2, (200, 60))
     assert drive(table=rows).bench.circuit.num_parameters < 240
+
+
+def test_the_last_run_stays_for_comparison_while_it_is_comparable(drive, table):
+    driver = drive(table=table)
+    learned(driver)
+    points = driver.bench.learn_points
+    driver.learn_panel.choose("vtree", "balanced")
+    learned(driver)
+    assert driver.bench.learn_earlier["points"] == points
+    driver.learn_panel.choose("target", "B")
+    driver.wait()
+    assert driver.bench.learn_earlier is None

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import workbench as wb
 from workbench.engine.document import Data, Document, Preparation
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, shorten
 from workbench.engine.tables.binning import as_numbers, mdl_cuts, needs_bins, quantile_cuts
+from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.preparing import KINDS, Column
 from workbench.engine.tables.values import Value, ValueFinder, in_order, loose, plain
@@ -161,11 +163,7 @@ def _described(raw: pd.Series, cells: pd.Series | None, column: Column) -> View:
             summary = f"{cells.nunique():,} values" + (f", {cells.min():g} to {cells.max():g}" if numeric else "")
         summary += f" · {gaps:,} missing" if (gaps := int(cells.isna().sum())) else ""
     # With too many to list, the ones to correct are those that are not numbers.
-    listed = (
-        counts
-        if len(counts) <= _MOST_VALUES
-        else counts[pd.to_numeric(counts.index.astype(object), errors="coerce").isna()]
-    )
+    listed = counts if len(counts) <= _MOST_VALUES else counts[np.isnan(numbers_among(map(plain, counts.index)))]
     return {
         "name": column.name,
         "kind": column.kind,

@@ -74,6 +74,8 @@ class Grower:
         self.first_edit_seconds = FIRST_EDIT_SECONDS
         self._state, self._working = state, False
         self.spotlight: Spotlight | None = None
+        # The last search with another learner or vtree, to compare with: its learner's name and its records.
+        self.earlier: tuple[str, list[dict[str, Any]]] | None = None
         self.clear()
 
     def clear(self) -> None:
@@ -110,6 +112,14 @@ class Grower:
 
     def follow(self, before: Document, after: Document) -> None:
         if (before.table, before.valid, before.learning) != (after.table, after.valid, after.learning):
+            if (before.table, before.valid, before.learning.target) != (
+                after.table,
+                after.valid,
+                after.learning.target,
+            ):
+                self.earlier = None
+            elif self.search is not None and self.search.rows:
+                self.earlier = plans.learners(before.learning)[before.learning.learner], self.search.rows
             self.clear()
         elif before.circuit is not after.circuit and not self._is_mine(after.circuit):
             self.give_way()

@@ -21,7 +21,6 @@ class Learn(Panel):
         document, grower = self.state.document, self.state.grower
         learning, search = document.learning, grower.search
         rows = list(search.rows) if search else []
-        stride = 1 + len(rows) // MAX_POINTS
         return {
             "menus": {
                 "data": document.table.name if document.table else None,
@@ -40,8 +39,10 @@ class Learn(Panel):
                 "last": len(rows) - 1,
                 "shown": _point(rows[grower.shown]) if rows else None,
                 "best": grower.showing_best,
+                "gaps_filled": bool(search and search.growth and search.growth.has_gaps),
             },
-            "points": [_point(row) for row in [*rows[:-1:stride], *rows[-1:]]],
+            "points": _points(rows),
+            "earlier": grower.earlier and {"name": grower.earlier[0], "points": _points(grower.earlier[1])},
         }
 
     def _status(self, steps: int) -> str:
@@ -95,6 +96,10 @@ class Learn(Panel):
     def bin(self) -> None:
         """Cut the table's measurements, and leave out its identifiers."""
         self.state.edit_slowly("binning", opening.binned)
+
+
+def _points(rows: list[View]) -> list[View]:
+    return [_point(row) for row in [*rows[: -1 : 1 + len(rows) // MAX_POINTS], *rows[-1:]]]
 
 
 def _point(row: View) -> View:

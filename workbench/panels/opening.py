@@ -18,17 +18,33 @@ from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cut
 from workbench.engine.tables.encoding import domains_of, encode_column
 
 _MOST_TABLE_STATES = 4096
+# EM on a large table takes long to settle.
+_MOST_STATES_WITH_GAPS = 256
 _BINS = 5
 
 
 def with_bins(preparation: Preparation, frame: pd.DataFrame) -> Preparation:
-    """Also cutting this table's measurements at their quantiles, and leaving out its identifiers."""
+    """Also cutting this table's measurements at their quantiles, and leaving out identifiers and empty columns."""
     for name, cells in frame.items():
-        if needs_bins(cells):
-            column, numeric = preparation.column(name), cells.dtype.kind in "iuf"
-            cuts = tuple(quantile_cuts(as_numbers(cells), _BINS).tolist()) if numeric else None
-            preparation = preparation.changing(replace(column, cuts=cuts, kind=column.kind if numeric else "unused"))
+        column, wide = preparation.column(name), needs_bins(cells)
+        if wide and cells.dtype.kind in "iuf" and not _numbers_the_rows(cells):
+            cuts = tuple(quantile_cuts(as_numbers(cells), _BINS).tolist())
+            preparation = preparation.changing(replace(column, cuts=cuts))
+        elif wide or cells.isna().all():
+            preparation = preparation.changing(replace(column, cuts=None, kind="unused"))
     return preparation
+
+
+def _numbers_the_rows(cells: pd.Series) -> bool:
+    """Distinct whole numbers with few skipped, as rows that are held out leave them."""
+    return cells.dtype.kind in "iu" and cells.is_unique and int(cells.max()) - int(cells.min()) < 2 * len(cells)
+
+
+def binning_notes(before: Preparation, after: Preparation) -> list[str]:
+    changed = [column for column in after.columns if column != before.column(column.name)]
+    cut, unused = ([c.name for c in changed if (c.kind == "unused") == left_out] for left_out in (False, True))
+    notes = [f"Binned {listing(cut, 6)}."] if cut else []
+    return notes + ([f"Left out {listing(unused, 6)}, with too many values or none."] if unused else [])
 
 
 def binned(document: Document) -> Document:
@@ -45,7 +61,8 @@ def with_preparation(document: Document, preparation: Preparation) -> Document:
 def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
     """A model for a table that came without one, and its name."""
     refuse_unbinned(frame)
-    if math.prod(map(len, domains_of(frame).values())) <= _MOST_TABLE_STATES:
+    most = _MOST_STATES_WITH_GAPS if frame.isna().any(axis=None) else _MOST_TABLE_STATES
+    if math.prod(map(len, domains_of(frame).values())) <= most:
         return "full table", wb.full_table(frame)
     return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
 
@@ -61,7 +78,11 @@ def mismatch(circuit: Circuit, data: Data) -> str:
         try:
             encode_column(frame[name], domains[name])
         except WorkbenchError as error:
-            problems.append(str(error))
+            has_bins = frame[name].dtype != data.source.frame[name].dtype and getattr(
+                frame[name].dtype, "ordered", False
+            )
+            rebinned = f"The circuit was made for other bins of {name!r}. Make a circuit for this data, or Undo."
+            problems.append(rebinned if has_bins else str(error))
     return "\n".join([*problems[:6], *([f"{len(problems) - 6} more columns differ."] if problems[6:] else [])])
 
 

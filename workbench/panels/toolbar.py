@@ -146,7 +146,9 @@ class Toolbar(Panel):
             assert document.table is not None
             return opening.with_circuit(document, *opening.first_circuit(document.table.frame))
 
-        return {"notice": " ".join(self._setting_aside("modelling the table", change))}
+        before = self.state.document.preparation
+        aside = self._setting_aside("modelling the table", change)
+        return {"notice": " ".join([*opening.binning_notes(before, self.state.document.preparation), *aside])}
 
     def sample(self) -> None:
         """Give the circuit a table of its own samples."""

@@ -10,6 +10,7 @@ from workbench.panels.panel import Panel, View
 from workbench.panels.trace import finite
 
 _BROKEN = 1e-6
+_VISIBLE = 1e-3
 _MOST_OVERLAID = 4
 
 
@@ -20,7 +21,7 @@ class Training(Panel):
     def view(self) -> View:
         document, trainer = self.state.document, self.state.trainer
         outcome = trainer.outcome
-        notes = list(outcome.notes) if outcome else []
+        notes = [*outcome.notes, *self._smoothing_note()] if outcome else []
         offered = any("method='rebuild'" in text for text in (*notes, trainer.error))
         return {
             "methods": list(METHODS),
@@ -41,6 +42,13 @@ class Training(Panel):
                 "listed": [entry.text for entry in document.constraints],
             },
         }
+
+    def _smoothing_note(self) -> list[str]:
+        points, document = self.state.trainer.trace.points, self.state.document
+        fits = [point["train"] for point in points if point["train"] is not None]
+        if document.ticked or not document.settings.smoothing or not fits or fits[0] - fits[-1] < _VISIBLE:
+            return []
+        return ["The fit to the training rows fell, because smoothing keeps some probability for rows not yet seen."]
 
     def _price(self) -> float | None:
         """A run that ends with a required constraint broken has bought nothing."""

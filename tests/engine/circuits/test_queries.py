@@ -160,7 +160,8 @@ def test_threads_and_pieces_change_no_answer(monkeypatch, deterministic):
     circuit = random_circuit(3, deterministic=deterministic, gaps=True)
     codes = random_codes(circuit, 0, 3000, missing=0.05)
     wb.set_threads(3)
-    np.testing.assert_allclose(circuit.log_prob(np.where(codes < 0, np.nan, codes)), marginal_log_probs(circuit, codes))
+    ours = circuit.log_prob(np.where(codes < 0, np.nan, codes))
+    np.testing.assert_allclose(np.exp(ours), np.exp(marginal_log_probs(circuit, codes)), rtol=1e-12)
     plan, scale = plan_for(circuit.structure), np.random.default_rng(0).normal(size=3000)
     expected = batches.flows(plan, circuit.weights, codes, scale)[1]
     np.testing.assert_allclose(batches.gradient(plan, circuit.weights, codes, scale), expected, atol=1e-9)

@@ -69,3 +69,17 @@ def test_any_column_can_become_labels(cells):
 def test_a_malformed_correction_is_explained(column):
     with pytest.raises(wb.WorkbenchError, match="'a'"):
         wb.prepare(pd.DataFrame({"a": [0, 1]}), [column])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["$1,107.95", "-$2.50", "soon", None], ["1.107,95 €", "-2,5 €", "n.d.", None], ["1107.95%", -2.5, "", None]],
+)
+def test_numbers_are_read_as_people_write_them(cells):
+    prepared = wb.prepare(pd.DataFrame({"spend": cells}), [wb.Column("spend", "numbers")])
+    np.testing.assert_array_equal(prepared["spend"], [1107.95, -2.5, np.nan, np.nan])
+
+
+def test_a_column_without_numbers_is_not_blanked():
+    with pytest.raises(wb.WorkbenchError, match="'day' has no numbers"):
+        wb.prepare(pd.DataFrame({"day": ["2024-04-01", None]}), [wb.Column("day", "numbers")])

@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_number, check_whole, shorten
+from workbench.engine.errors import (
+    LimitError,
+    WorkbenchError,
+    check_choice,
+    check_number,
+    check_whole,
+    listing,
+    shorten,
+)
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
 from workbench.engine.tables.encoding import Table, as_frame
+from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.values import Value, in_order, plain
 
@@ -30,8 +39,8 @@ class Column:
 def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
     """A corrected copy of a table. Columns that are not listed stay as they are.
 
-    A column's `kind` is "labels" to keep each value apart, "numbers" to blank the cells that are not numbers,
-    "counts" to repeat each row that many times, or "unused".
+    A column's `kind` is "labels" to keep each value apart, "numbers" to drop currency and percent signs and blank
+    what is then no number, "counts" to repeat each row that many times, or "unused".
     """
     frame = as_frame(table).copy(deep=False)
     for column in columns if isinstance(columns, Iterable) else [columns]:
@@ -65,7 +74,7 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
     if changes:
         cells = _mapped(cells, changes).infer_objects()
     if column.kind == "numbers":
-        cells = pd.to_numeric(cells.astype(object), errors="coerce")
+        cells = _numbers(cells)
     if cuts is not None:
         if not np.isfinite(cuts).all():
             raise WorkbenchError(f"The cuts of {column.name!r} must be finite numbers.")
@@ -74,6 +83,19 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
         values = _mapped(cells, {})
         return pd.Categorical(values, pd.Index(in_order(list(values.dropna()))))
     return cells
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind in "iuf":
+        return cells
+    positions, values = pd.factorize(cells)
+    numbers = numbers_among(map(plain, values))
+    if len(numbers) and np.isnan(numbers).all():
+        raise WorkbenchError(
+            f"Column {cells.name!r} has no numbers: it holds {listing(map(repr, values), 3)}. Keep it as labels, or "
+            "relabel its values first."
+        )
+    return pd.Series(np.append(numbers, np.nan)[positions], cells.index, name=cells.name)
 
 
 def repeated(frame: pd.DataFrame, name: str) -> pd.DataFrame:

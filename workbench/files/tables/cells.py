@@ -1,7 +1,7 @@
 """What the words in a column stand for: gaps, numbers, truth values or labels."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from workbench.engine.errors import listing, warn
 from workbench.engine.tables.encoding import report_near_twins
+from workbench.engine.tables.numerals import decimal_marks, is_number, number
 from workbench.files.source import Source
 from workbench.files.tables.grid import Grid
 
@@ -18,27 +19,6 @@ MISSING_MARKS = frozenset({"", "?", "NA", "nan", "NaN", "NAN", "N/A", "n/a", "#N
 # These may be labels, but not among numbers.
 _GAPS_AMONG_NUMBERS = frozenset({"na", "null", "-", "–", "—", "."})
 _TRUTH = {"false": 0, "true": 1}
-# Spaces and apostrophes between thousands.
-_GROUPING = re.compile(r"(?<=[0-9])[ '’\xa0\u202f](?=[0-9]{3}(?![0-9]))")
-_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
-
-
-def _number_pattern(point: str, group: str) -> re.Pattern[str]:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}})+)"
-    return re.compile(rf"[-+]?(?:(?:{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?)")
-
-
-_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-
-
-def _tidied(word: str) -> str:
-    if word.isascii() and " " not in word and "'" not in word:
-        return word
-    return _GROUPING.sub("", word).translate(_PLAIN_DIGITS)
-
-
-def is_number(word: str) -> bool:
-    return any(pattern.fullmatch(_tidied(word)) for pattern in _NUMBERS.values())
 
 
 def is_gap(word: str, missing: Collection[str]) -> bool:
@@ -57,13 +37,9 @@ def would_merge(labels: Collection[str]) -> bool:
     return len(set(map(float, numbers))) < len(numbers)
 
 
-def _decimal_marks(words: Iterable[str]) -> set[str]:
-    """The marks under which all of these are numbers."""
-    marks = set(_NUMBERS)
-    for word in map(_tidied, words):
-        if not (marks := {mark for mark in marks if _NUMBERS[mark].fullmatch(word)}):
-            break
-    return marks
+def _has_abbreviations(others: list[str]) -> bool:
+    """NA beside abbreviations such as EU may be North America or Namibia."""
+    return any(re.fullmatch("[A-Z]{2,4}", word) and word not in ("YES", "NO", "TRUE") for word in others)
 
 
 class Interpreter:
@@ -73,7 +49,7 @@ class Interpreter:
         self._source, self._grid, self._decimal, self._missing = source, grid, decimal, missing
         self._commas_likely = commas_likely
         self._columns = [grid.distinct(column) for column in range(grid.cells.shape[1])]
-        self._marks = [_decimal_marks(w for w in words if not is_gap(w, missing)) for words in self._columns]
+        self._marks = [decimal_marks(w for w in words if not is_gap(w, missing)) for words in self._columns]
         self._evident = {mark for marks in self._marks if len(marks) == 1 for mark in marks}
 
     def column(self, position: int, name: str, *, as_text: bool) -> Any:
@@ -104,15 +80,18 @@ class Interpreter:
                     "decimal='.'.",
                     self._line_of(position, doubtful[0]),
                 )
-        table = str.maketrans({",": None} if "." in marks else {".": None, ",": "."})
-        numbers = np.array([np.nan if is_gap(w, self._missing) else float(_tidied(w).translate(table)) for w in words])
         if any(word.isdigit() and len(word) > 15 for word in words):
             return None  # An identifier, whose last digits a float would lose.
+        mark = "." if "." in marks else ","
+        numbers = np.array([np.nan if is_gap(word, self._missing) else number(word, mark) for word in words])
         whole = (np.abs(numbers) < 2**53).all() and (numbers == np.floor(numbers)).all()
         return (numbers.astype(np.int64) if whole else numbers).tolist()
 
     def _report_doubts(self, position: int, name: str, labels: list[str], as_text: bool) -> None:
         report_near_twins(name, labels)
+        if self._missing is MISSING_MARKS and "NA" in self._columns[position] and _has_abbreviations(labels):
+            problem = f"NA in column {name!r} is read as missing. If it is a label, give missing= without it."
+            warn(self._source.located(problem, self._line_of(position, "NA")))
         strays = [word for word in labels if not is_number(word)]
         if not as_text and len(labels) > 5 and 0 < len(strays) <= len(labels) / 5:
             warn(

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from workbench.engine.tables.numerals import is_number
 from workbench.files.source import Source
-from workbench.files.tables.cells import is_number
 from workbench.files.tables.grid import Grid, grid_of
 
 # The first that fits wins, since a comma may be part of a number and a space part of anything.

@@ -7,8 +7,9 @@ import numpy as np
 
 from workbench.engine.errors import listing, warn
 from workbench.engine.tables.encoding import default_names
+from workbench.engine.tables.numerals import is_number
 from workbench.files.source import Source
-from workbench.files.tables.cells import is_gap, is_number, label
+from workbench.files.tables.cells import is_gap, label
 from workbench.files.tables.grid import BLANK, Grid
 
 _MOST_TITLE_ROWS = 30

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.engine.errors import LimitError, WorkbenchError, shorten
-from workbench.files.tables.cells import is_number
+from workbench.engine.tables.numerals import is_number
 
 WRITTEN_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet")
 _RUNS = re.compile(r"\s*'*[=+@-]|[\t\r]")

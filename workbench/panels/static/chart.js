@@ -2,6 +2,7 @@
 import { html, svg, swatch } from "./base.js";
 
 const MARGIN = { left: 56, right: 12, top: 6, bottom: 19 };
+const MARK_LABEL_HEIGHT = 12;
 // Smaller values are rounding error, and are drawn on the floor.
 const LOG_FLOOR = 1e-12;
 
@@ -49,7 +50,8 @@ function plotted({ series, marks = [], steps }, { logarithmic, across }, width, 
   const axis = (logarithmic ? logAxis : linearAxis)(values);
   const last = Math.max(steps, 10);
   const x = (step) => left + (step / last) * (right - left);
-  const up = (at) => bottom - ((at - axis.low) / (axis.high - axis.low)) * (bottom - top);
+  const floor = bottom - (marks.length ? MARK_LABEL_HEIGHT : 0);
+  const up = (at) => floor - ((at - axis.low) / (axis.high - axis.low)) * (floor - top);
   const y = (value) => up(axis.place(value));
 
   const rows = axis.ticks.flatMap(({ at, label }) => [
@@ -82,7 +84,7 @@ function plotted({ series, marks = [], steps }, { logarithmic, across }, width, 
 }
 
 /**
- * `draw({ series, marks, steps, empty })` replaces what is shown. A series has a `name`, a `reading`, a `colour`,
+ * `draw({ series, marks, steps, empty, title })` replaces what is shown. A series has a `name`, a `reading`, a `colour`,
  * a `dash`, and either `points` as [step, value or null] or one `level`. A dot marks its `tip`, by default its end.
  */
 export function lineChart(title, { logarithmic = false, across = "step" } = {}) {
@@ -103,7 +105,7 @@ export function lineChart(title, { logarithmic = false, across = "step" } = {}) 
     const keys = content.series.map((line) =>
       html("span", { title: line.title ?? line.name }, swatch(line), html("span", {}, line.name), html("b", {}, line.reading)),
     );
-    legend.replaceChildren(html("strong", {}, title), ...keys);
+    legend.replaceChildren(html("strong", {}, content.title ?? title), ...keys);
     hint.textContent = content.series.length ? "" : content.empty;
     paint();
   }

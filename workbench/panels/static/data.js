@@ -27,7 +27,7 @@ function columnRow(column, target, run, opened) {
   const present = column.cuts ? [["at", `${column.cuts.length + 1} bins`]] : [];
   fillMenu(bins, [...present, ["", "no bins"], ...BIN_CHOICES, ...(target ? [["class", "by the class"]] : [])], column.cuts ? "at" : "");
   bins.style.visibility = column.numeric ? "" : "hidden";
-  const caution = column.wide && html("b", { class: "wb-caution" }, column.numeric ? "needs bins: " : "an identifier? ");
+  const caution = column.wide && html("b", { class: "wb-caution" }, column.numeric ? "needs bins: " : "too many labels: ");
   const summary = html("summary", { title: column.summary }, caution, column.summary || "not used");
   const details = html("details", { open: opened.has(name) }, summary, valueEditor(column, run));
   details.addEventListener("toggle", () => opened[details.open ? "add" : "delete"](name));

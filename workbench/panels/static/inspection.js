@@ -80,7 +80,12 @@ export function lightSymbols(element, screen) {
 export function constraintInspector(link) {
   let subject = null;
   const [name, badge, reason, price, error] = [html("b"), html("span"), html("p"), html("p"), errorBox()];
-  const witness = button("Load the witness", async () => error.report(await link.ask("load_witness", { text: subject })), {
+  async function loadWitness() {
+    const loaded = error.report(await link.ask("load_witness", { text: subject }));
+    // The drawing shows the weights' names while equations are open, which would hide the new values.
+    if (loaded) link.screen.dispatchEvent(new CustomEvent("wb-symbols", { detail: false }));
+  }
+  const witness = button("Load the witness", loadWitness, {
     title: "Give the circuit weights that satisfy it. Undo brings yours back",
   });
   const algebra = equationsPane(link);

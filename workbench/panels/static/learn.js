@@ -14,6 +14,13 @@ function growthSeries(points, shown, key, format, scale = 1) {
   });
 }
 
+/** The last run with another learner or vtree, on held-out rows if it had any. */
+function earlierSeries(earlier, key, format, scale = 1) {
+  if (!earlier) return [];
+  const line = growthSeries(earlier.points, earlier.points.at(-1), key, format, scale).at(-1);
+  return line ? [{ ...line, name: `last run, ${line.name}`, title: earlier.name, colour: "var(--wb-soft)", dash: "2 3" }] : [];
+}
+
 panels.learn = ({ watch, ask, screen }) => {
   const [error, runError] = [errorBox(), errorBox()];
   const run = async (action, parameters) => error.report(await ask(action, parameters));
@@ -48,7 +55,7 @@ panels.learn = ({ watch, ask, screen }) => {
     menus.vtree.disabled = !Object.keys(now.vtree).length;
   });
 
-  watch(["status", "points"], (now, points) => {
+  watch(["status", "points", "earlier"], (now, points, earlier) => {
     const { shown } = now;
     learn.disabled = step.disabled = now.running;
     learn.textContent = now.finished ? "Learn again" : "Learn";
@@ -63,9 +70,11 @@ panels.learn = ({ watch, ask, screen }) => {
     notes.replaceChildren(...now.notes.map((note) => html("li", {}, note)));
     const heading = now.best ? `Best model${now.last ? `, edit ${shown.step}` : ""}` : shown?.step ? `Edit ${shown.step}: ${shown.edit}` : "The start";
     edit.replaceChildren(...(shown ? [html("b", {}, heading), ` · size ${shown.size.toLocaleString("en")}`] : ["Learn grows a new circuit for the data, one edit at a time. Undo brings the present one back."]));
-    const steps = Math.max(0, ...points.map((point) => point.size));
-    likelihood.draw({ steps, series: growthSeries(points, shown, "log_likelihood", nats), empty: "Press Learn to see the fit grow with the circuit" });
-    accuracy.draw({ steps, series: growthSeries(points, shown, "accuracy", percent, 100), empty: "Shown edit by edit when there is a class" });
+    const steps = Math.max(0, ...[...points, ...(earlier?.points ?? [])].map((point) => point.size));
+    const curves = (...measure) => [...growthSeries(points, shown, ...measure), ...earlierSeries(earlier, ...measure)];
+    const title = now.gaps_filled ? "Log-likelihood, gaps filled in" : undefined;
+    likelihood.draw({ steps, title, series: curves("log_likelihood", nats), empty: "Press Learn to see the fit grow with the circuit" });
+    accuracy.draw({ steps, series: curves("accuracy", percent, 100), empty: "Shown edit by edit when there is a class" });
   });
 
   return [html("div", { class: "wb-scroll" }, fields, error, runError, bin, edit, notes, carryOn)];

@@ -107,6 +107,10 @@ function render({ model, el }) {
     if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(screen, region, members));
     screen.append(region);
   }
+  screen.addEventListener("wb-shown", () => {
+    const showing = (region) => screen.querySelector(`:scope > .wb-${region}`)?.dataset.showing;
+    screen.classList.toggle("wb-tall-stage", ["data", "vtree"].includes(showing("stage")) && !["learn", "query"].includes(showing("side")));
+  });
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const detail of show) screen.dispatchEvent(new CustomEvent("wb-show", { detail }));
   el.append(screen);

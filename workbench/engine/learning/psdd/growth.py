@@ -110,11 +110,11 @@ class Growth(Iterator[EditStep]):
 
     def _is_late(self) -> bool:
         """Time is kept in hand for building the result."""
-        passes = 2e-9 * len(self._material.given.rows) * (_EM_STEPS * self._has_gaps + 0.1)
+        passes = 2e-9 * len(self._material.given.rows) * (_EM_STEPS * self.has_gaps + 0.1)
         return clock() + (_EXPORT_SECONDS_PER_ELEMENT + passes) * self._search.graph.size > self._limits.deadline
 
     @functools.cached_property
-    def _has_gaps(self) -> bool:
+    def has_gaps(self) -> bool:
         return has_gaps(self._material.given)
 
     def _advance(self) -> EditStep | None:

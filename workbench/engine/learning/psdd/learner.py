@@ -130,6 +130,7 @@ def _material(evidence: Evidence, graph: Graph, smoothing: float, least: int, ra
         share = float((given.rows.codes == MISSING).mean(axis=1) @ given.rows.weights) / given.rows.total
         notes.append(
             f"{share:.1%} of the training cells are missing. The search used values drawn given each row's other "
-            "cells; the final weights come from EM, with the missing cells summed out."
+            "cells, and its history scores those too. The final weights come from EM, with the missing cells summed "
+            "out."
         )
     return Material(given, searched, impossible, tuple(notes))
