@@ -50,3 +50,17 @@ def test_a_large_upload_is_corrected_modelled_and_exported(lab, photograph, tmp_
     with lab.page.expect_download() as download:
         dialog.get_by_role("button", name="Download").click()
     assert "smoker=yes" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_gaps_and_codes_can_be_named(lab, photograph, tmp_path):
+    (tmp_path / "places.csv").write_text("zip,region\n02139,NA\n94110,EU\n94110,-9\n")
+    lab.open(["import workbench as wb\nwb.Workbench(show='data')"])
+    screen = lab.run_cell(0).locator(".wb")
+    screen.get_by_role("button", name="Open or upload…").click()
+    screen.get_by_text("How to read a table").click()
+    screen.get_by_label("Marks of a gap").fill("?, -9")
+    screen.get_by_label("Keep as spelt").fill("zip")
+    screen.get_by_label("Path").fill(str(tmp_path / "places.csv"))
+    photograph("open-options", screen)
+    screen.get_by_role("button", name="Load", exact=True).click()
+    expect(screen.locator(".wb-data summary")).to_have_text(["02139, 94110", "EU, NA · 1 missing"])

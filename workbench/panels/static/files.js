@@ -70,14 +70,18 @@ function tableOptions() {
     skip: html("input", { type: "number", min: 0 }),
     sheet: html("input", { type: "text" }),
     encoding: html("input", { type: "text", placeholder: "such as cp1250" }),
+    missing: html("input", { type: "text", placeholder: "such as ?, -999" }),
+    text: html("input", { type: "text", placeholder: "columns, such as zip, phone" }),
   };
-  const titles = ["First row", "Delimiter", "Decimal", "Skip lines", "Sheet", "Encoding"];
+  const titles = ["First row", "Delimiter", "Decimal", "Skip lines", "Sheet", "Encoding", "Marks of a gap", "Keep as spelt"];
+  const words = (value) => value.split(",").map((word) => word.trim()).filter(Boolean);
+  const readers = { header: JSON.parse, skip: Number, missing: words, text: words };
   const form = html("div", { class: "wb-form" }, Object.values(fields).map((field, at) => labelled(titles[at], field)));
   const element = html("details", {}, html("summary", {}, "How to read a table"), form);
   const given = () => Object.entries(fields).filter(([, field]) => field.value);
   return {
     element,
-    read: () => Object.fromEntries(given().map(([name, { value }]) => [name, ["header", "skip"].includes(name) ? JSON.parse(value) : value])),
+    read: () => Object.fromEntries(given().map(([name, { value }]) => [name, (readers[name] ?? String)(value)])),
     offer: (message) => (element.open ||= Object.keys(fields).some((name) => message.includes(`${name}=`))),
     reset: () => (given().forEach(([, field]) => (field.value = "")), (element.open = false)),
   };
