@@ -144,3 +144,14 @@ def test_adult_parity(data):
     run = wb.fit(circuit, table, constraints="class _|_ sex", smoothing=0)
     p = joint(circuit)
     assert (xlogy(p, p) - xlogy(p, joint(run.circuit))).sum() == pytest.approx(0.025765242, abs=1e-8)
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+@pytest.mark.parametrize("max_steps", [1, 3])
+def test_a_rebuild_that_is_cut_short_still_enforces(deterministic, max_steps):
+    circuit = random_circuit(0, sizes=[2, 3, 2], deterministic=deterministic)
+    table = circuit.sample(300)
+    run = wb.fit(circuit, table, constraints="P(A=1 | B=0) = 0.9", method="rebuild", max_steps=max_steps)
+    assert (len(run.history), run.converged) == (max_steps + 1, False)
+    assert run.circuit.prob("A=1", given="B=0") == pytest.approx(0.9, abs=1e-8)
+    assert run.circuit.log_prob(table).mean() == pytest.approx(run.log_likelihood, abs=1e-9)

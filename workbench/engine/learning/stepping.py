@@ -16,7 +16,7 @@ from workbench.engine.learning.task import Task
 from workbench.engine.solvers.em import maximise_likelihood
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.penalty import penalty
-from workbench.engine.solvers.problem import Point, Solver
+from workbench.engine.solvers.problem import Point, Solver, last_point
 from workbench.engine.solvers.projected import check_projectable, projected
 from workbench.engine.solvers.rebuild import Rebuilt, top_variables
 
@@ -30,6 +30,8 @@ class _Visit:
     point: Point
     circuit_at: Callable[[Floats], Circuit]
     notes: tuple[str, ...] = ()
+    # What takes this visit's place if the run has to stop here.
+    ending: Callable[[], "_Visit"] | None = None
 
 
 _Visits = Generator[_Visit, None, bool]
@@ -77,16 +79,32 @@ def _solve(task: Task, weights: Floats, random: np.random.Generator) -> _Visits:
 
 
 def _rebuild(task: Task, weights: Floats, random: np.random.Generator) -> _Visits:
-    """Fit without constraints, put their variables on top, and fit that table under them."""
+    """Fit without constraints, put their variables on top, and fit that table under them.
+
+    The table is cheap to solve, so a run that is cut short still ends with that done.
+    """
+
+    def rebuilt(weights: Floats) -> _Visit:
+        table = Rebuilt(task.circuit.with_weights(weights), task.problem.measures, task.likelihood.rows, task.problem)
+        return _Visit(table.start, table.circuit, (_SAMPLED_SUPPORT,) * table.support_was_sampled)
+
+    def solved(visit: _Visit) -> _Visit:
+        return dataclasses.replace(visit, point=last_point(visit.point, lagrangian(visit.point, random)))
+
+    def fitting(point: Point) -> _Visit:
+        constrained = Point(task.problem, point.weights)
+        return _Visit(constrained, task.circuit.with_weights, ending=lambda: solved(rebuilt(point.weights)))
+
     for point in maximise_likelihood(Point(task.unconstrained, weights)):
         weights = point.weights
-        yield _Visit(Point(task.problem, weights), task.circuit.with_weights)
-    rebuilt = Rebuilt(task.circuit.with_weights(weights), task.problem.measures, task.likelihood.rows, task.problem)
-    visit = functools.partial(
-        _Visit, circuit_at=rebuilt.circuit, notes=(_SAMPLED_SUPPORT,) * rebuilt.support_was_sampled
-    )
-    yield visit(rebuilt.start)
-    return (yield from _visiting(lagrangian(rebuilt.start, random), visit))
+        yield fitting(point)
+    first = rebuilt(weights)
+
+    def solving(point: Point) -> _Visit:
+        return dataclasses.replace(first, point=point, ending=lambda: solved(first))
+
+    yield solving(first.point)
+    return (yield from _visiting(lagrangian(first.point, random), solving))
 
 
 def _attempts(task: Task, restarts: int) -> Generator[tuple[_Visit, int], None, tuple[_Visit, int, bool]]:
@@ -143,6 +161,9 @@ def steps_of(task: Task, restarts: int, max_steps: int | None) -> Iterator[Step]
         if not cut_short:
             yield step
             visit, step = following, record(following, step.index + 1, attempt)
+    if cut_short and visit.ending is not None:
+        visit = visit.ending()
+        step = record(visit, step.index, attempt)
     outcome = outcome_of(task, step, visit.point, settled=settled, cut_short=cut_short)
     outcome = dataclasses.replace(outcome, notes=outcome.notes + visit.notes)
     # A copy of the task has none of its caches, which would live as long as the run.
