@@ -130,14 +130,12 @@ class Exhibits:
         )
         results = self._runner.run("Scarce data", scarcity)
         caption = (
-            "The mean gain from true constraints, enforced by rebuild, with its standard error over eight samples. For "
-        )
-        caption += (
-            "Asia they are a rule and three independences of the network; elsewhere, three rates of the whole "
+            "The mean gain in held-out likelihood from true constraints, with its standard error over eight samples. "
+            "For Asia they are a rule and three independences of the network; elsewhere, three rates of the whole "
             "training set."
         )
         means = (
-            results.pivot_table("gain", ["dataset", "model"], "rows")
+            results.pivot_table("gain", ["dataset", "method", "model"], "rows")
             .round(4)
             .rename(columns="{} rows".format)
             .reset_index()

@@ -15,6 +15,8 @@ from workbench.papers.jobs import Job, Rows
 from workbench.papers.sources import Sources
 
 MODELS = ("SPN", "PSDD")
+# One keeps the structure. The other adds a table, whose own weights a small sample must then pay for.
+SCARCITY_METHODS = ("lagrangian", "rebuild")
 SIZES = (25, 50, 100, 200, 400, 800)
 _REPEATS, _MOST_STEPS, _MOST_EDITS = 8, 400, 60
 # For each data set, a cause, an effect and a third variable. The last says whether that one is the cause's parent.
@@ -133,18 +135,19 @@ def _knowledge(dataset: str, population: pd.DataFrame) -> list[str]:
 def scarcity_results(
     train: pd.DataFrame, test: pd.DataFrame, *, dataset: str, model: str, size: int, seed: int
 ) -> Rows:
+    def score(start: Circuit, few: pd.DataFrame, **options: Any) -> float:
+        run = wb.fit(start, few, max_steps=_MOST_STEPS, progress=False, **options)
+        return float(run.circuit.log_prob(test).mean())
+
     knowledge, rows = _knowledge(dataset, train), []
     for repeat in range(_REPEATS):
         few = train.sample(size, random_state=(seed + repeat) % 2**32)
         start = _model(model, few, seed)
-        free, bound = (
-            wb.fit(start, few, constraints=given, method="rebuild", max_steps=_MOST_STEPS, progress=False).circuit
-            for given in ((), knowledge)
-        )
-        without, knowing = (float(circuit.log_prob(test).mean()) for circuit in (free, bound))
-        rows.append(
-            {"rows": size, "repeat": repeat, "without": without, "with_knowledge": knowing, "gain": knowing - without}
-        )
+        without = score(start, few)
+        for method in SCARCITY_METHODS:
+            knowing = score(start, few, constraints=knowledge, method=method)
+            row = {"rows": size, "repeat": repeat, "method": method}
+            rows.append(row | {"without": without, "with_knowledge": knowing, "gain": knowing - without})
     return rows
 
 

@@ -1,12 +1,18 @@
 """What the constraint experiment found."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from workbench.engine.learning.training import METHODS
-from workbench.papers.experiment import MODELS
 from workbench.views.plots.style import FLOOR, PAPER
+
+
+def _look(method: str, model: str) -> dict[str, Any]:
+    marker = {"fillstyle": "full" if model == "PSDD" else "none", "markersize": 3.5, "markeredgewidth": 0.7}
+    return PAPER.series(METHODS.index(method)) | marker
 
 
 def methods_figure(results: pd.DataFrame) -> Figure:
@@ -25,14 +31,9 @@ def methods_figure(results: pd.DataFrame) -> Figure:
                 (results["dataset"] == dataset) & (results["method"] != "none")
             ].groupby(["model", "method"]):
                 number = METHODS.index(method)
-                look = PAPER.series(number) | {
-                    "linestyle": "",
-                    "fillstyle": "full" if model == "PSDD" else "none",
-                    "markersize": 3.5,
-                }
                 y = own["kind"].map(kinds.index) + 0.17 * (number - 1.5)
                 entries[number, model] = (
-                    axes.plot(own[measure], y, markeredgewidth=0.7, **look)[0],
+                    axes.plot(own[measure], y, **_look(method, model) | {"linestyle": ""})[0],
                     f"{method}, {model}",
                 )
             axes.set_xscale("linear" if measure == "cost" else "log")
@@ -46,17 +47,14 @@ def methods_figure(results: pd.DataFrame) -> Figure:
 def scarcity_figure(results: pd.DataFrame) -> Figure:
     datasets, figure, entries = results["dataset"].unique(), PAPER.figure(height=2.4), {}
     for dataset, axes in zip(datasets, figure.subplots(1, len(datasets), squeeze=False)[0], strict=True):
-        for number, model in enumerate(MODELS):
-            gains = results[(results["dataset"] == dataset) & (results["model"] == model)].groupby("rows")["gain"]
-            mean = gains.mean()
-            entries[model] = axes.errorbar(
-                mean.index, mean, gains.std() / np.sqrt(gains.size()), elinewidth=0.7, **PAPER.series(number)
-            )[0]
+        for (method, model), own in results[results["dataset"] == dataset].groupby(["method", "model"]):
+            gains = own.groupby("rows")["gain"]
+            mean, error = gains.mean(), gains.std() / np.sqrt(gains.size())
+            look = _look(method, model) | {"linestyle": "-" if model == "PSDD" else ":"}
+            entries[f"{method}, {model}"] = axes.errorbar(mean.index, mean, error, elinewidth=0.7, **look)[0]
         axes.axhline(0, color=PAPER.soft, linewidth=0.7)
         axes.set_xscale("log")
-        PAPER.dress(
-            axes, title=dataset, x="Training rows", y="Held-out gain from knowledge, nats" * (dataset == datasets[0])
-        )
+        PAPER.dress(axes, title=dataset, x="Training rows", y="Held-out gain, nats" * (dataset == datasets[0]))
         axes.set_xticks(mean.index[::2])
-    PAPER.legend(figure, [(line, model) for model, line in entries.items()], loc="outside lower center", ncols=2)
+    PAPER.legend(figure, [(line, name) for name, line in entries.items()], loc="outside lower center", ncols=4)
     return PAPER.finish(figure)
