@@ -6,15 +6,17 @@ import os
 from pathlib import Path
 
 NAMES = ("peers", "growth", "loading", "training", "learning", "classifier", "screen")
+# It takes an hour.
+ON_REQUEST = "endurance"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time the workbench, on one thread.")
     parser.add_argument("data", type=Path, help="a folder with circuits/model-zoo, density, uci and fairness")
-    parser.add_argument("names", nargs="*", help=f"some of {', '.join(NAMES)} (default: all)")
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(NAMES)} (default: all), or {ON_REQUEST}")
     parser.add_argument("--tables", nargs="+", type=Path, default=[], help="for classifier: other tables, class last")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(NAMES):
+    if unknown := set(options.names) - {*NAMES, ON_REQUEST}:
         parser.error(f"there is no benchmark {unknown.pop()}")
     if not (options.data / "density").is_dir():
         parser.error(f"{options.data} has no folder called density; docs/performance.md lists the files")

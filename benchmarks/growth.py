@@ -1,6 +1,5 @@
 """How time and memory grow, what a second thread gives, and how long the import takes."""
 
-import gc
 import subprocess
 import sys
 import time
@@ -12,9 +11,6 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.panels import trainer
-
-LIVE_STEPS = 45_000  # an hour at the screen's 12.5 frames a second
 
 
 def wall_seconds(work: Callable[[], object], rounds: int = 3) -> float:
@@ -49,38 +45,9 @@ def rows_and_edges(data: Path) -> None:
     wb.set_threads(1)
 
 
-def live_training() -> None:
-    """One run that never ends, with every step published and a constraint toggled now and then."""
-    bench = wb.Workbench(constraints="admit _|_ gender")
-    state, real = bench._state, trainer.steps_for
-    state.trainer.first_step_seconds, frame_seconds, trainer._FRAME_SECONDS = 0, trainer._FRAME_SECONDS, 0
-
-    def endless(document: object) -> object:
-        steps = [step for step in real(document) if step.outcome is None or not document.ticked]
-        while True:
-            yield from steps[1:] or steps
-
-    trainer.steps_for = endless
-    bench._panels["training"].train()
-    blocks = []
-    for round_number in range(1, 41):
-        state.wait(lambda goal=round_number * LIVE_STEPS / 40: state.trainer.trace.step >= goal)
-        bench._panels["constraints"].change("admit _|_ gender | dept", on=bool(round_number % 2))
-        gc.collect()
-        blocks.append(sys.getallocatedblocks())
-    points = len(bench.training_curves["points"])
-    bench.close()
-    trainer.steps_for, trainer._FRAME_SECONDS = real, frame_seconds
-    print(
-        f"{LIVE_STEPS:,} live steps: {blocks[9]:,} Python blocks after a quarter, {blocks[-1]:,} at the end; {points} "
-        "points on the page"
-    )
-
-
 def main(data: Path) -> None:
     print(
         "import workbench: "
         f"{wall_seconds(lambda: subprocess.run([sys.executable, '-c', 'import workbench'], check=True)):.2f} s"
     )
     rows_and_edges(data)
-    live_training()

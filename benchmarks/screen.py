@@ -1,9 +1,11 @@
 """How quickly the screen answers, in JupyterLab in Chromium, with kernels compiled."""
 
+import contextlib
 import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from playwright.sync_api import Locator, sync_playwright
@@ -54,9 +56,14 @@ def measure(lab: Lab, plants: Path) -> None:
     print(f"loading and first view of plants.psdd: {first_view(lab, 2)[1]:.2f} s")
 
 
-def main(data: Path) -> None:
+@contextlib.contextmanager
+def open_lab() -> Iterator[Lab]:
     with tempfile.TemporaryDirectory() as home, serve(Path(home)) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        lab = Lab(browser.new_page(viewport={"width": 1366, "height": 768}), *server)
-        measure(lab, data.resolve() / "circuits" / "model-zoo" / "plants.psdd.gz")
+        yield (lab := Lab(browser.new_page(viewport={"width": 1366, "height": 768}), *server))
         lab.shut_down_kernels()
+
+
+def main(data: Path) -> None:
+    with open_lab() as lab:
+        measure(lab, data.resolve() / "circuits" / "model-zoo" / "plants.psdd.gz")

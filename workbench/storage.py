@@ -1,5 +1,6 @@
 """`load` and `save`, which reach across files, drawings and the screen."""
 
+import io
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,8 @@ from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
 from workbench.views.draw import draw
 from workbench.views.drawing import PICTURE_EXTENSIONS, Drawing
 
+_FIGURE_EXTENSIONS = (".svg", ".pdf", ".png")
+
 
 def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
     """A circuit, a vtree or a saved `Workbench`, by the file's extension. It may be gzipped.
@@ -33,7 +36,7 @@ def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
 
 
 def save(subject: Any, path: PathLike) -> None:
-    """Write a circuit, vtree, `Workbench`, run, table or drawing in the format that the extension names.
+    """Write a circuit, vtree, `Workbench`, run, table, drawing or plot in the format that the extension names.
 
     ".json" keeps everything; another format warns of what it loses. A run gives its history as a table, and
     otherwise its circuit. A failure leaves any older file as it was.
@@ -49,11 +52,15 @@ def save(subject: Any, path: PathLike) -> None:
         subject.save(target)
     elif isinstance(subject, Circuit | Vtree | Document):
         write_model(subject, target)
+    elif hasattr(subject, "savefig"):
+        check_choice(f"The extension of {target.name!r}", extension, _FIGURE_EXTENSIONS)
+        subject.savefig(picture := io.BytesIO(), format=extension[1:])
+        write_file(target, picture.getvalue())
     elif isinstance(subject, pd.DataFrame):
         check_choice(f"The extension of {target.name!r}", extension, WRITTEN_EXTENSIONS)
         write_file(target, table_bytes(as_frame(subject), extension))
     else:
         raise WorkbenchError(
-            "save takes a circuit, vtree, workbench, run, table or drawing, and then a path, not "
+            "save takes a circuit, vtree, workbench, run, table, drawing or plot, and then a path, not "
             f"{shorten(repr(subject))}."
         )

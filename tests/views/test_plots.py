@@ -82,3 +82,13 @@ def test_mistakes_are_named(run):
         wb.plot(run, kind="trade-off")
     with pytest.raises(wb.WorkbenchError, match="Expected a run"):
         wb.plot(run.circuit)
+
+
+def test_save_takes_a_plot(tmp_path):
+    circuit = wb.example("mixture")
+    figure = wb.plot(wb.fit(circuit, circuit.sample(50), constraints="X1 _|_ X2"))
+    for name, start in (("a.pdf", b"%PDF"), ("a.png", b"\x89PNG"), ("a.svg", b"<?xml")):
+        wb.save(figure, tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    with pytest.raises(wb.WorkbenchError, match="pdf"):
+        wb.save(figure, tmp_path / "a.json")
