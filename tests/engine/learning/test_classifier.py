@@ -143,3 +143,19 @@ def test_dates_are_ordered_however_they_are_held(spell):
 def test_yes_and_no_match_a_column_of_bits():
     model = wb.CircuitClassifier().fit(pd.DataFrame({"a": [0, 1] * 9}), [0, 1] * 9)
     assert model.predict(pd.DataFrame({"a": ["yes", "no"]})).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("learner", ["d-learnpsdd", "learnpsdd"])
+def test_a_constraint_can_name_a_column_or_class_with_many_values(learner):
+    table = wb.dataset("berkeley")[::5]
+    for features, target in ((["dept", "gender"], "admit"), (["admit", "gender"], "dept")):
+        model = wb.CircuitClassifier(learner=learner, constraints="admit _|_ dept").fit(table[features], table[target])
+        assert wb.violation(model.circuit_, "admit _|_ dept") < 1e-8
+        np.testing.assert_allclose(model.predict_proba(table[features]).sum(axis=1), 1)
+
+
+@pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")
+def test_parity_leaves_a_blank_for_a_group_that_is_ruled_out():
+    table = wb.dataset("berkeley")
+    model = wb.CircuitClassifier(learner="tan", constraints="always dept != F").fit(table[["dept"]], table["admit"])
+    assert model.parity(table, "dept")["distribution"].isna().tolist() == [False] * 5 + [True]

@@ -155,3 +155,61 @@ def test_a_rebuild_that_is_cut_short_still_enforces(deterministic, max_steps):
     assert (len(run.history), run.converged) == (max_steps + 1, False)
     assert run.circuit.prob("A=1", given="B=0") == pytest.approx(0.9, abs=1e-8)
     assert run.circuit.log_prob(table).mean() == pytest.approx(run.log_likelihood, abs=1e-9)
+
+
+def same_effect(one, other):
+    return f"P(rest | do(dept={one})) = P(rest | do(dept={other})) with parents(dept) = none"
+
+
+@pytest.mark.parametrize("pairs", [["AB", "EF"], ["AB", "CD", "BC"]])
+def test_only_values_that_must_agree_are_pooled(pairs):
+    table, texts = wb.dataset("berkeley"), [same_effect(*pair) for pair in pairs]
+    exact = wb.fit(wb.full_table(table), table, constraints=texts, smoothing=0)
+    assert rebuild(wb.full_table(table), table, texts, smoothing=0).price == pytest.approx(exact.price, abs=1e-7)
+
+
+def test_rebuild_says_where_it_cannot_do_just_what_was_asked():
+    table = wb.dataset("berkeley")
+    circuit = wb.full_table(table)
+    assert "more than" in rebuild(circuit, table, "P(rest | do(dept=A)) = P(rest) with parents(dept) = none").notes[0]
+    with pytest.raises(wb.WorkbenchError, match="cannot have a weight"):
+        rebuild(circuit, table, [wb.Constraint(same_effect("A", "B"), weight=1)])
+    naive = wb.learn_naive_bayes(table, target="admit").circuit
+    assert "negative" in rebuild(naive, table, "P(dept=A | gender=Male) <= 0.9").notes[0]
+
+
+@pytest.mark.parametrize("method", EXACT)
+def test_a_condition_that_no_row_has_can_be_constrained(method):
+    table = wb.dataset("berkeley")
+    texts = ["P(dept=F) = 0.1", "P(admit=Admitted | dept=F) = 0.5"]
+    run = wb.fit(wb.full_table(table), table.query("dept != 'F'"), constraints=texts, method=method, smoothing=0)
+    assert (run.converged, run.price) == (True, pytest.approx(-math.log(0.9), abs=1e-6))
+
+
+@pytest.mark.parametrize("method", EXACT)
+def test_an_action_that_no_row_has_costs_nothing_in_a_sparse_table(method):
+    table = random_circuit(1, sizes=[2, 3, 2, 2, 3], deterministic=True).sample(200)
+    text = "P(rest | do(B=0)) = P(rest | do(B=1)) with parents(B) = A"
+    run = wb.fit(wb.full_table(table), table.query("B != 0"), constraints=text, method=method, smoothing=0)
+    assert (run.converged, run.price) == (True, pytest.approx(0, abs=1e-6))
+
+
+@pytest.mark.parametrize("method", EXACT)
+def test_a_restart_that_is_cut_short_does_not_replace_a_finished_attempt(method):
+    table = wb.dataset("berkeley")
+    options = {"constraints": "admit _|_ gender", "method": method}
+    alone = wb.fit(wb.full_table(table), table, **options)
+    for steps in range(len(alone.history), len(alone.history) + 3):
+        run = wb.fit(wb.full_table(table), table, restarts=2, max_steps=steps, **options)
+        assert (len(run.history), run.log_likelihood) == (steps + 1, pytest.approx(alone.log_likelihood, abs=1e-8))
+
+
+def test_a_penalty_reports_its_own_violation_and_names_a_conflict():
+    table = wb.dataset("berkeley")
+    circuit, hard = wb.full_table(table), "P(admit=Admitted) = 0.4"
+    run = wb.fit(
+        circuit, table, constraints=[hard, wb.Constraint("P(gender=Male) = 0.1", weight=0.01)], method="penalty"
+    )
+    assert f"off by {run.violations[hard]:.2g}." in run.notes[0]
+    clash = (hard, "P(admit=Admitted) = 0.6")
+    assert wb.fit(circuit, table, constraints=clash, method="penalty").outcome.conflict == clash

@@ -24,17 +24,18 @@ _Conditional = tuple[int | None, float]
 
 
 def factor_out(
-    circuit: Circuit, variables: Sequence[int], states: Codes, pooled: Mapping[int, frozenset[int]]
+    circuit: Circuit, variables: Sequence[int], states: Codes, pools: Mapping[tuple[int, int], frozenset[int]]
 ) -> tuple[Circuit, Floats]:
     """The rewritten circuit, whose last weights are q, and q's present value.
 
-    The conditional does not tell apart the values in `pooled`. With none pooled, the distribution is unchanged.
+    `pools` gives, for a variable and a code, the codes that the conditional does not tell from it. With none, the
+    distribution is unchanged.
     """
     factoring = _Factoring(circuit)
     out, elements, log_masses = factoring.out, [], []
     for state in states.tolist():
         allowed = tuple(
-            (variable, pooled[variable] if code in pooled.get(variable, ()) else frozenset([code]))
+            (variable, pools.get((variable, code), frozenset([code])))
             for variable, code in zip(variables, state, strict=True)
         )
         others, log_mass = recurse(factoring.visit, (circuit.structure.root, allowed), factoring.memo)

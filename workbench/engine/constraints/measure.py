@@ -103,6 +103,10 @@ class Measure:
         counts = np.ones(len(residuals)) if self.equality else (residuals > 0).astype(float)
         return float(counts @ residuals**2), 2 * counts * residuals, 2 * counts
 
+    def as_hard(self) -> "Measure":
+        """The form to solve exactly, if the penalty's is not suited to that."""
+        return self
+
     def resampled(self, weights: Floats, random: np.random.Generator) -> "Measure":
         """The same measure on a fresh sample, if it uses one."""
         return self

@@ -4,6 +4,7 @@ With x for the other variables, the residuals are scaled so that their squares a
 ¼ E[(P(x | do(a)) / P(x) − P(x | do(a′)) / P(x))²], which is smooth and at least the total variation squared.
 """
 
+import copy
 import dataclasses
 import math
 from dataclasses import dataclass
@@ -72,6 +73,11 @@ class RestForm:
         pooled = range(vocabulary.sizes[variable]) if ranges or len(actions) == 1 else sorted(codes)
         return RestForm((left, right), variable, causes.of(done[0]) if done else (), tuple(pooled), ranges)
 
+    @property
+    def pools_too_much(self) -> bool:
+        """One value against `P(rest)` leaves the others free to differ, which pooling cannot express."""
+        return not self.ranges and len(self.pooled) > 2
+
     def equations(self, circuit: Circuit) -> int:
         sizes = circuit.vocabulary.sizes
         return math.prod(sizes) // (1 if self.ranges else sizes[self.variable])
@@ -129,6 +135,14 @@ class RestMeasure(Measure):
             worst = halves[halves.mean(axis=1).argmax()]
             violation = Estimate(worst.mean(), float(worst.std(ddof=1) / math.sqrt(self._samples)))
         return Reading(self.events, weights, log_probs, residuals, violation, find_slopes)
+
+    def as_hard(self) -> Measure:
+        """The plain differences. Divided by P(x), they grow without bound in states that training empties."""
+        if self.estimated:
+            return self
+        plain = copy.copy(self)
+        plain._scaled = dict(self.terms)
+        return plain
 
     def resampled(self, weights: Floats, random: np.random.Generator) -> Measure:
         if not self.estimated:

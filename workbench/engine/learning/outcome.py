@@ -13,6 +13,8 @@ from workbench.engine.solvers.problem import Point
 _RARE, _SHRUNK = 1e-3, 0.02
 # A price is steep when it passes the full table's by this factor and by this many nats.
 _STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
+# A penalty that leaves less than this is not worth the time of a verdict.
+_USUAL_LEFTOVER = 0.02
 _REBUILD = "method='rebuild' changes the structure"
 
 
@@ -25,13 +27,8 @@ def outcome_of(task: Task, last: Step, point: Point, *, settled: bool, cut_short
         notes.append(f"Stopped after max_steps={last.index} steps, before converging.")
         return Outcome(False, tuple(notes), impossible_rows=impossible)
     conflict: tuple[str, ...] = ()
-    if unmet and task.method == "penalty":
-        notes.append(
-            f"A penalty (weight {DEFAULT_WEIGHT:g} by default) shrinks a violation but does not remove it: "
-            f"{listing(unmet)} is off by {last.violation:.2g}. Another method makes it exact."
-        )
-    elif unmet:
-        explanation, conflict = _why_unmet(task, unmet, last.violation)
+    if unmet:
+        explanation, conflict = _why_unmet(task, unmet, max(last.violations[text] for text in unmet))
         notes.append(explanation)
     elif not settled:
         notes.append("The likelihood was still rising slowly when the solver stopped. Train again to go on.")
@@ -44,6 +41,8 @@ def outcome_of(task: Task, last: Step, point: Point, *, settled: bool, cut_short
         if in_table is not None and not unmet and point.problem.hard:
             notes += _steep_price(task, best - last.log_likelihood, in_table)
     price = best - last.log_likelihood
+    if task.method == "rebuild" and price < -_STEEP_GAP:
+        notes.append("The price is negative because the rebuilt circuit fits better than the old structure could.")
     return Outcome(settled and not unmet, tuple(notes), best, price, in_table, impossible, conflict)
 
 
@@ -68,18 +67,26 @@ def _impossible_rows(task: Task) -> list[str]:
 
 
 def _why_unmet(task: Task, unmet: list[str], violation: float) -> tuple[str, tuple[str, ...]]:
+    by_penalty = (
+        f"A penalty (weight {DEFAULT_WEIGHT:g} by default) shrinks a violation but does not remove it: "
+        f"{listing(unmet)} is off by {violation:.2g}. Use another method to make it exact."
+    )
+    if task.method == "penalty" and violation < _USUAL_LEFTOVER:
+        return by_penalty, ()
     from workbench.engine.definability.verdicts import definability
 
     found = definability(task.given, [c for c in task.constraints if c.hard], seed=task.seed)
     if found.verdict == "impossible":
         explanation = f"The constraints conflict. {found.reason}" if len(found.conflict) > 1 else found.reason
+    elif task.method == "penalty":
+        return by_penalty, ()
     else:
         explanation = f"No weights were found that satisfy {listing(unmet)}; the violation is {violation:.2g}."
         if found.verdict == "attainable":
             explanation += " Some do exist, so try restarts or another method."
         elif found.verdict == "boundary":
             explanation += f" {found.reason}"
-    if task.method != "rebuild" and table_price(task, allowed_states_only=True) is not None:
+    if task.method not in ("rebuild", "penalty") and table_price(task, allowed_states_only=True) is not None:
         explanation += f" {_REBUILD} so that it can."
     return explanation, found.conflict
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from workbench.engine.solvers.problem import Point, Solver, last_point
 from workbench.engine.solvers.projected import check_projectable, projected
 from workbench.engine.solvers.rebuild import Rebuilt, top_variables
 
-_SAMPLED_SUPPORT = "That rebuild made no impossible state possible was checked on a sample of states, not on all."
+# A condition that no row has is still possible, so its constraint can be measured.
+_NOT_QUITE_ZERO = 1e-30
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class _Visit:
     notes: tuple[str, ...] = ()
     # What takes this visit's place if the run has to stop here.
     ending: Callable[[], "_Visit"] | None = None
+
+
+class _End(NamedTuple):
+    visit: _Visit
+    attempt: int
+    settled: bool
 
 
 _Visits = Generator[_Visit, None, bool]
@@ -86,13 +94,13 @@ def _rebuild(task: Task, weights: Floats, random: np.random.Generator) -> _Visit
 
     def rebuilt(weights: Floats) -> _Visit:
         table = Rebuilt(task.circuit.with_weights(weights), task.problem.measures, task.likelihood.rows, task.problem)
-        return _Visit(table.start, table.circuit, (_SAMPLED_SUPPORT,) * table.support_was_sampled)
+        return _Visit(table.start, table.circuit, table.notes)
 
     def solved(visit: _Visit) -> _Visit:
         return dataclasses.replace(visit, point=last_point(visit.point, lagrangian(visit.point, random)))
 
     def fitting(point: Point) -> _Visit:
-        constrained = Point(task.problem, point.weights)
+        constrained = Point(task.problem, np.maximum(point.weights, _NOT_QUITE_ZERO))
         return _Visit(constrained, task.circuit.with_weights, ending=lambda: solved(rebuilt(point.weights)))
 
     for point in maximise_likelihood(Point(task.unconstrained, weights)):
@@ -107,21 +115,20 @@ def _rebuild(task: Task, weights: Floats, random: np.random.Generator) -> _Visit
     return (yield from _visiting(lagrangian(first.point, random), solving))
 
 
-def _attempts(task: Task, restarts: int) -> Generator[tuple[_Visit, int], None, tuple[_Visit, int, bool]]:
-    """The visits of every attempt. Returns the best last one, its attempt, and whether that attempt settled."""
+def _attempts(task: Task, restarts: int, finished: list[_End]) -> Iterator[tuple[_Visit, int]]:
+    """The visits of every attempt. Each attempt's end is added to `finished`."""
     random, structure = np.random.default_rng(task.seed), task.circuit.structure
-    weights, finished = task.circuit.weights, []
+    weights = task.circuit.weights
     for attempt in range(restarts + 1):
         visits = _solve(task, weights, random)
         while True:
             try:
                 visit = next(visits)
             except StopIteration as end:
-                finished.append((visit, attempt, end.value))
+                finished.append(_End(visit, attempt, end.value))
                 break
             yield visit, attempt
         weights = structure.normalised(random.gamma(2.0, size=structure.num_parameters))
-    return min(finished, key=lambda entry: (max(entry[0].point.violation, task.tolerance), entry[0].point.loss))
 
 
 def _record(task: Task, visit: _Visit, index: int, details: dict[str, int]) -> Step:
@@ -145,25 +152,24 @@ def steps_of(task: Task, restarts: int, max_steps: int | None) -> Iterator[Step]
     def record(visit: _Visit, index: int, attempt: int) -> Step:
         return _record(task, visit, index, {"restart": attempt} if restarts else {})
 
-    attempts = _attempts(task, restarts)
+    finished: list[_End] = []
+    attempts, cut_short = _attempts(task, restarts, finished), False
     visit, attempt = next(attempts)
-    step, settled, cut_short = record(visit, 0, attempt), False, False
-    while not cut_short:
-        try:
-            following, attempt = next(attempts)
-        except StopIteration as end:
-            best, attempt, settled = end.value
-            if best is not visit:
-                yield step
-                visit, step = best, record(best, step.index + 1, attempt)
+    step = record(visit, 0, attempt)
+    for following in attempts:
+        if cut_short := step.index == max_steps:
+            finished.append(_End(visit.ending() if visit.ending else visit, attempt, False))
             break
-        cut_short = step.index == max_steps
-        if not cut_short:
-            yield step
-            visit, step = following, record(following, step.index + 1, attempt)
-    if cut_short and visit.ending is not None:
-        visit = visit.ending()
-        step = record(visit, step.index, attempt)
+        yield step
+        visit, attempt = following
+        step = record(visit, step.index + 1, attempt)
+    best, attempt, settled = min(
+        finished, key=lambda end: (max(end.visit.point.violation, task.tolerance), end.visit.point.loss)
+    )
+    if best is not visit:
+        has_room = step.index != max_steps
+        yield from [step] * has_room
+        visit, step = best, record(best, step.index + has_room, attempt)
     outcome = outcome_of(task, step, visit.point, settled=settled, cut_short=cut_short)
     outcome = dataclasses.replace(outcome, notes=outcome.notes + visit.notes)
     # A copy of the task has none of its caches, which would live as long as the run.

@@ -43,7 +43,7 @@ class Problem:
         for measure in measures:
             weight = measure.constraint.weight
             if weight is None and not all_soft:
-                hard.append(measure)
+                hard.append(measure.as_hard())
             else:
                 soft.append((measure, DEFAULT_WEIGHT if weight is None else weight))
         return dataclasses.replace(self, hard=tuple(hard), soft=tuple(soft))

@@ -20,17 +20,24 @@ from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.tabular import table_circuit
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.measure import Measure
-from workbench.engine.constraints.rest import RestMeasure
-from workbench.engine.errors import LimitError, StructureError, listing
+from workbench.engine.constraints.rest import RestForm, RestMeasure
+from workbench.engine.errors import LimitError, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.solvers.problem import Point, Problem, lifted
 from workbench.engine.tables.rows import Rows, distinct_rows
 
 MAX_TABLE_STATES = 8192
 _MAX_CHECKED_STATES = 2**18
 _SUPPORT_SAMPLES = 8192
+_SAMPLED_SUPPORT = "That rebuild made no impossible state possible was checked on a sample of states, not on all."
 
 
-def top_variables(circuit: Circuit, measures: Iterable[Measure]) -> list[int]:
+def top_variables(circuit: Circuit, measures: Sequence[Measure]) -> list[int]:
+    for measure in measures:
+        if isinstance(measure, RestMeasure) and not measure.constraint.hard:
+            raise WorkbenchError(
+                f"Rebuilding makes {shorten(measure.constraint.text, 100)!r} hold exactly, so it cannot have a weight. "
+                "Make it hard, or fit with another method."
+            )
     variables = sorted({variable for measure in measures for variable in variables_of(measure.constraint, circuit)})
     if support.state_count(circuit, variables) > MAX_TABLE_STATES:
         raise LimitError(
@@ -55,11 +62,16 @@ class Rebuilt:
     def __init__(self, fitted: Circuit, measures: Sequence[Measure], rows: Rows, like: Problem) -> None:
         variables = top_variables(fitted, measures)
         states = support.allowed_states(fitted, variables)
-        pooled: dict[int, frozenset[int]] = {}
-        for form in (measure.form for measure in measures if isinstance(measure, RestMeasure)):
-            pooled[form.variable] = pooled.get(form.variable, frozenset()).union(form.pooled)
-        self._circuit, masses = factor_out(fitted, variables, states, pooled)
-        self.support_was_sampled = bool(pooled) and not _keeps_support(fitted, self._circuit)
+        forms = [measure.form for measure in measures if isinstance(measure, RestMeasure)]
+        self._circuit, masses = factor_out(fitted, variables, states, _pools(forms))
+        self.notes = tuple(
+            f"rebuild gave every value of {fitted.variables[form.variable].name} the same effect, which is more than "
+            "was asked. Another method may pay less."
+            for form in forms
+            if form.pools_too_much
+        )
+        if forms and not _keeps_support(fitted, self._circuit):
+            self.notes += (_SAMPLED_SUPPORT,)
         table = table_over(fitted, variables, states)
         # Over the acted-on variable alone, `rest` has nothing left to say.
         remaining = [m.constraint for m in measures if not (isinstance(m, RestMeasure) and len(variables) == 1)]
@@ -70,6 +82,15 @@ class Rebuilt:
 
     def circuit(self, table_weights: Floats) -> Circuit:
         return self._circuit.with_weights(_with_root(self._circuit, table_weights))
+
+
+def _pools(forms: Iterable[RestForm]) -> dict[tuple[int, int], frozenset[int]]:
+    """Values whose effects must agree, directly or through a third."""
+    pools: dict[tuple[int, int], frozenset[int]] = {}
+    for form in forms:
+        joined = frozenset(form.pooled).union(*(pools.get((form.variable, code), ()) for code in form.pooled))
+        pools |= {(form.variable, code): joined for code in joined}
+    return pools
 
 
 def _with_root(circuit: Circuit, table_weights: Floats) -> Floats:

@@ -170,3 +170,8 @@ def test_degenerate_tables(columns, target, algorithm):
 def test_mistakes_are_named(table, options, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         wb.learn_psdd(table, **options)
+
+
+def test_a_start_without_the_class_on_top_is_mentioned():
+    start = wb.factorised("(X1, X2)")
+    assert "not D-LearnPSDD" in wb.grow_psdd(start.sample(50), start=start, target="X2").cautions[0]

@@ -5,15 +5,26 @@ import numpy as np
 from workbench.engine.arrays import MISSING
 from workbench.engine.circuits import batches, support
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.factorised import factorised
 from workbench.engine.circuits.plan import plan_for
+from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.constraints.lowering import variables_of
+from workbench.engine.errors import WorkbenchError, listing, warn
 from workbench.engine.learning.task import Task
 from workbench.engine.learning.training import TOLERANCE
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.problem import last_point
 from workbench.engine.solvers.rebuild import Rebuilt, top_variables
 from workbench.engine.tables.rows import Rows
+from workbench.engine.tables.values import Domains
+
+
+def named_in(constraints: tuple[Constraint, ...], domains: Domains) -> set[str]:
+    if not constraints:
+        return set()
+    blank = factorised(Vtree.balanced(domains), variables=domains)
+    return {name for constraint in constraints for name in blank.vocabulary.names(variables_of(constraint, blank))}
 
 
 def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: int) -> Circuit:
@@ -32,6 +43,8 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
     codes[:, variables] = states
     masses = np.exp(batches.log_probs(plan_for(circuit.structure), circuit.weights, codes))
     rebuilt = Rebuilt(circuit, measures, Rows(codes, masses).select(masses > 0), task.problem)
+    for note in rebuilt.notes:
+        warn(note)
     point = last_point(rebuilt.start, lagrangian(rebuilt.start, np.random.default_rng(seed)))
     if not point.violation <= TOLERANCE:
         raise WorkbenchError(

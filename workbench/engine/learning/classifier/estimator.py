@@ -19,7 +19,7 @@ from workbench.engine.circuits.variables import Variable, variables
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import WorkbenchError, check_choice, listing, warn
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
-from workbench.engine.learning.classifier.constrained import nearest_under
+from workbench.engine.learning.classifier.constrained import named_in, nearest_under
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_mixture
 from workbench.engine.learning.psdd.learner import learn_psdd
@@ -63,8 +63,11 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         cut_by = None if self.learner == "default" else labels
         self._features = {name: feature_of(frame[name], weights, cut_by) for name in frame.columns}
         self._features[self.target_] = Feature(tuple(map(plain, classes.astype(object))))
-        binary = self.learner.endswith("learnpsdd")
-        self._one_hot = [name for name, feature in self._features.items() if binary and len(feature.values) > 2]
+        domains = {name: feature.values for name, feature in self._features.items()}
+        # A column that a constraint names must stay one variable.
+        whole = named_in(constraints, domains)
+        wide = [name for name, values in domains.items() if len(values) > 2 and name not in whole]
+        self._one_hot = wide if self.learner.endswith("learnpsdd") else []
         circuit = self._learn(self._prepared(frame, labels), weights, seed)
         self.circuit_ = nearest_under(circuit, constraints, seed) if constraints else circuit
         return self
@@ -107,7 +110,8 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         groups = rows.groupby(feature.categories(frame[group]), observed=True)
         report = groups.mean().rename_axis(group)
         event, members = self._states(self.target_)[label], dict(zip(feature.values, self._states(group), strict=True))
-        report.insert(0, "distribution", [self.circuit_.prob(event, given=members[value]) for value in report.index])
+        circuit, givens = self.circuit_, [members[value] for value in report.index]
+        report.insert(0, "distribution", [circuit.prob(event, given=g) if circuit.prob(g) else np.nan for g in givens])
         report.insert(0, "rows", groups.size())
         return report
 

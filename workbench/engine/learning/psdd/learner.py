@@ -80,6 +80,9 @@ def grow_psdd(
     graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree), seed)
     material = _material(evidence, graph, smoothing, _LEAST_ROWS_TO_SPARE[algorithm], random)
     frozen = starts.class_levels(graph.vtree, shaping.vocabulary.names(shaping.target)) or ()
+    if biased and not frozen:
+        note = "The starting circuit does not have the class at the top of its vtree, so this is not D-LearnPSDD."
+        material = replace(material, notes=(*material.notes, note))
     search = Search(graph, material.searched, method, smoothing, len(frozen))
     return Growth(search, material, limits, by_accuracy=biased)
 
