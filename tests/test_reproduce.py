@@ -12,6 +12,7 @@ from workbench import cli
 from workbench.papers import jobs, protocols
 from workbench.papers.contestants import METHODS, paper_size, score
 from workbench.papers.names import DEFAULT_EXHIBITS
+from workbench.papers.sources import Sources
 
 SMALL = {"only": "bias-table-2", "datasets": "corral", "progress": False}
 
@@ -36,6 +37,8 @@ def test_the_quick_pass_makes_everything(tmp_path, capsys):
     assert set(re.findall(r'(?:src|href)="(\w+)', report)) == {"data"}
     assert "99.4 ± 1.4 (39)" in report
     assert "partial run" in report
+    claims = pd.read_csv(tmp_path / "bias-claims.csv")
+    assert set(claims.loc[claims["where"].str.contains(","), "held"]) == {"not settled"}
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +69,32 @@ def test_it_resumes_and_reuses_only_the_same_work(first, monkeypatch):
     monkeypatch.setattr(jobs, "_code_fingerprint", lambda: "other code")
     with pytest.raises(KeyboardInterrupt):
         wb.reproduce(folder, jobs=1, **SMALL)
+
+
+def test_a_run_with_other_options_keeps_the_earlier_results(tmp_path):
+    def run(only, **options):
+        return wb.reproduce(tmp_path, only=f"constraints-figure-{only}", **options)
+
+    (tmp_path / "mine.csv").write_text("a")
+    report = run(1).report.read_bytes()
+    assert not run(1).notes
+    assert "earlier" in run(3).notes[0]
+    assert (tmp_path / "earlier/1/report.html").read_bytes() == report
+    assert (tmp_path / "constraints-figure-1.svg").exists()
+    run(3, seed=1)
+    assert {path.stem for path in tmp_path.glob("*.*")} == {"mine", "report", "constraints-figure-3"}
+    assert (tmp_path / "earlier/2/constraints-figure-1.svg").exists()
+
+
+def test_a_column_called_class_is_the_class_wherever_it_stands(tmp_path):
+    iris = wb.dataset("iris")
+    wb.save(iris[["class", *iris.columns[:-1]]], tmp_path / "flowers.csv")
+    assert list(Sources(tmp_path).benchmark("flowers")) == list(iris)
+
+
+def test_each_fold_loses_its_own_features():
+    folds = [protocols.make_fold(wb.dataset("corral"), "strict", number) for number in range(5)]
+    assert len({str(fold.failures(fold.binary, 0)) for fold in folds}) == 5
 
 
 def test_the_same_call_spreads_over_a_dask_cluster_and_gives_the_same_numbers(first, tmp_path):
@@ -107,6 +136,10 @@ def test_the_experiment_on_berkeley(tmp_path):
     assert len(results) == 2 * 7 * 5
     assert (results.loc["none", "violation"] > 1e-3).all()
     assert (results.loc["rebuild", "violation"] < 1e-8).all()
+    # On the same rows, giving up a state can only leave more for the others.
+    logic = results[results["kind"] == "logic"]
+    assert (logic.loc["lagrangian", "ruled_out"] > 0).all()
+    assert (logic.loc["lagrangian", "held_out"].to_numpy() > logic.loc["none", "held_out"].to_numpy()).all()
     assert set(made.figures) == {"experiment-methods", "experiment-scarcity"}
 
 
@@ -116,6 +149,9 @@ def test_the_experiment_on_berkeley(tmp_path):
         (["--only", "figure-9"], "bias-figure"),
         (["--dataset", "irs"], "Did you mean 'iris'"),
         (["--data", "nowhere"], "no folder"),
+        (["--only", "bias-figure-3", "--dataset", "iris"], "about chess"),
+        (["--only", "experiment", "--dataset", "iris"], "berkeley"),
+        (["--only", "experiment", "claims", "--dataset", "asia"], "need a benchmark"),
     ],
 )
 def test_mistakes_are_named_before_any_work(tmp_path, arguments, message):

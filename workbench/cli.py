@@ -141,7 +141,7 @@ def _describe_reproduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", "--figure", **several, help="make just these exhibits")
     parser.add_argument("--dataset", dest="datasets", **several, help="run just these data sets, such as iris")
     parser.add_argument(
-        "--data", metavar="DIR", help="a folder with your own copies, such as iris.csv with its class last"
+        "--data", metavar="DIR", help="a folder with your own copies, such as iris.csv with a column called class"
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one for each core)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (default: 0)")
@@ -151,7 +151,8 @@ def _reproduce(options: dict[str, Any]) -> None:
     from workbench.papers.reproduction import reproduce
 
     try:
-        print(f"The report is {reproduce(**options).report}")
+        made = reproduce(**options)
+        print(*made.notes, f"The report is {made.report}", sep="\n")
     except KeyboardInterrupt:
         print("workbench: interrupted. Run the same command to carry on.", file=sys.stderr)
         sys.exit(130)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice, collected_warnings
@@ -67,25 +68,50 @@ def _soft_violation(weight: float) -> float:
 
 
 def _is_a_bound_of_five_points(answer: str) -> bool:
-    table = wb.dataset("adult")[["sex", "class"]]
-    circuit = wb.fit(wb.full_table(table), table, constraints=answer, smoothing=0).circuit
-    women, men = (circuit.prob({"class": ">50K"}, given={"sex": sex}) for sex in ("Female", "Male"))
-    return abs(men - women - 0.05) < 1e-4
+    def allows(gap: float) -> bool:
+        rates = {"Female": 0.3, "Male": 0.3 + gap}
+        rows = [
+            (who, ">50K" if at < round(100 * rate) else "<=50K") for who, rate in rates.items() for at in range(100)
+        ]
+        table = pd.DataFrame(rows, columns=["sex", "class"])
+        return wb.violation(wb.fit(wb.full_table(table), table, smoothing=0).circuit, answer) < 1e-9
+
+    return [allows(gap) for gap in (-0.06, -0.05, 0, 0.05, 0.06)] == [False, True, True, True, False]
+
+
+def _allows_exactly_one(circuit: Any) -> bool:
+    shares = [circuit.prob({name: name == true for name in "ABC"}) for true in "ABC"]
+    return circuit.properties.psdd and min(shares) > 0 and abs(sum(shares) - 1) < 1e-9
+
+
+def _is_another_impossibility(answer: str) -> bool:
+    lessons_own = "".join(str(answer).split()) == "P(Rbow=1|Rain=0)=0.5"
+    return not lessons_own and _verdict("rainbow", "impossible")(answer)
 
 
 def _direct_effect() -> float:
-    return _berkeley().prob("admit=Admitted", do={"gender": "Female"}, parents={"gender": ["dept"]})
+    table = wb.dataset("berkeley")
+    women, men = (table[table["gender"] == gender] for gender in ("Female", "Male"))
+    rates = (women["admit"] == "Admitted").groupby(women["dept"], observed=True).mean()
+    return float((rates * men["dept"].value_counts(normalize=True)).sum())
 
 
 def _is_ready(table: Any) -> bool:
-    return table.shape == (768, 2) and table["glucose"].isna().sum() == 5 and table["glucose"].nunique() == 3
+    glucose = wb.dataset("pima")["glucose"]
+    bins = pd.cut(glucose, [0, 100, 140, np.inf])
+    return set(table) == {"glucose", "class"} and np.array_equal(
+        *(pd.factorize(c)[0] for c in (table["glucose"], bins))
+    )
 
 
 def _separates_the_gates(vtree: Any) -> bool:
     vtree = wb.Vtree(vtree)
     groups = [set(vtree.variables_under(node)) for node in range(len(vtree))]
     return (
-        vtree.shape()[0] == "class" and len(vtree.variables) == 7 and {"A0", "A1"} in groups and {"B0", "B1"} in groups
+        vtree.shape()[0] == "class"
+        and set(vtree.variables) == set(wb.dataset("corral"))
+        and {"A0", "A1"} in groups
+        and {"B0", "B1"} in groups
     )
 
 
@@ -103,15 +129,7 @@ _EXERCISES: dict[str, tuple[Callable[[Any], object], str]] = {
         lambda c: _holds_probabilities(c, {"A": 0.5, "B": 0.5, "A <-> B": 0.9}),
         "Branch on A, and give B a different leaf in each branch.",
     ),
-    "exactly one": (
-        lambda c: (
-            c.properties.psdd
-            and _holds_probabilities(
-                c, dict.fromkeys(("A and not (B or C)", "B and not (A or C)", "C and not (A or B)"), 1 / 3)
-            )
-        ),
-        "Say that one is true, and that no two are.",
-    ),
+    "exactly one": (_allows_exactly_one, "Say that one is true, and that no two are."),
     "a small vtree": (
         lambda v: wb.compile_formula("(A <-> X) and (B <-> Y) and (C <-> Z)", vtree=v).num_parameters <= 9,
         "Make each pair siblings.",
@@ -125,7 +143,7 @@ _EXERCISES: dict[str, tuple[Callable[[Any], object], str]] = {
         "Use no condition and no product.",
     ),
     "for free": (_verdict("naive-bayes", "always"), "What does naive Bayes assume?"),
-    "out of reach": (_verdict("rainbow", "impossible"), "A rainbow needs both rain and sun."),
+    "out of reach": (_is_another_impossibility, "Find one of your own. A rainbow needs both rain and sun."),
     "a weight": (
         lambda weight: 0.004 <= _soft_violation(weight) <= 0.006,
         "A larger weight gives a smaller violation.",
@@ -137,7 +155,7 @@ _EXERCISES: dict[str, tuple[Callable[[Any], object], str]] = {
     ),
     "a direct effect": (
         _near(_direct_effect),
-        "Weigh each department's rate for women by its share of all applicants.",
+        "Weigh each department's rate for women by its share of the men.",
     ),
     "a bound": (_is_a_bound_of_five_points, 'Bound abs(P(class=">50K" | sex=Female) - P(class=">50K" | sex=Male)).'),
     "the common rate": (

@@ -1,6 +1,6 @@
 """The claims of Galindez Olascoaga et al., each put to a test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,12 @@ def structure_claims() -> Iterator[Claim]:
     )
 
 
-def fold_claims(folds: pd.DataFrame) -> Iterator[Claim]:
+def settled(claims: Iterable[Claim], whole: bool) -> Iterator[Claim]:
+    """A part of an experiment neither confirms nor refutes a claim about the whole."""
+    return (claim if whole else claim._replace(held="not settled") for claim in claims)
+
+
+def fold_claims(folds: pd.DataFrame, *, whole: bool) -> Iterator[Claim]:
     counts = table_1(folds).dropna()
     differing = counts.loc[counts["binary features"] != counts["binary features, printed"], "dataset"]
     measured = (
@@ -64,9 +69,9 @@ def fold_claims(folds: pd.DataFrame) -> Iterator[Claim]:
     )
     for protocol, own in folds[folds["method"] != "default"].groupby("protocol"):
         means = own.groupby(["dataset", "method"])[["accuracy", "failure_accuracy"]].mean()
-        yield from _accuracy_claims(f"Table 2, {protocol}", means["accuracy"].unstack().round(9))
+        yield from settled(_accuracy_claims(f"Table 2, {protocol}", means["accuracy"].unstack().round(9)), whole)
         if len(two_classes := own.loc[own["classes"] == 2, "dataset"].unique()):
-            yield from _failure_claims(f"Figure 4, {protocol}", means.loc[two_classes])
+            yield from settled(_failure_claims(f"Figure 4, {protocol}", means.loc[two_classes]), whole)
 
 
 def _accuracy_claims(where: str, accuracy: pd.DataFrame) -> Iterator[Claim]:
@@ -80,12 +85,13 @@ def _accuracy_claims(where: str, accuracy: pd.DataFrame) -> Iterator[Claim]:
         verdict(count - wins <= 2 < count or wins == count, ours.mean() > mean["learnpsdd"]),
     )
     over_nb, over_tan = (int((ours > accuracy[name]).sum()) for name in ("nb", "tan"))
-    measured = f"It beats NB on {over_nb} and TAN on {over_tan} of {count}."
+    over_both = int((ours > accuracy[["nb", "tan"]].max(axis=1)).sum())
+    measured = f"It beats NB on {over_nb}, TAN on {over_tan}, and both on {over_both} of {count}."
     yield Claim(
         where,
         "It beats the Bayesian classifiers on most sets.",
         measured,
-        verdict(2 * over_nb > count, 2 * over_tan > count),
+        verdict(*(2 * beaten > count for beaten in (over_nb, over_tan, over_both))),
     )
     measured = (
         f"The means are {ours.mean():.2f} and {mean['logreg']:.2f}. We count a gap under one point as competitive."

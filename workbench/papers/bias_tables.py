@@ -5,6 +5,8 @@ import pandas as pd
 from workbench.papers.contestants import METHODS
 from workbench.papers.printed import printed_tables
 
+_SOURCES = {"printed": "printed", "paper": "ours, their protocol", "strict": "ours, strict"}
+
 
 def table_1(folds: pd.DataFrame) -> pd.DataFrame:
     own = folds[folds["protocol"] == "paper"].groupby("dataset")[["binary_features", "classes", "rows"]].first()
@@ -24,6 +26,7 @@ def table_2(folds: pd.DataFrame) -> pd.DataFrame:
     names, sources = own.index.unique("dataset"), ["printed", *own.index.unique("protocol")]
     printed = printed_tables().reindex(names).assign(protocol="printed").set_index("protocol", append=True)
     whole = pd.concat([printed, own]).reindex(pd.MultiIndex.from_product([names, sources]))
+    # The rows of means must be over the same sets, so there is no printed one beside a set that the paper lacks.
     means = whole.filter(like="accuracy").groupby(level=1).agg(lambda cells: cells.mean(skipna=False)).loc[sources]
     whole = pd.concat([whole, pd.concat({"mean": means})]).rename_axis(["dataset", "source"])
     columns = [f"{method} {part}" for method in METHODS for part in ("accuracy", "sd", "size")]
@@ -43,5 +46,9 @@ def table_2_for_reading(table: pd.DataFrame) -> pd.DataFrame:
     }
     cells = {title: [cell(*row) for row in part.to_numpy()] for title, part in parts.items()}
     return pd.DataFrame(
-        {"dataset": table["dataset"].mask(table["dataset"].duplicated(), ""), "source": table["source"], **cells}
+        {
+            "dataset": table["dataset"].mask(table["dataset"].duplicated(), ""),
+            "source": table["source"].map(_SOURCES),
+            **cells,
+        }
     )

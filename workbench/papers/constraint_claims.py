@@ -15,7 +15,7 @@ class Claim(NamedTuple):
     where: str
     claim: str
     measured: str
-    # "yes", "no" or "in part".
+    # "yes", "no", "in part", or "not settled" by a partial run.
     held: str
 
 

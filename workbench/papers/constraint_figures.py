@@ -11,6 +11,7 @@ from matplotlib.patches import Ellipse
 import workbench as wb
 from workbench.engine.circuits.networks import boolean_network
 from workbench.engine.errors import collected_warnings
+from workbench.engine.learning.training import METHODS
 from workbench.papers.plates import Listing, network_painting, plate
 from workbench.papers.printed import SECTION_5
 from workbench.views.plots.graphs import Painting
@@ -63,7 +64,7 @@ def figure_2() -> Figure:
                 wb.train(a(_START[0]) * b(_START[1]), table, constraints=[constraint], method=method, smoothing=0)
             )
         path = np.array([[step.circuit.prob(name) for name in "AB"] for step in steps])
-        [line] = axes.plot(*path.T, **PAPER.series(number))
+        [line] = axes.plot(*path.T, **PAPER.series(METHODS.index(method)))
         line.set(markevery=[-1], markersize=8 - 2 * number)
         entries.append((line, "penalty, λ = 0.05" if method == "penalty" else method))
     PAPER.dress(axes, title="Contours of the negative log-likelihood", x="P(A = 1)", y="P(B = 1)")

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.engine.errors import listing
+from workbench.files.datasets import BENCHMARKS
 from workbench.papers import bias_claims, bias_figures, bias_tables, constraint_figures, experiment, experiment_figures
 from workbench.papers.constraint_claims import constraint_claims
 from workbench.papers.jobs import Job, Runner
@@ -13,6 +15,7 @@ from workbench.papers.measuring import fold_results, growth_curves
 from workbench.papers.printed import BIAS, CONSTRAINTS
 from workbench.papers.protocols import FOLDS, PROTOCOLS
 from workbench.papers.report import Exhibit
+from workbench.papers.selection import Selection
 from workbench.papers.sources import Sources
 
 _QUICK_STEPS, _QUICK_CURVE_FOLDS = 80, 2
@@ -26,10 +29,8 @@ _CAPTIONS = {
     "bias-figure-1": "Each OR gate carries the number of its vtree node. The probabilities are queries to the PSDD.",
     "bias-figure-2": "Vtrees and starting PSDDs. The paper gives no weights, so these are our own.",
     "bias-figure-3": "Chess, averaged over folds in logarithmic ranges of size. Bars are deviations over the folds. "
-    "Read "
-    "off the printed plot, likelihood climbs from about −15.5 to −11, D-LearnPSDD's accuracy goes from 88 through 82 "
-    "to "
-    "97, and LearnPSDD's from under 60 to 95.",
+    "Read off the printed plot, likelihood climbs from about −15.5 to −11, D-LearnPSDD's accuracy goes from 88 "
+    "through 82 to 97, and LearnPSDD's from under 60 to 95.",
     "bias-figure-4": "Accuracy with all features, and down to the cap, under ten random failures per fold.",
     "bias-table-1": "The data sets under the paper's protocol. Rows with a missing value are dropped, which the "
     "printed count for cleve does not do.",
@@ -39,8 +40,8 @@ _CAPTIONS = {
 
 
 class Exhibits:
-    def __init__(self, sources: Sources, runner: Runner, datasets: Sequence[str], *, quick: bool, seed: int) -> None:
-        self._sources, self._runner, self._datasets, self._quick, self._seed = sources, runner, datasets, quick, seed
+    def __init__(self, sources: Sources, runner: Runner, chosen: Selection, *, quick: bool, seed: int) -> None:
+        self._sources, self._runner, self._chosen, self._quick, self._seed = sources, runner, chosen, quick, seed
         self.tables: dict[str, pd.DataFrame] = {}
 
     def _by_fold(self, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> list[Job]:
@@ -59,7 +60,7 @@ class Exhibits:
 
     @functools.cached_property
     def _folds(self) -> pd.DataFrame:
-        self.tables["folds"] = self._runner.run("Folds", self._by_fold(fold_results, self._datasets, FOLDS))
+        self.tables["folds"] = self._runner.run("Folds", self._by_fold(fold_results, self._chosen.benchmarks, FOLDS))
         return self.tables["folds"]
 
     @functools.cached_property
@@ -69,6 +70,25 @@ class Exhibits:
             "Curves", self._by_fold(growth_curves, ["chess"], folds, max_steps=steps)
         )
         return self.tables["curves"]
+
+    @property
+    def _all_benchmarks(self) -> bool:
+        return set(self._chosen.benchmarks) == set(BENCHMARKS)
+
+    def caveats(self) -> list[str]:
+        """How the runs so far fall short of the paper's."""
+        notes = []
+        if "folds" in self.tables and not self._all_benchmarks:
+            notes.append(
+                f"This is a partial run, on {listing(self._chosen.benchmarks, 20)}. It does not settle claims about "
+                "all 15 data sets."
+            )
+        if "curves" in self.tables and self._quick:
+            notes.append(
+                f"Figure 3 is from a partial run: {_QUICK_CURVE_FOLDS} folds of chess, and {_QUICK_STEPS} edits in "
+                "each."
+            )
+        return notes
 
     def made(self, name: str) -> Iterator[Exhibit]:
         if name in ("claims", "experiment"):
@@ -97,8 +117,9 @@ class Exhibits:
         yield recipes[name]()
 
     def _claims(self) -> Iterator[Exhibit]:
-        second = [*bias_claims.structure_claims(), *bias_claims.fold_claims(self._folds)]
-        second += bias_claims.curve_claims(self._curves) if "curves" in self.tables or "chess" in self._datasets else []
+        second = [*bias_claims.structure_claims(), *bias_claims.fold_claims(self._folds, whole=self._all_benchmarks)]
+        if "curves" in self.tables or "chess" in self._chosen.benchmarks:
+            second += bias_claims.settled(bias_claims.curve_claims(self._curves), not self._quick)
         for name, paper, claims in (
             ("constraints-claims", CONSTRAINTS, list(constraint_claims())),
             ("bias-claims", BIAS, second),
@@ -113,11 +134,11 @@ class Exhibits:
             )
 
     def _experiment(self) -> Iterator[Exhibit]:
-        methods, scarcity = experiment.jobs(self._sources, self._seed, quick=self._quick)
+        methods, scarcity = experiment.jobs(self._sources, self._chosen.experiment, self._seed, quick=self._quick)
         section, results = "The experiment that the first paper lacks", self._runner.run("Constraints", methods)
         caption = "Each kind of constraint under each method, for at most 400 steps. A missing mark is a refusal. "
-        caption += "Under logic, the likelihood is over the test rows that remain possible."
-        caption += " nltcs takes part if the data folder has it." * ("nltcs" not in set(results["dataset"]))
+        caption += "Under logic, every method is scored on the test rows that the rule allows, so obeying it is a gain."
+        caption += " nltcs takes part if the data folder has it." * ("nltcs" not in experiment.available(self._sources))
         brief = results.drop(columns="constraint").assign(note=results["note"].str.partition(":")[0])
         yield Exhibit(
             "experiment-methods",

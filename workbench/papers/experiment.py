@@ -1,6 +1,7 @@
 """The experiment that Papantonis and Belle describe but do not run: training under each kind of constraint."""
 
 import time
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,13 @@ _TRUE_OF_ASIA = [
 ]
 
 
+def available(sources: Sources) -> tuple[str, ...]:
+    """nltcs is not shipped, so it takes part only if the user's folder has it."""
+    return tuple(name for name in _ROLES if name != "nltcs" or (sources.has("nltcs") and sources.has("nltcs-test")))
+
+
 def splits(sources: Sources, seed: int) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
-    """Training and test rows. nltcs is not shipped, so it takes part only if the user's folder has it."""
+    """Training and test rows."""
     adult = [sources.table(name)[_ADULT_COLUMNS] for name in ("adult", "adult-test")]
     cutter = wb.Discretiser("quantile", bins=4).fit(adult[0])
     found = {
@@ -44,7 +50,7 @@ def splits(sources: Sources, seed: int) -> dict[str, tuple[pd.DataFrame, pd.Data
         "adult": (cutter.transform(adult[0]), cutter.transform(adult[1])),
         "asia": wb.hold_out(wb.example("asia").sample(20_000, seed=seed), 0.5, seed=seed),
     }
-    if sources.has("nltcs") and sources.has("nltcs-test"):
+    if "nltcs" in available(sources):
         found["nltcs"] = sources.table("nltcs"), sources.table("nltcs-test")
     # A small sample must still know every value.
     kinds = {name: pd.concat(parts).astype("category").dtypes for name, parts in found.items()}
@@ -79,43 +85,37 @@ def _model(kind: str, train: pd.DataFrame, seed: int) -> Circuit:
     return wb.learn_psdd(train, max_steps=_MOST_EDITS, seed=seed, progress=False).circuit
 
 
-def _held_out(circuit: Circuit, test: pd.DataFrame) -> dict[str, Any]:
-    scores = circuit.log_prob(test)
-    return {"held_out": float(scores[np.isfinite(scores)].mean()), "ruled_out": int(np.isinf(scores).sum())}
-
-
 def method_results(train: pd.DataFrame, test: pd.DataFrame, *, dataset: str, model: str, kind: str, seed: int) -> Rows:
-    """The held-out likelihood is over the test rows that the circuit allows, and `ruled_out` counts the others."""
-    start = wb.fit(_model(model, train, seed), train, max_steps=_MOST_STEPS, progress=False).circuit
-    constraint, rows = constraints_for(dataset, train)[kind], []
+    """All methods are scored on the same test rows: those that none rules out. `ruled_out` counts each one's others."""
+    options: dict[str, Any] = {"max_steps": _MOST_STEPS, "seed": seed, "progress": False}
+    free = wb.fit(_model(model, train, seed), train, **options)
+    constraint, rows, scores = constraints_for(dataset, train)[kind], {}, {}
     for method in ("none", *METHODS):
         began = time.process_time()
         row: dict[str, Any] = {"kind": kind, "constraint": constraint, "method": method}
         try:
             run = (
-                None
+                free
                 if method == "none"
-                else wb.fit(
-                    start,
-                    train,
-                    constraints=constraint,
-                    method=method,
-                    max_steps=_MOST_STEPS,
-                    seed=seed,
-                    progress=False,
-                )
+                else wb.fit(free.circuit, train, constraints=constraint, method=method, **options)
             )
         except WorkbenchError as refusal:
-            rows.append(row | {"note": f"refused: {refusal}"})
+            rows[method] = row | {"note": f"refused: {refusal}"}
             continue
-        circuit, seconds = run.circuit if run else start, time.process_time() - began
-        violation = float(wb.violation(circuit, constraint))
-        rows.append(
-            row
-            | _held_out(circuit, test)
-            | {"violation": violation, "cpu_seconds": seconds, "converged": not run or run.converged, "note": ""}
-        )
-    return rows
+        circuit, seconds = run.circuit, time.process_time() - began
+        scores[method] = circuit.log_prob(test)
+        rows[method] = row | {
+            "held_out": None,
+            "ruled_out": int(np.isinf(scores[method]).sum()),
+            "violation": float(wb.violation(circuit, constraint)),
+            "cpu_seconds": seconds,
+            "converged": run.converged,
+            "note": "",
+        }
+    allowed = np.isfinite(list(scores.values())).all(axis=0)
+    for method, own in scores.items():
+        rows[method]["held_out"] = float(own[allowed].mean())
+    return list(rows.values())
 
 
 def _knowledge(dataset: str, population: pd.DataFrame) -> list[str]:
@@ -151,10 +151,10 @@ def scarcity_results(
     return rows
 
 
-def jobs(sources: Sources, seed: int, *, quick: bool) -> tuple[list[Job], list[Job]]:
+def jobs(sources: Sources, datasets: Collection[str], seed: int, *, quick: bool) -> tuple[list[Job], list[Job]]:
     methods, scarcity = [], []
     for dataset, parts in splits(sources, seed).items():
-        for model in MODELS if not quick or dataset == "berkeley" else ():
+        for model in MODELS if dataset in datasets else ():
             labels = {"dataset": dataset, "model": model}
             methods += [
                 Job(method_results, parts, {**labels, "kind": kind, "seed": seed}, labels)

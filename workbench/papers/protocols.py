@@ -21,6 +21,7 @@ class Fold:
     """All rows in each form, and the positions of those that train (70%), validate (10%) and test (20%)."""
 
     protocol: str
+    number: int
     raw: pd.DataFrame
     binary: pd.DataFrame
     # The binary columns that each raw feature became.
@@ -47,7 +48,7 @@ class Fold:
 
     def failures(self, features: pd.DataFrame, seed: int) -> list[list[str]]:
         """For each trial, the columns of `features` that are missing in every test row."""
-        random = np.random.default_rng(seed)
+        random = np.random.default_rng([seed, self.number, _TRIALS])
         by_column = self.protocol == "paper"
         names = list(self.binary if by_column else self.raw)
         count = max(1, round(len(names) * (_FAILED_COLUMNS if by_column else _FAILED_FEATURES)))
@@ -71,4 +72,6 @@ def make_fold(table: pd.DataFrame, protocol: str, number: int, seed: int = 0) ->
     shuffled = np.random.default_rng([seed, number]).permutation(seen)
     valid, train = np.split(shuffled, [len(seen) // 8])
     groups = {name: list(part) for name, part in parts.items()}
-    return Fold(protocol, raw, pd.concat([raw[[]], *parts.values()], axis=1), groups, labels, train, valid, test)
+    return Fold(
+        protocol, number, raw, pd.concat([raw[[]], *parts.values()], axis=1), groups, labels, train, valid, test
+    )

@@ -9,7 +9,7 @@ from workbench.engine.errors import WorkbenchError
 from workbench.files.datasets import DATASETS, with_codes_as_labels
 from workbench.files.source import without_gz
 from workbench.files.tables.reading import TABLE_EXTENSIONS
-from workbench.papers.protocols import FOLDS
+from workbench.papers.protocols import CLASS, FOLDS
 
 _OTHER_NAMES = {"adult": "adult.train", "adult-test": "adult.test", "nltcs": "nltcs.train", "nltcs-test": "nltcs.test"}
 
@@ -44,12 +44,14 @@ class Sources:
         return with_codes_as_labels(name, wb.read_table(path))
 
     def benchmark(self, name: str) -> pd.DataFrame:
-        """The class is the last column."""
+        """With the class last. It is the column called class, if there is one."""
         table = self.table(name)
+        table = table[sorted(table, key=lambda column: str(column).lower() == CLASS)]
         counts = table.dropna().iloc[:, -1].value_counts()
         if table.shape[1] < 2 or not 2 <= len(counts) <= 50 or counts.sum() < 4 * FOLDS or counts.max() < FOLDS:
             raise WorkbenchError(
-                f"{self.own.get(name, name)} needs features, a last column with 2 to 50 classes, and at least "
+                f"{self.own.get(name, name)} needs features, a class with 2 to 50 values (in a column called class, or "
+                "else the last), and at least "
                 f"{4 * FOLDS} complete rows. Correct the file, or leave it out."
             )
         return table

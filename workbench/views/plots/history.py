@@ -21,7 +21,7 @@ def draw(run: Run, style: Style) -> Sheet:
     history = run.history
     constraints = [text for text in run.violations if text in history]
     titles = ["Log-likelihood, nats per row"]
-    titles += ["Size, parameters"] * ("size" in history) + ["Penalty", "Violation"] * bool(constraints)
+    titles += ["Size"] * ("size" in history) + ["Penalty", "Violation"] * bool(constraints)
     named = [style.caption(text, 0.8) for text in constraints[:_MOST_NAMED]]
     legend_rows = (len(named) + 2) // style.columns(named) if named else 0
     figure = style.figure(width=style.width * min(1, 0.65 * len(titles)), height=style.height + 0.17 * legend_rows)
