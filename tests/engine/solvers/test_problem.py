@@ -26,7 +26,7 @@ def test_gradients_and_jacobians_match_finite_differences(text, seed):
     table.iloc[::3, 1] = np.nan
     likelihood = Likelihood(circuit.structure, Rows.from_table(table, circuit.vocabulary.domains))
     measure = lower(wb.Constraint(text), circuit)
-    problem = Problem(circuit.structure, likelihood, 0.01, hard=(measure,), soft=((measure, 3.0),))
+    problem = Problem(circuit.structure, likelihood, 0.01, hard=(measure.as_hard(),), soft=((measure, 3.0),))
     random = np.random.default_rng(seed)
     point = problem.at(random.normal(size=circuit.num_parameters))
     direction, multipliers = random.normal(size=circuit.num_parameters), random.normal(size=len(measure))

@@ -9,6 +9,7 @@ from workbench.engine.solvers.problem import Point
 ON_SURFACE = 1e-13
 # Any smaller, and the rounding in a residual would look like a long way to go.
 _SMALLEST_SENSITIVITY = 1e-4
+_WELL_WITHIN = 1e-3
 
 
 def sensitivities(point: Point) -> Floats:
@@ -78,7 +79,10 @@ def restore(point: Point, max_steps: int = 100) -> Point:
         nearer = _newton_step(point)
         if nearer is None:
             break
-        point = nearer
+        before, point = point.violation, nearer
+        # A violation that adds up many residuals has a floor of rounding above ON_SURFACE.
+        if before / 2 < point.violation <= _WELL_WITHIN * point.problem.tolerance:
+            break
     return point
 
 
