@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FAKE_MICROMAMBA = """#!/bin/sh
 echo create >> "$CALLS"
-mkdir -p .environment/bin && cp fake-python .environment/bin/python
+mkdir -p .environment/bin && cp fake-python .environment/bin/python && cp fake-npm .environment/bin/npm
 """
 FAKE_PYTHON = """#!/bin/sh
 if [ "$2" != pip ]; then echo "python $*"; exit "${STATUS:-0}"; fi
@@ -21,15 +21,20 @@ case "$TROUBLE" in
     interrupt) kill -9 $PPID;;
 esac
 """
+FAKE_NPM = """#!/bin/sh
+echo "npm $1 $3" >&2
+if [ "$1" = ci ]; then mkdir -p node_modules; else exit "${NPM_STATUS:-0}"; fi
+"""
 
 
 @pytest.fixture
 def checkout(tmp_path):
     folder = tmp_path / "a checkout"
     folder.mkdir()
-    for name in ("run", "environment.yml", "pyproject.toml"):
+    for name in ("run", "environment.yml", "pyproject.toml", "package-lock.json"):
         shutil.copy(ROOT / name, folder)
-    for script, text in ((tmp_path / "micromamba", FAKE_MICROMAMBA), (folder / "fake-python", FAKE_PYTHON)):
+    fakes = {folder / "fake-python": FAKE_PYTHON, folder / "fake-npm": FAKE_NPM}
+    for script, text in {tmp_path / "micromamba": FAKE_MICROMAMBA, **fakes}.items():
         script.write_text(text)
         script.chmod(0o755)
     return folder
@@ -95,6 +100,19 @@ def test_an_unknown_installer_is_refused_and_the_environment_kept(checkout):
     done, _ = run(checkout, WORKBENCH_INSTALLER="pipp")
     assert "WORKBENCH_INSTALLER is pipp" in done.stderr
     assert run(checkout)[1] == []
+
+
+def test_javascript_tools_are_fetched_only_when_needed_and_again_when_the_lock_changes(checkout):
+    assert "npm" not in run(checkout, "lab")[0].stderr
+    assert "npm" not in run(checkout, "test", "run::some_test")[0].stderr
+    assert "npm ci" in run(checkout, "bundle")[0].stderr
+    assert run(checkout, "test", "-x")[0].stderr == "npm run test\n"
+    (checkout / "package-lock.json").write_text("{}")
+    assert "npm ci" in run(checkout, "bundle")[0].stderr
+
+
+def test_a_failed_javascript_test_fails_the_run(checkout):
+    assert run(checkout, "test", NPM_STATUS="1")[0].returncode == 1
 
 
 def test_help_builds_nothing(checkout):

@@ -1,4 +1,4 @@
-"""What a panel is on the Python side. Its looks are in `static/`, in files of the same name."""
+"""What a panel is on the Python side. Its looks are the JavaScript and CSS in the folder of its name."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal

@@ -1,6 +1,5 @@
 """The widget. It carries each panel's view to the browser, and the browser's requests back."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,21 +36,14 @@ PANELS: tuple[type[Panel], ...] = (
 # What a lesson can hide beside whole panels. Each is the `data-control` of some elements.
 CONTROLS = ("examples", "files", "script", "style", "method", "smoothing", "pin", "adding", "strength", "verdicts")
 
-_STATIC = Path(__file__).parent / "static"
-_SIBLING_IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
-
-
-def _joined(suffix: str) -> str:
-    """The files of `static/` as one text, `base` first. A widget's module cannot import its siblings."""
-    paths = sorted(_STATIC.glob(f"*{suffix}"), key=lambda path: (path.stem != "base", path.name))
-    return "\n".join(_SIBLING_IMPORT.sub("", path.read_text(encoding="utf-8")) for path in paths)
+_BUNDLE = Path(__file__).parent / "bundle"
 
 
 class Screen(anywidget.AnyWidget):
     """Some panels of one state. Each key of a panel's view is a trait called `panel_key`."""
 
-    _esm = _joined(".js")
-    _css = _joined(".css")
+    _esm = (_BUNDLE / "screen.min.js").read_text(encoding="utf-8")
+    _css = (_BUNDLE / "screen.min.css").read_text(encoding="utf-8")
     _outline = traitlets.Any().tag(sync=True)
 
     def __init__(self, state: State, panels: Sequence[Panel], **looks: Any) -> None:

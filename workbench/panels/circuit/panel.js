@@ -1,68 +1,19 @@
-// The circuit's drawing, and what it shares with the vtree's.
-import { button, errorBox, fillMenu, html, panels, svg } from "./base.js";
-import { lightSymbols } from "./inspection.js";
-import { viewport } from "./viewport.js";
-
-export const keyOf = (node) => Number(node.dataset.id.slice(1));
-
-export function lightNodes(sheet, name, ids) {
-  for (const node of sheet.querySelectorAll(".node")) node.classList.toggle(name, ids.includes(node.dataset.id));
-}
-
-/** `hooks` may have `pick(target)`, `drag(target)`, and `anchor()` and `before(id)` for `viewport.show`. */
-export function graphCanvas(name, { watch, ask, screen }, hooks) {
-  let anchor = null;
-  function onpick(target) {
-    const node = target.closest(".node.collapsed");
-    if (node) ask("expand", { node: keyOf(node) });
-    anchor = node?.dataset.id;
-    hooks.pick(target);
-  }
-  const view = viewport(`${name} drawing`, onpick, hooks.drag);
-  const error = errorBox();
-  const collapse = button("Collapse", () => ask("collapse"));
-  const zooms = [button("−", view.zoomOut, { "aria-label": "Zoom out" }), button("+", view.zoomIn, { "aria-label": "Zoom in" })];
-  const tools = html("div", { class: "wb-canvas-tools" }, collapse, zooms, button("Fit", view.fit));
-
-  watch(["svg"], (markup) => {
-    const hadFocus = view.sheet.contains(document.activeElement);
-    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before);
-    anchor = null;
-    view.sheet.querySelector("svg")?.setAttribute("role", "group");
-    for (const node of view.sheet.querySelectorAll(".node")) {
-      node.setAttribute("tabindex", 0);
-      node.setAttribute("role", "button");
-    }
-    if (hadFocus) view.element.focus({ preventScroll: true });
-  });
-  watch(["layout"], (layout) => {
-    collapse.hidden = !layout.expanded;
-    view.element.setAttribute("aria-busy", layout.busy);
-    error.report(layout.busy ? {} : layout);
-  });
-
-  // Pointing at a node lights everything that belongs to the same vtree node, in both drawings.
-  const point = (place) => screen.dispatchEvent(new CustomEvent("wb-light", { detail: place }));
-  view.element.addEventListener("pointerover", ({ target }) => {
-    const node = target.closest(".node");
-    point(name === "vtree" ? node?.dataset.id : node?.dataset.vtree);
-  });
-  view.element.addEventListener("pointerleave", () => point(null));
-  screen.addEventListener("wb-light", ({ detail }) => {
-    for (const node of view.sheet.querySelectorAll(".node")) {
-      node.classList.toggle("wb-lit", Boolean(detail) && [node.dataset.id, node.dataset.vtree].includes(detail));
-    }
-  });
-  return { view, point, tools, error };
-}
+// The circuit's drawing, with its weights, its properties and the values of a query.
+import { button, fillMenu, html, svg } from "../frontend/base.js";
+import { graphCanvas, keyOf, lightNodes, lightSymbols } from "../frontend/canvas.js";
 
 /** The four properties. A failure that stops queries keeps its node lit and its reason showing. */
 function propertyBadges({ watch, ask, screen }, sheet, point) {
-  const [footer, reason] = [html("div", { class: "wb-canvas-footer" }), html("div", { class: "wb-banner wb-reason", role: "status" })];
+  const [footer, reason] = [
+    html("div", { class: "wb-canvas-footer" }),
+    html("div", { class: "wb-banner wb-reason", role: "status" }),
+  ];
   let opened = null;
 
   function paint(badges, size) {
-    const failing = badges.filter(({ label, holds }) => holds === false && (label === opened || ["smooth", "decomposable"].includes(label)));
+    const failing = badges.filter(
+      ({ label, holds }) => holds === false && (label === opened || ["smooth", "decomposable"].includes(label)),
+    );
     const marks = badges.map(({ label, holds, node, why }) => {
       const [sign, kind] = holds ? ["✓", "holds"] : holds === null ? ["?", "unknown"] : ["✗", "fails"];
       if (holds !== false) return html("span", { class: `wb-badge wb-${kind}`, title: why.trim() }, `${sign} ${label}`);
@@ -71,11 +22,18 @@ function propertyBadges({ watch, ask, screen }, sheet, point) {
       return button(`${sign} ${label}`, toggle, { class: "wb-badge wb-fails", title: why, ...pointing });
     });
     footer.replaceChildren(...marks, html("span", { class: "wb-muted" }, size));
-    lightNodes(sheet, "wb-culprit", failing.map(({ node }) => `n${node}`));
+    lightNodes(
+      sheet,
+      "wb-culprit",
+      failing.map(({ node }) => `n${node}`),
+    );
     const worst = failing.find(({ label }) => label === opened) ?? failing.at(-1);
     const fix = worst?.label === "smooth" && screen.querySelector(".wb-edit");
     reason.hidden = !worst;
-    reason.replaceChildren(html("span", {}, worst?.why), fix ? button("Make it smooth", () => screen.dispatchEvent(new Event("wb-smooth"))) : "");
+    reason.replaceChildren(
+      html("span", {}, worst?.why),
+      fix ? button("Make it smooth", () => screen.dispatchEvent(new Event("wb-smooth"))) : "",
+    );
   }
   watch(["badges", "size", "svg"], paint);
   return [reason, footer];
@@ -84,7 +42,8 @@ function propertyBadges({ watch, ask, screen }, sheet, point) {
 /** Each node's value and the most probable state's path, which show while the Query tab does. */
 function paintOverlay(sheet, overlay) {
   for (const tag of sheet.querySelectorAll(".wb-value")) tag.remove();
-  for (const edge of sheet.querySelectorAll(".edge")) edge.classList.toggle("wb-path", Boolean(overlay?.path.includes(edge.dataset.id)));
+  for (const edge of sheet.querySelectorAll(".edge"))
+    edge.classList.toggle("wb-path", Boolean(overlay?.path.includes(edge.dataset.id)));
   for (const node of sheet.querySelectorAll(".node:not(.rest)")) {
     const value = overlay?.values[node.dataset.id];
     node.classList.toggle("wb-zero", value === "0");
@@ -95,7 +54,7 @@ function paintOverlay(sheet, overlay) {
   }
 }
 
-panels.circuit = (link) => {
+export default function circuitPanel(link) {
   const { watch, ask, screen } = link;
   let [numbering, shownNumbering, moved, selected] = [-1, -1, {}, null];
   watch(["numbering", "moved", "selected"], (...now) => ([numbering, moved, selected] = now));
@@ -111,8 +70,22 @@ panels.circuit = (link) => {
   });
   const { sheet } = view;
   view.element.addEventListener("keydown", (event) => event.target.matches("input") || tell("wb-key", { event }));
-  const style = html("select", { "aria-label": "Drawing style", "data-control": "style", onchange: () => ask("set_style", { style: style.value }) });
-  watch(["style"], (now) => fillMenu(style, [["sums", "+ and ×"], ["gates", "gates"], ["boxes", "SDD boxes"]], now));
+  const style = html("select", {
+    "aria-label": "Drawing style",
+    "data-control": "style",
+    onchange: () => ask("set_style", { style: style.value }),
+  });
+  watch(["style"], (now) =>
+    fillMenu(
+      style,
+      [
+        ["sums", "+ and ×"],
+        ["gates", "gates"],
+        ["boxes", "SDD boxes"],
+      ],
+      now,
+    ),
+  );
   tools.prepend(style);
 
   let [weights, symbols, symbolic] = [{}, {}, false];
@@ -121,7 +94,8 @@ panels.circuit = (link) => {
       const [label, width] = weights[part.dataset.parameter] ?? [];
       if (label === undefined) continue;
       part.dataset.symbol = symbols[part.dataset.parameter];
-      (part.querySelector("text") ?? part).textContent = (part.dataset.prefix ?? "") + (symbolic ? part.dataset.symbol : label);
+      (part.querySelector("text") ?? part).textContent =
+        (part.dataset.prefix ?? "") + (symbolic ? part.dataset.symbol : label);
       part.querySelector("path")?.setAttribute("stroke-width", width);
     }
   }
@@ -137,9 +111,19 @@ panels.circuit = (link) => {
   lightSymbols(sheet, screen);
   watch(["selected", "svg", "numbering"], () => lightNodes(sheet, "wb-selected", [`n${selected}`]));
   watch(["overlay", "svg"], (overlay) => paintOverlay(sheet, overlay));
-  screen.addEventListener("wb-blame", ({ detail }) => lightNodes(sheet, "wb-lit", detail.map((key) => `n${key}`)));
-  const empty = html("p", { class: "wb-empty" }, "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.");
+  screen.addEventListener("wb-blame", ({ detail }) =>
+    lightNodes(
+      sheet,
+      "wb-lit",
+      detail.map((key) => `n${key}`),
+    ),
+  );
+  const empty = html(
+    "p",
+    { class: "wb-empty" },
+    "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.",
+  );
   watch(["svg", "size"], (markup, size) => (empty.hidden = Boolean(markup) || size !== "unfinished"));
   view.element.append(empty);
   return [tools, error, view.element, ...propertyBadges(link, sheet, point)];
-};
+}

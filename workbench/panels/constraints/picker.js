@@ -1,11 +1,15 @@
 // Builds a constraint from choices. Python lists the fields and writes the text.
-import { busyWith, button, errorBox, html, labelled } from "./base.js";
+import { busyWith, button, errorBox, html, labelled } from "../frontend/base.js";
 
 /** A menu of texts. With `empty`, there is one more entry of that name, which stands for null. */
 function pickMenu(options, chosen, onchoose, { empty, label } = {}) {
   const all = empty ? [null, ...options] : options;
   const onchange = () => onchoose(all[menu.selectedIndex]);
-  const menu = html("select", { onchange, "aria-label": label }, all.map((text) => html("option", {}, text ?? empty)));
+  const menu = html(
+    "select",
+    { onchange, "aria-label": label },
+    all.map((text) => html("option", {}, text ?? empty)),
+  );
   menu.selectedIndex = all.indexOf(chosen);
   return menu;
 }
@@ -19,17 +23,30 @@ function pickMenu(options, chosen, onchoose, { empty, label } = {}) {
  */
 const PICK_CONTROLS = {
   variable: (field, now, set, { domains }) => pickMenu([...domains.keys()], now, set),
-  value: (field, now, set, { domains, chosen }) => pickMenu(domains.get(chosen[field.of]), now, set, { empty: field.empty }),
+  value: (field, now, set, { domains, chosen }) =>
+    pickMenu(domains.get(chosen[field.of]), now, set, { empty: field.empty }),
   choice: (field, now, set) => pickMenu(field.options, now, set),
   number(field, now, set) {
     const oninput = ({ target }) => set(target.value === "" ? null : target.valueAsNumber);
-    return html("input", { type: "number", min: 0, max: 1, step: "any", value: now, placeholder: field.empty, oninput });
+    return html("input", {
+      type: "number",
+      min: 0,
+      max: 1,
+      step: "any",
+      value: now,
+      placeholder: field.empty,
+      oninput,
+    });
   },
   terms(field, now, set, { domains }) {
     const chips = now.map(([name, value], position) => {
       const options = { empty: field.values === "optional" && "each value", label: `Value of ${name}` };
-      const values = field.values && pickMenu(domains.get(name), value, (to) => set(now.with(position, [name, to])), options);
-      const remove = button("×", () => set(now.toSpliced(position, 1)), { class: "wb-quiet", "aria-label": `Drop ${name}` });
+      const values =
+        field.values && pickMenu(domains.get(name), value, (to) => set(now.with(position, [name, to])), options);
+      const remove = button("×", () => set(now.toSpliced(position, 1)), {
+        class: "wb-quiet",
+        "aria-label": `Drop ${name}`,
+      });
       return html("span", { class: "wb-chip" }, name, values, remove);
     });
     const unused = [...domains.keys()].filter((name) => !now.some(([used]) => used === name));
@@ -94,8 +111,13 @@ export function constraintPicker({ watch, ask }, onadded) {
 
   function draw(changed) {
     const gaps = fields().map((field) => {
-      const control = PICK_CONTROLS[field.kind](field, chosen[field.name], (value) => set(field, value), { domains, chosen });
-      return field.kind === "terms" ? html("span", { class: "wb-field" }, field.label, control) : labelled(field.label, control);
+      const control = PICK_CONTROLS[field.kind](field, chosen[field.name], (value) => set(field, value), {
+        domains,
+        chosen,
+      });
+      return field.kind === "terms"
+        ? html("span", { class: "wb-field" }, field.label, control)
+        : labelled(field.label, control);
     });
     sentence.replaceChildren(...gaps);
     showNeeded();
@@ -131,7 +153,12 @@ export function constraintPicker({ watch, ask }, onadded) {
     event.preventDefault();
     if (text.value.trim() && error.report(await busyWith(form, ask("add", { text: text.value })))) onadded();
   }
-  const form = html("form", { class: "wb-row", onsubmit }, text, html("button", { class: "wb-primary" }, "Add to the list"));
+  const form = html(
+    "form",
+    { class: "wb-row", onsubmit },
+    text,
+    html("button", { class: "wb-primary" }, "Add to the list"),
+  );
 
   watch(["pickers", "variables"], (listed, variables) => {
     [pickers, domains] = [new Map(listed), new Map(variables)];
@@ -140,6 +167,12 @@ export function constraintPicker({ watch, ask }, onadded) {
     if (kind) start(kind);
   });
 
-  const element = html("div", { class: "wb-picker" }, html("div", { class: "wb-choices" }, sentence, advice), error, form);
+  const element = html(
+    "div",
+    { class: "wb-picker" },
+    html("div", { class: "wb-choices" }, sentence, advice),
+    error,
+    form,
+  );
   return { heading: kinds, element, open: () => kind || start([...pickers.keys()][0]) };
 }

@@ -1,9 +1,9 @@
 // Asks for the chosen picture while the panel is in sight, and again when the problem, size or theme changes.
-import { button, html, panels } from "./base.js";
+import { button, html } from "../frontend/base.js";
 
 const PICTURE_DELAY_MS = 120;
 
-panels.pictures = ({ watch, ask }) => {
+export default function picturesPanel({ watch, ask }) {
   const viewer = Math.random().toString(36).slice(2);
   const image = html("img", { hidden: true });
   const message = html("p", { class: "wb-pictures-message", "aria-live": "polite" });
@@ -83,4 +83,4 @@ panels.pictures = ({ watch, ask }) => {
     refresh();
   }).observe(frame, { box: "border-box" });
   return [html("div", { class: "wb-row wb-pictures-tools" }, choices, progress, save), frame];
-};
+}

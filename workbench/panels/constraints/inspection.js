@@ -1,5 +1,6 @@
 // One constraint in full: its verdict with the evidence, its price and its equations.
-import { busyWith, button, cost, errorBox, html, typeset } from "./base.js";
+import { busyWith, button, cost, errorBox, html, typeset } from "../frontend/base.js";
+import { lightSymbols } from "../frontend/canvas.js";
 
 /** Stands for the ticked set where a constraint's text is expected. */
 export const TOGETHER = "";
@@ -26,8 +27,16 @@ function priceInWords(price) {
   if (!price) return ["The price is worked out while training is not running…"];
   if (price.error) return [price.error];
   if ("rows" in price) return ["Its price is in rows: ", html("b", {}, price.rows.toLocaleString()), " are ruled out."];
-  const table = price.table == null ? [". No price was found for a full table."] : [", ", html("b", {}, cost(price.table, 6)), " in a full table."];
-  return ["Price, alone and hard, in nats per row: ", html("b", {}, cost(price.circuit, 6)), " in this circuit", ...table];
+  const table =
+    price.table == null
+      ? [". No price was found for a full table."]
+      : [", ", html("b", {}, cost(price.table, 6)), " in a full table."];
+  return [
+    "Price, alone and hard, in nats per row: ",
+    html("b", {}, cost(price.circuit, 6)),
+    " in this circuit",
+    ...table,
+  ];
 }
 
 function equationsPane({ watch, ask, screen }) {
@@ -67,16 +76,6 @@ function equationsPane({ watch, ask, screen }) {
   return html("div", { class: "wb-algebra" }, controls, about, error, source, lines);
 }
 
-/** Pointing at anything with `data-symbol` lights all that share it, here and wherever else this is called. */
-export function lightSymbols(element, screen) {
-  const point = (symbol) => screen.dispatchEvent(new CustomEvent("wb-symbol", { detail: symbol }));
-  element.addEventListener("pointerover", ({ target }) => point(target.closest("[data-symbol]")?.dataset.symbol));
-  element.addEventListener("pointerleave", () => point(null));
-  screen.addEventListener("wb-symbol", ({ detail }) => {
-    for (const part of element.querySelectorAll("[data-symbol]")) part.classList.toggle("wb-lit", part.dataset.symbol === detail);
-  });
-}
-
 export function constraintInspector(link) {
   let subject = null;
   const [name, badge, reason, price, error] = [html("b"), html("span"), html("p"), html("p"), errorBox()];
@@ -102,6 +101,13 @@ export function constraintInspector(link) {
     price.replaceChildren(...priceInWords(prices[text]));
   });
 
-  const evidence = html("div", { class: "wb-evidence", tabindex: 0 }, html("div", { class: "wb-row" }, badge, witness), error, reason, price);
+  const evidence = html(
+    "div",
+    { class: "wb-evidence", tabindex: 0 },
+    html("div", { class: "wb-row" }, badge, witness),
+    error,
+    reason,
+    price,
+  );
   return { heading: name, element: html("div", { class: "wb-inspector" }, evidence, algebra) };
 }

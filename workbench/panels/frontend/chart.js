@@ -103,7 +103,13 @@ export function lineChart(title, { logarithmic = false, across = "step" } = {}) 
   function draw(content) {
     latest = content;
     const keys = content.series.map((line) =>
-      html("span", { title: line.title ?? line.name }, swatch(line), html("span", {}, line.name), html("b", {}, line.reading)),
+      html(
+        "span",
+        { title: line.title ?? line.name },
+        swatch(line),
+        html("span", {}, line.name),
+        html("b", {}, line.reading),
+      ),
     );
     legend.replaceChildren(html("strong", {}, content.title ?? title), ...keys);
     hint.textContent = content.series.length ? "" : content.empty;

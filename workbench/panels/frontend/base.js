@@ -1,12 +1,11 @@
-// What every panel uses. The files of this folder are joined into one module, so top-level names are shared.
+// What every panel uses.
 
 /**
- * Each panel's builder, under the name of its Python class's `name`. A builder returns elements, and gets:
+ * The default export of `NAME/panel.js` builds the panel of that name. It returns elements, and gets:
  *   watch(keys, show)       calls show(...values) now, and whenever one of those keys of the view changes
  *   ask(action, arguments)  calls the Python method; resolves to { value } or { error }
  *   screen                  the root element, on which panels send each other events
  */
-export const panels = {};
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -68,7 +67,8 @@ export const nats = (value) => (value == null ? "–" : value.toFixed(5).replace
 /** Gives a select these [value, text] options. One that has them already is left alone, so that it stays open. */
 export function fillMenu(select, options, value) {
   const key = JSON.stringify(options);
-  if (select.dataset.options !== key) select.replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
+  if (select.dataset.options !== key)
+    select.replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
   select.dataset.options = key;
   select.value = value;
 }
@@ -106,6 +106,7 @@ export function keepingFocus(container, rebuild) {
   const labelOf = (control) => control.getAttribute("aria-label");
   const focused = container.contains(document.activeElement) && labelOf(document.activeElement);
   rebuild();
-  const again = focused && [...container.querySelectorAll("[aria-label]")].find((control) => labelOf(control) === focused);
+  const again =
+    focused && [...container.querySelectorAll("[aria-label]")].find((control) => labelOf(control) === focused);
   if (again) again.focus({ preventScroll: true }), again.select?.();
 }

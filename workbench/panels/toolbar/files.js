@@ -1,5 +1,5 @@
 // The Open and Save dialogs: a browser of the kernel's folders, with uploads and downloads.
-import { busyWith, button, errorBox, fillMenu, html, labelled } from "./base.js";
+import { busyWith, button, errorBox, fillMenu, html, labelled } from "../frontend/base.js";
 
 const PIECE_BYTES = 2 ** 20;
 
@@ -10,14 +10,30 @@ function folderDialog(ask, opener, { label, verb, placeholder, extras, pick, sub
   const error = errorBox();
   const where = html("bdi");
   const list = html("div", { class: "wb-listing", role: "group", "aria-label": "Folder contents" });
-  const path = html("input", { type: "text", "aria-label": verb === "Load" ? "Path" : "File name", placeholder, spellcheck: "false" });
+  const path = html("input", {
+    type: "text",
+    "aria-label": verb === "Load" ? "Path" : "File name",
+    placeholder,
+    spellcheck: "false",
+  });
   const element = html(
     "form",
-    { class: "wb-files", role: "dialog", "aria-label": label, hidden: true, onsubmit: (event) => (event.preventDefault(), submit()) },
+    {
+      class: "wb-files",
+      role: "dialog",
+      "aria-label": label,
+      hidden: true,
+      onsubmit: (event) => (event.preventDefault(), submit()),
+    },
     html("div", { class: "wb-row" }, path, html("button", { class: "wb-primary" }, verb), button("Cancel", close)),
     error,
     extras,
-    html("div", { class: "wb-row" }, button("↑ Up", () => enter("..")), html("span", { class: "wb-where" }, where)),
+    html(
+      "div",
+      { class: "wb-row" },
+      button("↑ Up", () => enter("..")),
+      html("span", { class: "wb-where" }, where),
+    ),
     list,
   );
   element.addEventListener("keydown", (event) => event.key === "Escape" && close());
@@ -33,9 +49,15 @@ function folderDialog(ask, opener, { label, verb, placeholder, extras, pick, sub
     newest += 1;
     dialog.folder = where.textContent = listing.folder;
     const rows = listing.entries.map(({ name, kind }) =>
-      button([html("span", {}, kind === "folder" ? `${name}/` : name), html("i", {}, kind)], () => (kind === "folder" ? enter : pick)(name)),
+      button([html("span", {}, kind === "folder" ? `${name}/` : name), html("i", {}, kind)], () =>
+        (kind === "folder" ? enter : pick)(name),
+      ),
     );
-    const remark = listing.more ? `${listing.more} more: type a name above.` : rows.length ? "" : "Nothing to open here.";
+    const remark = listing.more
+      ? `${listing.more} more: type a name above.`
+      : rows.length
+        ? ""
+        : "Nothing to open here.";
     list.replaceChildren(...rows, html("p", { class: "wb-muted", hidden: !remark }, remark));
     list.scrollTop = 0;
     if (hadFocus) (rows[0] ?? path).focus();
@@ -62,7 +84,12 @@ function folderDialog(ask, opener, { label, verb, placeholder, extras, pick, sub
 }
 
 function tableOptions() {
-  const menu = (options) => html("select", {}, Object.entries({ "": "find out", ...options }).map(([value, text]) => html("option", { value }, text)));
+  const menu = (options) =>
+    html(
+      "select",
+      {},
+      Object.entries({ "": "find out", ...options }).map(([value, text]) => html("option", { value }, text)),
+    );
   const fields = {
     header: menu({ true: "names", false: "data" }),
     delimiter: menu({ ",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "bar" }),
@@ -73,10 +100,27 @@ function tableOptions() {
     missing: html("input", { type: "text", placeholder: "such as ?, -999" }),
     text: html("input", { type: "text", placeholder: "columns, such as zip, phone" }),
   };
-  const titles = ["First row", "Delimiter", "Decimal", "Skip lines", "Sheet", "Encoding", "Marks of a gap", "Keep as spelt"];
-  const words = (value) => value.split(",").map((word) => word.trim()).filter(Boolean);
+  const titles = [
+    "First row",
+    "Delimiter",
+    "Decimal",
+    "Skip lines",
+    "Sheet",
+    "Encoding",
+    "Marks of a gap",
+    "Keep as spelt",
+  ];
+  const words = (value) =>
+    value
+      .split(",")
+      .map((word) => word.trim())
+      .filter(Boolean);
   const readers = { header: JSON.parse, skip: Number, missing: words, text: words };
-  const form = html("div", { class: "wb-form" }, Object.values(fields).map((field, at) => labelled(titles[at], field)));
+  const form = html(
+    "div",
+    { class: "wb-form" },
+    Object.values(fields).map((field, at) => labelled(titles[at], field)),
+  );
   const element = html("details", {}, html("summary", {}, "How to read a table"), form);
   const given = () => Object.entries(fields).filter(([, field]) => field.value);
   return {
@@ -89,13 +133,30 @@ function tableOptions() {
 
 export function openDialog(ask, opener, opened) {
   const [heldOut, options] = [html("input", { type: "checkbox" }), tableOptions()];
-  const chooser = html("input", { type: "file", multiple: true, hidden: true, onchange: () => upload([...chooser.files]) });
+  const chooser = html("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    onchange: () => upload([...chooser.files]),
+  });
   const progress = html("span", { class: "wb-muted", role: "status" });
-  const tools = html("div", { class: "wb-row" }, button("Upload…", () => chooser.click()), chooser);
+  const tools = html(
+    "div",
+    { class: "wb-row" },
+    button("Upload…", () => chooser.click()),
+    chooser,
+  );
   tools.append(html("label", { class: "wb-field" }, heldOut, "Use the table as held-out data"), progress);
   const placeholder = "Path to a circuit, vtree, table or folder";
   const submit = () => visit(dialog.path.value);
-  const dialog = folderDialog(ask, opener, { label: "Open a file", verb: "Load", placeholder, extras: [tools, options.element], pick: visit, submit });
+  const dialog = folderDialog(ask, opener, {
+    label: "Open a file",
+    verb: "Load",
+    placeholder,
+    extras: [tools, options.element],
+    pick: visit,
+    submit,
+  });
 
   async function visit(path) {
     const request = { path, folder: dialog.folder, held_out: heldOut.checked, options: options.read() };
@@ -121,7 +182,11 @@ export function openDialog(ask, opener, opened) {
       let reply;
       for (let offset = 0; offset < Math.max(file.size, 1); offset += PIECE_BYTES) {
         progress.textContent = `Uploading, ${Math.round((100 * offset) / Math.max(file.size, 1))}%`;
-        reply = await ask("upload", { name: file.name, offset }, await file.slice(offset, offset + PIECE_BYTES).arrayBuffer());
+        reply = await ask(
+          "upload",
+          { name: file.name, offset },
+          await file.slice(offset, offset + PIECE_BYTES).arrayBuffer(),
+        );
         if (!dialog.error.report(reply)) return void (progress.textContent = "");
       }
       paths.push(reply.value);
@@ -145,10 +210,18 @@ export function saveDialog(ask, opener, saved, subjects) {
   const what = html("select", { "aria-label": "What to write", onchange: offerFormats });
   const format = html("select", { "aria-label": "Format", onchange: rename });
   const replace = button("Replace it", () => write(true), { hidden: true });
-  const toBrowser = button("Download", async () => finish(await ask("download", request())), { title: "Save through the browser instead" });
+  const toBrowser = button("Download", async () => finish(await ask("download", request())), {
+    title: "Save through the browser instead",
+  });
   const extras = html("div", { class: "wb-row" }, what, format, toBrowser, replace);
   const pick = (name) => ((dialog.path.value = name), dialog.path.focus());
-  const dialog = folderDialog(ask, opener, { label: opener.textContent, verb: "Write", extras, pick, submit: () => write(false) });
+  const dialog = folderDialog(ask, opener, {
+    label: opener.textContent,
+    verb: "Write",
+    extras,
+    pick,
+    submit: () => write(false),
+  });
   const request = () => ({ what: what.value, path: dialog.path.value });
 
   function rename() {
@@ -157,22 +230,31 @@ export function saveDialog(ask, opener, saved, subjects) {
   }
   function offerFormats() {
     const extensions = subjects[what.value][1];
-    fillMenu(format, extensions.map((extension) => [extension, extension]), extensions[0]);
+    fillMenu(
+      format,
+      extensions.map((extension) => [extension, extension]),
+      extensions[0],
+    );
     if (dialog.path.value.replace(/\.[^./]*$/, "") in subjects) dialog.path.value = "";
     rename();
   }
   function finish(reply) {
     replace.hidden = !reply.value?.exists;
     if (!dialog.error.report(reply.value?.exists ? { error: reply.value.exists } : reply)) return;
-    if (reply.value.listing) return (dialog.path.value = ""), rename(), dialog.show(reply.value.listing);
+    if (reply.value.listing) return ((dialog.path.value = ""), rename(), dialog.show(reply.value.listing));
     reply.value.files?.forEach(download);
     saved(reply);
     dialog.close();
   }
-  const write = async (overwrite) => finish(await busyWith(dialog.element, ask("save", { ...request(), folder: dialog.folder, overwrite })));
+  const write = async (overwrite) =>
+    finish(await busyWith(dialog.element, ask("save", { ...request(), folder: dialog.folder, overwrite })));
 
   dialog.path.addEventListener("input", () => (replace.hidden = true));
-  fillMenu(what, Object.entries(subjects).map(([key, [title]]) => [key, title]), Object.keys(subjects)[0]);
+  fillMenu(
+    what,
+    Object.entries(subjects).map(([key, [title]]) => [key, title]),
+    Object.keys(subjects)[0],
+  );
   offerFormats();
   return dialog;
 }

@@ -1,4 +1,15 @@
-import { brief, busyWith, button, constraintLine, cost, errorBox, html, labelled, panels, swatch, typeset } from "./base.js";
+import {
+  brief,
+  busyWith,
+  button,
+  constraintLine,
+  cost,
+  errorBox,
+  html,
+  labelled,
+  swatch,
+  typeset,
+} from "../frontend/base.js";
 import { constraintDrawer } from "./drawer.js";
 import { showVerdict, TOGETHER } from "./inspection.js";
 
@@ -34,7 +45,10 @@ function constraintRow(text, ask, drawer) {
   const open = () => drawer.inspect(text);
   const [verdict, price] = [button("", open), html("span", { class: "wb-muted wb-cost" })];
   const equations = button("Equations", open, { class: "wb-quiet", "aria-label": `Equations of ${text}` });
-  const [clash, estimate] = [html("span", { class: "wb-clash", hidden: true }, "in conflict"), html("span", { class: "wb-muted" })];
+  const [clash, estimate] = [
+    html("span", { class: "wb-clash", hidden: true }, "in conflict"),
+    html("span", { class: "wb-muted" }),
+  ];
 
   const row = html(
     "li",
@@ -47,7 +61,15 @@ function constraintRow(text, ask, drawer) {
       value,
       button("×", () => ask("remove", { text }), { class: "wb-quiet", "aria-label": `Remove ${text}` }),
     ),
-    html("div", { class: "wb-row wb-details" }, strength, weightField, verdict, key, html("span", { class: "wb-meter" }, bar)),
+    html(
+      "div",
+      { class: "wb-row wb-details" },
+      strength,
+      weightField,
+      verdict,
+      key,
+      html("span", { class: "wb-meter" }, bar),
+    ),
     html("div", { class: "wb-findings" }, price, equations, estimate),
     error,
     readingError,
@@ -71,7 +93,9 @@ function constraintRow(text, ask, drawer) {
     const sign = sampled ? "≈ " : amount != null && amount <= SATISFIED ? "✓ " : "";
     value.textContent = reading ? sign + brief(amount) : "…";
     estimate.hidden = !sampled;
-    estimate.textContent = sampled ? `The violation is an estimate, with standard error ${brief(reading.standard_error)}.` : "";
+    estimate.textContent = sampled
+      ? `The violation is an estimate, with standard error ${brief(reading.standard_error)}.`
+      : "";
     value.dataset.value = amount ?? "";
     bar.style.width = `${100 * Math.min(Math.max(1 - Math.log(amount || SATISFIED) / Math.log(SATISFIED), 0), 1)}%`;
   };
@@ -85,7 +109,7 @@ function constraintRow(text, ask, drawer) {
   return row;
 }
 
-panels.constraints = (link) => {
+export default function constraintsPanel(link) {
   const { watch, ask } = link;
   const drawer = constraintDrawer(link, () => (list.scrollTop = list.scrollHeight));
   let rows = new Map();
@@ -120,7 +144,9 @@ panels.constraints = (link) => {
   watch(["readings", "entries"], (readings) => rows.forEach((row, text) => row.measure(readings[text])));
   watch(["verdicts", "prices", "entries"], (verdicts, prices) => {
     const conflict = verdicts[TOGETHER]?.conflict ?? [];
-    rows.forEach((row, text) => row.appraise(verdicts[text], prices[text], conflict.length > 1 && conflict.includes(text)));
+    rows.forEach((row, text) =>
+      row.appraise(verdicts[text], prices[text], conflict.length > 1 && conflict.includes(text)),
+    );
     together.hidden = !(TOGETHER in verdicts);
     showVerdict(jointVerdict, verdicts[TOGETHER]);
   });
@@ -132,4 +158,4 @@ panels.constraints = (link) => {
 
   const heading = html("div", { class: "wb-list-heading wb-muted" }, "violation");
   return [heading, list, together, html("div", { class: "wb-adding" }, form, error, hints)];
-};
+}

@@ -13,7 +13,12 @@ const GLIDE = { duration: 200, easing: "ease-out" };
 export function viewport(label, onpick, ondrag = () => null) {
   const sheet = html("div", { class: "wb-sheet" });
   const band = svg("path");
-  const element = html("div", { class: "wb-viewport", tabindex: 0, role: "group", "aria-label": label }, sheet, svg("svg", { class: "wb-band" }, band));
+  const element = html(
+    "div",
+    { class: "wb-viewport", tabindex: 0, role: "group", "aria-label": label },
+    sheet,
+    svg("svg", { class: "wb-band" }, band),
+  );
   let [x, y, scale, fitted] = [0, 0, 1, true];
   let drag = null;
 
@@ -55,7 +60,15 @@ export function viewport(label, onpick, ondrag = () => null) {
   });
   element.addEventListener("pointerdown", (event) => {
     if (event.button !== 0 || event.target.matches("input")) return;
-    drag = { left: event.clientX, top: event.clientY, x, y, target: event.target, moved: false, drop: ondrag(event.target) };
+    drag = {
+      left: event.clientX,
+      top: event.clientY,
+      x,
+      y,
+      target: event.target,
+      moved: false,
+      drop: ondrag(event.target),
+    };
     element.setPointerCapture(event.pointerId);
   });
   element.addEventListener("pointermove", (event) => {
@@ -97,7 +110,10 @@ export function viewport(label, onpick, ondrag = () => null) {
     const nodes = () => [...sheet.querySelectorAll(".node:not(.indicator, .rest)")];
     const places = new Map(nodes().map((node) => [node.dataset.id, node.getBoundingClientRect()]));
     sheet.innerHTML = markup;
-    const [was, now] = [places.get(before(anchor)), sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect()];
+    const [was, now] = [
+      places.get(before(anchor)),
+      sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect(),
+    ];
     if (!fitted && was && now) place(x + was.x - now.x, y + was.y - now.y, scale);
     else fit();
     if (matchMedia("(prefers-reduced-motion: reduce)").matches || !element.offsetWidth) return;
@@ -105,9 +121,13 @@ export function viewport(label, onpick, ondrag = () => null) {
     const glides = moves.filter(([, from, to]) => from && Math.hypot(from.x - to.x, from.y - to.y) > 3);
     for (const [node, from, to] of glides) {
       const unit = node.getScreenCTM().a;
-      node.animate({ transform: [`translate(${(from.x - to.x) / unit}px, ${(from.y - to.y) / unit}px)`, "none"] }, GLIDE);
+      node.animate(
+        { transform: [`translate(${(from.x - to.x) / unit}px, ${(from.y - to.y) / unit}px)`, "none"] },
+        GLIDE,
+      );
     }
-    if (glides.length) for (const line of sheet.querySelectorAll(".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
+    if (glides.length)
+      for (const line of sheet.querySelectorAll(".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
   }
 
   return { element, sheet, show, fit, zoomIn, zoomOut };

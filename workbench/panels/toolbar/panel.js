@@ -1,7 +1,7 @@
-import { busyWith, button, errorBox, html, labelled, panels } from "./base.js";
+import { busyWith, button, errorBox, html, labelled } from "../frontend/base.js";
 import { openDialog, saveDialog } from "./files.js";
 
-panels.toolbar = ({ watch, ask, screen }) => {
+export default function toolbarPanel({ watch, ask, screen }) {
   const error = errorBox();
   const notice = html("span");
   const noticeBar = html("div", { class: "wb-banner", role: "status", hidden: true }, notice);
@@ -19,7 +19,9 @@ panels.toolbar = ({ watch, ask, screen }) => {
   const open = button("Open", () => browser.toggle(), { "aria-haspopup": "dialog", "data-control": "files" });
   const browser = openDialog(ask, open, conclude);
   const writers = { Save: null, Export: null };
-  const [save, exports] = Object.keys(writers).map((name) => button(name, () => writers[name].toggle(), { "aria-haspopup": "dialog", "data-control": "files" }));
+  const [save, exports] = Object.keys(writers).map((name) =>
+    button(name, () => writers[name].toggle(), { "aria-haspopup": "dialog", "data-control": "files" }),
+  );
   watch(["subjects"], ({ workbench, ...others }) => {
     writers.Save = saveDialog(ask, save, conclude, { workbench });
     writers.Export = saveDialog(ask, exports, conclude, others);
@@ -27,7 +29,12 @@ panels.toolbar = ({ watch, ask, screen }) => {
   screen.addEventListener("wb-open", browser.toggle);
   const travel = { undo: button("Undo", () => run("undo")), redo: button("Redo", () => run("redo")) };
   const script = button("Copy as Python", copyScript, { "data-control": "script" });
-  const scriptText = html("textarea", { class: "wb-script", readonly: true, hidden: true, "aria-label": "Python script" });
+  const scriptText = html("textarea", {
+    class: "wb-script",
+    readonly: true,
+    hidden: true,
+    "aria-label": "Python script",
+  });
   async function copyScript() {
     const reply = await busyWith(bar, ask("script"));
     if (!reply.value) return conclude(reply);
@@ -42,7 +49,12 @@ panels.toolbar = ({ watch, ask, screen }) => {
   }
   screen.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("input[type=text], textarea")) return;
+    if (
+      !(event.ctrlKey || event.metaKey) ||
+      !["z", "y"].includes(key) ||
+      event.target.matches("input[type=text], textarea")
+    )
+      return;
     event.preventDefault();
     run(key === "y" || event.shiftKey ? "redo" : "undo");
   });
@@ -51,11 +63,24 @@ panels.toolbar = ({ watch, ask, screen }) => {
     recoveryBar.hidden = !time && !error;
     const when = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     const text = error || `There is unsaved work from ${when}${count > 1 ? `, and ${count - 1} older` : ""}.`;
-    const choices = error ? [] : ["Recover", "Discard"].map((name) => button(name, () => run(name.toLowerCase()), { class: "wb-quiet" }));
+    const choices = error
+      ? []
+      : ["Recover", "Discard"].map((name) => button(name, () => run(name.toLowerCase()), { class: "wb-quiet" }));
     recoveryBar.replaceChildren(html("span", {}, text), ...choices);
   });
   const contents = html("div", { class: "wb-contents" });
-  const bar = html("div", { class: "wb-bar" }, labelled("Example", picker, "examples"), open, save, exports, script, travel.undo, travel.redo, contents);
+  const bar = html(
+    "div",
+    { class: "wb-bar" },
+    labelled("Example", picker, "examples"),
+    open,
+    save,
+    exports,
+    script,
+    travel.undo,
+    travel.redo,
+    contents,
+  );
   const needsBar = html("div", { class: "wb-banner wb-needs", role: "status" });
 
   watch(["examples", "example"], (names, chosen) => {
@@ -73,15 +98,30 @@ panels.toolbar = ({ watch, ask, screen }) => {
 
   watch(["contents"], ({ circuit, table, valid }) => {
     const fact = (name, value) => html("span", { title: value }, `${name} `, html("b", {}, value));
-    const drop = valid && button("×", () => run("drop_held_out"), { class: "wb-quiet", "aria-label": "Close held-out data", title: "Stop holding rows out" });
-    const data = html("div", { class: "wb-row" }, fact("data", table ?? "none"), valid && html("span", { title: valid }, "+ held out"), drop);
+    const drop =
+      valid &&
+      button("×", () => run("drop_held_out"), {
+        class: "wb-quiet",
+        "aria-label": "Close held-out data",
+        title: "Stop holding rows out",
+      });
+    const data = html(
+      "div",
+      { class: "wb-row" },
+      fact("data", table ?? "none"),
+      valid && html("span", { title: valid }, "+ held out"),
+      drop,
+    );
     contents.replaceChildren(fact("circuit", circuit), data);
   });
 
   watch(["needs"], (needs) => {
     needsBar.hidden = !needs;
     if (!needs) return needsBar.replaceChildren();
-    needsBar.replaceChildren(html("span", {}, needs.text), button("Sample it instead", () => run("sample"), { class: "wb-quiet" }));
+    needsBar.replaceChildren(
+      html("span", {}, needs.text),
+      button("Sample it instead", () => run("sample"), { class: "wb-quiet" }),
+    );
     if (!needs.detail) return;
     needsBar.append(
       button("Why?", () => error.report(error.hidden ? { error: needs.detail } : {}), { class: "wb-quiet" }),
@@ -89,5 +129,15 @@ panels.toolbar = ({ watch, ask, screen }) => {
     );
   });
 
-  return [bar, browser.element, writers.Save.element, writers.Export.element, recoveryBar, needsBar, noticeBar, scriptText, error];
-};
+  return [
+    bar,
+    browser.element,
+    writers.Save.element,
+    writers.Export.element,
+    recoveryBar,
+    needsBar,
+    noticeBar,
+    scriptText,
+    error,
+  ];
+}

@@ -1,5 +1,5 @@
 // The wide space for the picker and the equations. It takes the place of the curves while it is open.
-import { button, html } from "./base.js";
+import { button, html } from "../frontend/base.js";
 import { constraintInspector } from "./inspection.js";
 import { constraintPicker } from "./picker.js";
 
@@ -10,7 +10,13 @@ export function constraintDrawer(link, onadded) {
   const heading = html("div", { class: "wb-row wb-drawer-heading" }, picker.heading, inspector.heading);
   heading.append(button("Close", close));
   const onkeydown = ({ key }) => key === "Escape" && close();
-  const drawer = html("section", { class: "wb-drawer", tabindex: -1, onkeydown }, heading, picker.element, inspector.element);
+  const drawer = html(
+    "section",
+    { class: "wb-drawer", tabindex: -1, onkeydown },
+    heading,
+    picker.element,
+    inspector.element,
+  );
   let [showing, opener] = [null, null];
 
   function show(part, { symbols = false } = {}) {

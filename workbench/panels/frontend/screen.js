@@ -1,5 +1,5 @@
 // Builds the panels that the widget lists, and arranges them.
-import { button, html, panels } from "./base.js";
+import { button, html } from "./base.js";
 
 /** False if the kernel has gone. */
 function sent(model, message, buffers = []) {
@@ -85,7 +85,7 @@ function restoreEnter(event) {
   field.focus();
 }
 
-function render({ model, el }) {
+export function render(builders, { model, el }) {
   const { panels: outline, whole, show = [], hide = [] } = model.get("_outline");
   const alone = !whole;
   const screen = html("div", { class: alone ? "wb wb-alone" : "wb wb-whole" });
@@ -97,19 +97,26 @@ function render({ model, el }) {
 
   const built = outline.map((panel) => {
     const attributes = { class: `wb-panel wb-${panel.name}`, "aria-label": `${panel.title} panel` };
-    return { ...panel, element: html("section", attributes, panels[panel.name](linkTo(panel.name))) };
+    return { ...panel, element: html("section", attributes, builders[panel.name](linkTo(panel.name))) };
   });
   for (const name of ["top", "stage", "side", "bottom"]) {
     const members = built.filter((panel) => panel.region === name);
     screen.classList.toggle(`wb-no-${name}`, !members.length);
     if (!members.length) continue;
-    const region = html("div", { class: `wb-region wb-${name}` }, members.map((panel) => panel.element));
+    const region = html(
+      "div",
+      { class: `wb-region wb-${name}` },
+      members.map((panel) => panel.element),
+    );
     if (!alone && (name === "stage" || name === "side")) region.prepend(tabStrip(screen, region, members));
     screen.append(region);
   }
   screen.addEventListener("wb-shown", () => {
     const showing = (region) => screen.querySelector(`:scope > .wb-${region}`)?.dataset.showing;
-    screen.classList.toggle("wb-tall-stage", ["data", "vtree"].includes(showing("stage")) && !["learn", "query"].includes(showing("side")));
+    screen.classList.toggle(
+      "wb-tall-stage",
+      ["data", "vtree"].includes(showing("stage")) && !["learn", "query"].includes(showing("side")),
+    );
   });
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const detail of show) screen.dispatchEvent(new CustomEvent("wb-show", { detail }));
@@ -119,5 +126,3 @@ function render({ model, el }) {
   window.addEventListener("pagehide", leave, { signal: removal.signal });
   return leave;
 }
-
-export default { render };
