@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.screen import open_lab
 from tests.browser.lab import Lab
-from workbench.engine.document import Document
 from workbench.engine.learning.records import Step
-from workbench.panels import trainer
+from workbench.workspace.document import Document
+from workbench.workspace.jobs import training
 
 MINUTES, TOGGLE_SECONDS, STEP_SECONDS = 60, 30, 0.08
 CELL = """import psutil, workbench as wb
@@ -20,7 +20,7 @@ bench"""
 
 def never_converge() -> None:
     """Real runs end in seconds, so this solves the same problem again and again, a step for each frame."""
-    real = trainer.steps_for
+    real = training.steps_for
 
     def endless(document: Document) -> Iterator[Step]:
         while True:
@@ -29,7 +29,7 @@ def never_converge() -> None:
                     time.sleep(STEP_SECONDS)
                     yield step
 
-    trainer.steps_for = endless
+    training.steps_for = endless
 
 
 def measure(lab: Lab) -> None:
@@ -43,7 +43,7 @@ def measure(lab: Lab) -> None:
             screen.get_by_role("checkbox", name="admit _|_ gender | dept", exact=True).click()
         tools.send("HeapProfiler.collectGarbage")
         heap, nodes = tools.send("Runtime.getHeapUsage")["usedSize"], tools.send("Memory.getDOMCounters")["nodes"]
-        step, kernel = lab.evaluate("[bench._state.trainer.trace.step, psutil.Process().memory_info().rss]")
+        step, kernel = lab.evaluate("[bench._workspace.training.trace.step, psutil.Process().memory_info().rss]")
         print(
             f"{minutes:g} min, step {step:,}: kernel {kernel / 1e6:.0f} MB, page {heap / 1e6:.0f} MB, {nodes:,} nodes",
             flush=True,

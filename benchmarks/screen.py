@@ -44,7 +44,7 @@ def measure(lab: Lab, plants: Path) -> None:
     screen, seconds = first_view(lab, 0)
     print(f"first cell: {seconds:.2f} s")
     # Slow steps keep the run going, so that each toggle meets live training.
-    lab.evaluate("setattr(bench._state.trainer, 'first_step_seconds', 1e4)")
+    lab.evaluate("setattr(bench._workspace.training, 'first_step_seconds', 1e4)")
     screen.get_by_role("checkbox", name="admit _|_ gender", exact=True).check()
     screen.get_by_role("button", name="Train", exact=True).click()
     screen.get_by_text("Training, step 1").wait_for()

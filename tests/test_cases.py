@@ -10,10 +10,11 @@ import pytest
 
 import workbench as wb
 from tests.engine.circuits.test_cases import right_linear_bits
-from tests.files.test_native import assert_same_circuit
 from tests.panels.conftest import drive  # noqa: F401
+from tests.workspace.test_storage import assert_same_circuit
 from workbench.engine.learning.records import Step
-from workbench.panels import opening, trainer
+from workbench.workspace import opening
+from workbench.workspace.jobs import training
 
 AWKWARD = ["age:30", 'a"b', "x<5", "größe", "<b>", "$x$", "=1+1", r"\input{x}%", "[_^~#&"]
 
@@ -73,7 +74,7 @@ def test_a_large_drawing_edited_twice_is_collapsed_and_leaves_no_process(drive, 
     before, circuit = psutil.Process().children(), wb.load(data / "circuits/model-zoo/plants.psdd.gz")
     driver = drive(circuit)
     for vtree in (wb.Vtree.balanced(circuit.variables), circuit.vtree):
-        driver.state.edit("a vtree", lambda document, vtree=vtree: opening.with_vtree(document, vtree))
+        driver.workspace.edit("a vtree", lambda document, vtree=vtree: opening.with_vtree(document, vtree))
     driver.wait()
     assert 0 < driver.bench.circuit_svg.count('class="node') < 300
     assert "collapsed" in driver.bench.circuit_svg
@@ -86,15 +87,15 @@ def test_a_run_of_a_million_steps_pauses_answers_and_resumes(drive, monkeypatch)
     def steps(document):
         return (Step(next(taken), -1.0, lambda: document.circuit) for _ in range(10**6))
 
-    monkeypatch.setattr(trainer, "steps_for", steps)
+    monkeypatch.setattr(training, "steps_for", steps)
     driver = drive()
-    monkeypatch.setattr(driver.trainer, "_fitting_freely", lambda *_: lambda: None)
+    monkeypatch.setattr(driver.training, "_fitting_freely", lambda *_: lambda: None)
     for goal in (200, 400):
         driver.training_panel.train()
-        driver.wait(lambda goal=goal: driver.trainer.trace.step > goal)
-        with driver.state.lock:
+        driver.wait(lambda goal=goal: driver.training.trace.step > goal)
+        with driver.workspace.lock:
             driver.training_panel.pause()
-            paused_at = driver.trainer.trace.step
+            paused_at = driver.training.trace.step
         driver.wait()
-        assert driver.trainer.trace.step == paused_at < 10**6
+        assert driver.training.trace.step == paused_at < 10**6
         assert driver.bench.circuit.prob("dept=A") == pytest.approx(933 / 4526)

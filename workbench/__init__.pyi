@@ -1,3 +1,5 @@
+from .drafts.finishing import smooth as smooth
+from .drafts.text import parse_circuit as parse_circuit
 from .engine.circuits.circuit import Circuit as Circuit
 from .engine.circuits.compiling import compile_formula as compile_formula
 from .engine.circuits.examples import example as example
@@ -16,8 +18,6 @@ from .engine.constraints.templates import equalised_odds as equalised_odds
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial
 from .engine.definability.verdicts import definability as definability
-from .engine.drafts.finishing import smooth as smooth
-from .engine.drafts.text import parse_circuit as parse_circuit
 from .engine.errors import LimitError as LimitError
 from .engine.errors import StructureError as StructureError
 from .engine.errors import WorkbenchError as WorkbenchError

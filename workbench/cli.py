@@ -75,12 +75,13 @@ def _app(file: str | None, voila_options: list[str]) -> None:
         f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\nimport workbench as wb\n"
     )
     if file is not None:
-        from workbench.files.loading import holds_model, read_model
+        from workbench.files.loading import holds_model
         from workbench.files.source import Source
         from workbench.files.tables.reading import read_table
+        from workbench.workspace.storage.documents import read_file
 
         is_model = holds_model(Source(file))
-        found = read_model(file) if is_model else read_table(file)
+        found = read_file(file) if is_model else read_table(file)
         if type(found).__name__ == "Vtree":
             raise WorkbenchError(f"{file} is a vtree. Give a saved workbench, a circuit or a table.")
         opened = f"wb.load({file!r})" if is_model else f"table=wb.read_table({file!r})"

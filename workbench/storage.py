@@ -7,16 +7,16 @@ import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
-from workbench.engine.document import Document
 from workbench.engine.errors import WorkbenchError, check_choice, shorten
 from workbench.engine.learning.records import Run
 from workbench.engine.tables.encoding import as_frame
-from workbench.files.loading import read_model
 from workbench.files.saving import write_file, write_model
 from workbench.files.source import PathLike, as_path, without_gz
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
 from workbench.views.draw import draw
 from workbench.views.drawing import PICTURE_EXTENSIONS, Drawing
+from workbench.workspace.document import Document
+from workbench.workspace.storage.documents import read_file, write_document
 
 _FIGURE_EXTENSIONS = (".svg", ".pdf", ".png")
 
@@ -27,7 +27,7 @@ def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
     Where a format numbers its variables, number k is called Xk. Without `vtree`, a circuit takes the one beside it,
     or else one is inferred.
     """
-    found = read_model(path, vtree)
+    found = read_file(path, vtree)
     if isinstance(found, Document):
         from workbench.panels.screen import Workbench
 
@@ -50,7 +50,9 @@ def save(subject: Any, path: PathLike) -> None:
         subject = draw(subject)
     if isinstance(subject, Drawing):
         subject.save(target)
-    elif isinstance(subject, Circuit | Vtree | Document):
+    elif isinstance(subject, Document):
+        write_document(subject, target)
+    elif isinstance(subject, Circuit | Vtree):
         write_model(subject, target)
     elif hasattr(subject, "savefig"):
         check_choice(f"The extension of {target.name!r}", extension, _FIGURE_EXTENSIONS)

@@ -189,7 +189,7 @@ def test_typed_text_is_drawn_smoothed_and_recovered_after_a_restart(lab):
     board.page.keyboard.press("p")
     expect(board.root.locator(".wb-problems")).to_contain_text("has no children")
     drawn = text.input_value()
-    assert lab.evaluate("bench._state.wait(timeout=60)")
+    assert lab.evaluate("bench._workspace.wait(timeout=60)")
     board = restart(lab)
     board.press("Recover")
     board.tab("Edit")
@@ -204,13 +204,15 @@ def test_two_workbenches_keep_apart_and_running_a_cell_again_leaves_nothing(lab)
     second.press("X1=1")
     expect(second.root).to_contain_text("observed: 0.69")
     expect(first.root.locator(".wb-value")).to_have_count(0)
-    lab.evaluate("[setattr(bench._state.trainer, 'first_step_seconds', 1e4), globals().update(old=bench._state)]")
+    lab.evaluate(
+        "[setattr(bench._workspace.training, 'first_step_seconds', 1e4), globals().update(old=bench._workspace)]"
+    )
     first.box("admit _|_ gender").check()
     first.start_training()
-    assert lab.evaluate("other._state.trainer.phase") == "ready"
+    assert lab.evaluate("other._workspace.training.phase") == "ready"
     expect(Board(lab.run_cell(0)).status).to_have_attribute("data-phase", "ready")
-    assert lab.evaluate("[state.wait(timeout=60) for state in (old, bench._state, other._state)]") == [True] * 3
-    assert lab.evaluate("[old.trainer.phase, __import__('psutil').Process().children()]") == ["paused", []]
+    assert lab.evaluate("[state.wait(timeout=60) for state in (old, bench._workspace, other._workspace)]") == [True] * 3
+    assert lab.evaluate("[old.training.phase, __import__('psutil').Process().children()]") == ["paused", []]
 
 
 @pytest.mark.parametrize("theme", ["Light", "Dark"])

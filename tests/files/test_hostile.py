@@ -12,9 +12,9 @@ import sys
 import pytest
 
 import workbench as wb
-from tests.files.test_native import SAVED
 from tests.files.test_tables import ARFF, EUROPEAN, EXPECTED, QUOTED
-from workbench.files.loading import read_model
+from tests.workspace.test_storage import SAVED
+from workbench.workspace.storage.documents import read_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")
 
@@ -102,7 +102,7 @@ def test_a_damaged_workbench_is_refused_or_can_be_saved_again(tmp_path):
     for _ in range(4 * ROUNDS):
         (tmp_path / "a.json").write_text(with_another_value(text, chance))
         try:
-            found = read_model(tmp_path / "a.json")
+            found = read_file(tmp_path / "a.json")
         except wb.WorkbenchError:
             refused += 1
         else:

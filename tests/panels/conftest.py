@@ -4,16 +4,16 @@ import workbench as wb
 
 
 class Driver:
-    """A workbench's panels and state, without a browser and without pacing."""
+    """A workbench's panels and workspace, without a browser and without pacing."""
 
     def __init__(self, bench):
-        self.bench, self.state = bench, bench._state
-        self.trainer = self.state.trainer
-        self.trainer.first_step_seconds = self.state.grower.first_edit_seconds = 0
+        self.bench, self.workspace = bench, bench._workspace
+        self.training = self.workspace.training
+        self.training.first_step_seconds = self.workspace.learning.first_edit_seconds = 0
         vars(self).update({f"{name}_panel": panel for name, panel in bench._panels.items()})
 
     def wait(self, until=None):
-        assert self.state.wait(until, timeout=120)
+        assert self.workspace.wait(until, timeout=120)
 
     def train(self):
         self.training_panel.train()

@@ -6,8 +6,8 @@ import pytest
 import sympy
 
 import workbench as wb
-from workbench.panels import appraisal
-from workbench.panels.inspection import FORMS
+from workbench.panels.constraints import verdicts
+from workbench.panels.constraints.equations import FORMS
 from workbench.views.algebra import typeset
 
 PARITY = "admit _|_ gender"
@@ -23,7 +23,7 @@ def test_findings_match_the_mutual_information_and_outlast_training(drive, monke
     driver = drive(constraints=[PARITY])
     bench = appraised(driver)
     assert bench.constraints_prices[PARITY] == pytest.approx({"circuit": 0.01032362, "table": 0.01032362}, abs=1e-6)
-    monkeypatch.setattr(appraisal, "_verdict", lambda *_: 1 / 0)
+    monkeypatch.setattr(verdicts, "_verdict", lambda *_: 1 / 0)
     driver.train()
     assert bench.constraints_verdicts[PARITY]["verdict"] == "attainable"
 
@@ -33,12 +33,12 @@ def test_only_the_conflicting_subset_is_named_and_a_witness_can_be_undone(drive)
     driver = drive(wb.example("canonical"), None, texts)
     bench = appraised(driver)
     before = bench.circuit
-    assert bench.constraints_verdicts[appraisal.TOGETHER]["conflict"] == texts[::2]
+    assert bench.constraints_verdicts[verdicts.TOGETHER]["conflict"] == texts[::2]
     with pytest.raises(wb.WorkbenchError, match="no witness"):
-        driver.constraints_panel.load_witness(appraisal.TOGETHER)
+        driver.constraints_panel.load_witness(verdicts.TOGETHER)
     driver.constraints_panel.load_witness(texts[0])
     assert bench.circuit.prob({"X1": 1}) == pytest.approx(0.3)
-    driver.state.undo()
+    driver.workspace.undo()
     assert bench.circuit is before
 
 

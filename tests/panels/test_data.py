@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.engine.document import Data
-from workbench.panels import opening
+from workbench.workspace import opening
+from workbench.workspace.document import Data
 
 ROWS = "id,age,smoker,n\n" + "".join(f"p{k},{20 + k / 2},{['no', 'yes', 'Y'][k % 3]},{1 + k % 2}\n" for k in range(60))
 
@@ -42,28 +42,28 @@ def test_corrections_are_the_public_calls_and_can_be_undone(driver, tmp_path):
         wb.Column("age", cuts=[30, 40]),
     ]
     train, held = wb.hold_out(wb.prepare(raw, [*corrections, wb.Column("n", "counts")]), 0.2)
-    pd.testing.assert_frame_equal(driver.state.document.table.frame, train)
-    pd.testing.assert_frame_equal(driver.state.document.valid.frame, held)
+    pd.testing.assert_frame_equal(driver.workspace.document.table.frame, train)
+    pd.testing.assert_frame_equal(driver.workspace.document.valid.frame, held)
     assert (len(train), len(held), list(train)) == (72, 18, ["age", "smoker"])
     assert columns(driver)["age"]["summary"] == "up to 30, 30 to 40, over 40"
     driver.toolbar_panel.model_table()
     assert driver.train()["phase"] == "finished"
     assert driver.bench.training_curves["points"][-1]["valid"] < 0
     for _ in range(7):
-        driver.state.undo()
-    pd.testing.assert_frame_equal(driver.state.document.table.frame, raw)
+        driver.workspace.undo()
+    pd.testing.assert_frame_equal(driver.workspace.document.table.frame, raw)
 
 
 def test_bins_of_equal_size_or_by_the_class(driver):
     driver.data_panel.set_bins("age", "4")
-    assert driver.state.document.table.frame["age"].value_counts().tolist() == [15] * 4
+    assert driver.workspace.document.table.frame["age"].value_counts().tolist() == [15] * 4
     driver.learn_panel.choose("target", "smoker")
     driver.data_panel.set_bins("age", "class")
     assert columns(driver)["age"]["cuts"] == []
 
 
 def test_bad_corrections_change_nothing(driver):
-    before, panel = driver.state.document, driver.data_panel
+    before, panel = driver.workspace.document, driver.data_panel
     mistakes = {
         "whole numbers": lambda: panel.set_kind("age", "counts"),
         "not all numbers": lambda: panel.set_bins("smoker", "3"),
@@ -74,7 +74,7 @@ def test_bad_corrections_change_nothing(driver):
     for message, mistake in mistakes.items():
         with pytest.raises(wb.WorkbenchError, match=message):
             mistake()
-    assert driver.state.document is before
+    assert driver.workspace.document is before
 
 
 def test_an_upload_arrives_in_pieces_and_is_gone_after_closing(drive):
@@ -85,7 +85,7 @@ def test_an_upload_arrives_in_pieces_and_is_gone_after_closing(drive):
     with pytest.raises(wb.WorkbenchError, match="lost"):
         toolbar.upload("people.csv", 7, b"x")
     toolbar.open(path)
-    assert (len(driver.state.document.table.frame), driver.state.document.table.origin) == (60, None)
+    assert (len(driver.workspace.document.table.frame), driver.workspace.document.table.origin) == (60, None)
     driver.bench.close()
     with pytest.raises(wb.WorkbenchError, match="no file"):
         wb.read_table(path)
@@ -112,7 +112,7 @@ def test_a_first_circuit_says_what_it_binned_and_left_out(drive):
         {"id": range(1000, 1060), "age": [k * k / 7 for k in range(60)], "blank": None, "sick": [0, 1] * 30}
     )
     driver = drive()
-    driver.state.edit("opening", lambda document: opening.with_table(document, Data("raw", table), held_out=False))
+    driver.workspace.edit("opening", lambda document: opening.with_table(document, Data("raw", table), held_out=False))
     assert "Binned age. Left out id, blank," in driver.toolbar_panel.model_table()["notice"]
     assert [variable.name for variable in driver.bench.circuit.variables] == ["age", "sick"]
     assert driver.train()["notes"] == []

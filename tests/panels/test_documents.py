@@ -3,14 +3,14 @@
 import pytest
 
 import workbench as wb
-from workbench.engine.document import Entry
+from workbench.workspace.document import Entry
 
 PARITY = "admit _|_ gender"
 
 
 def test_constraints_passed_in_start_ticked_and_are_hard_unless_weighted(drive):
     driver = drive(table=wb.dataset("berkeley"), constraints=[PARITY, wb.Constraint("admit _|_ dept", weight=3)])
-    document = driver.state.document
+    document = driver.workspace.document
     assert document.constraints == (Entry(PARITY), Entry("admit _|_ dept", hard=False, weight=3))
     assert document.settings.smoothing == 1
 
@@ -30,18 +30,18 @@ def test_bad_arguments_are_refused_at_once(arguments, culprit):
 
 def test_a_circuit_opens_before_its_data_and_undo_brings_the_old_work_back(drive, data):
     driver = drive(constraints=[PARITY])
-    before = driver.state.document
+    before = driver.workspace.document
     reply = driver.toolbar_panel.open("model-zoo/nltcs.psdd", str(data / "circuits"))
     driver.wait()
     assert PARITY in reply["notice"]
     assert "X1, X2" in driver.bench.toolbar_needs["text"]
-    assert driver.state.document.settings.smoothing == 1
+    assert driver.workspace.document.settings.smoothing == 1
     driver.toolbar_panel.open(str(data / "density" / "nltcs.train.data.gz"))
     driver.wait()
     assert driver.bench.toolbar_needs is None
-    driver.state.undo()
-    driver.state.undo()
-    assert driver.state.document == before
+    driver.workspace.undo()
+    driver.workspace.undo()
+    assert driver.workspace.document == before
 
 
 def test_a_table_of_ones_own_gets_a_full_table_and_held_out_rows(drive, tmp_path):
@@ -65,7 +65,7 @@ def test_mistakes_name_their_cause_and_change_nothing(drive, tmp_path):
     (tmp_path / "other.csv").write_text("a,b\n1,2\n")
     (tmp_path / "other.vtree").write_text("vtree 1\nL 0 1\n")
     driver = drive()
-    before, toolbar, constraints = driver.state.document, driver.toolbar_panel, driver.constraints_panel
+    before, toolbar, constraints = driver.workspace.document, driver.toolbar_panel, driver.constraints_panel
     mistakes = {
         "gendr": lambda: constraints.add("admit _|_ gendr"),
         "weight": lambda: constraints.change(PARITY, weight=None),
@@ -80,8 +80,8 @@ def test_mistakes_name_their_cause_and_change_nothing(drive, tmp_path):
     for culprit, mistake in mistakes.items():
         with pytest.raises(wb.WorkbenchError, match=culprit):
             mistake()
-    assert driver.state.document is before
-    assert not driver.state.past
+    assert driver.workspace.document is before
+    assert not driver.workspace.past
 
 
 def test_a_panel_alone_follows_its_own_workbench_only(drive):

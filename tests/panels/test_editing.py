@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from tests.engine.drafts.test_drafts import AWKWARD
+from tests.drafts.test_drafts import AWKWARD
 from tests.oracle import joint
-from workbench.engine.drafts.draft import Draft
-from workbench.engine.drafts.finishing import problems
-from workbench.engine.drafts.text import draft_text
-from workbench.files.loading import read_model
+from workbench.drafts.draft import Draft
+from workbench.drafts.finishing import problems
+from workbench.drafts.text import draft_text
 from workbench.views.circuit_graph import STYLES
+from workbench.workspace.storage.documents import read_file
 
 
 def drawn(document):
@@ -19,10 +19,10 @@ def drawn(document):
 
 
 def random_edit(driver, chance):
-    edit, draft = driver.edit_panel, drawn(driver.state.document)
+    edit, draft = driver.edit_panel, drawn(driver.workspace.document)
     one, other = (chance.choice([*draft.pieces, 999]) for _ in range(2))
     name, position = chance.choice(["X1", "X2", "hue"]), chance.randrange(3)
-    vtree = draft.vtree or driver.state.document.circuit.vtree
+    vtree = draft.vtree or driver.workspace.document.circuit.vtree
     return chance.choice(
         [
             lambda: edit.declare(chance.choice(["X1", "X2", "hue: red, green, blue", " "])),
@@ -48,33 +48,33 @@ def random_edit(driver, chance):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_with_undo_and_redo_never_corrupt_the_state(drive, seed, tmp_path, caplog):
     driver, chance = drive(wb.example("mixture"), constraints="X1 _|_ X2"), random.Random(seed)
-    state = driver.state
+    workspace = driver.workspace
     driver.edit_panel.begin()
     driver.query_panel.begin()
-    history, at = [state.document], 0
+    history, at = [workspace.document], 0
     for turn in range(90):
         if chance.random() < 0.3:
             step = chance.choice([-1, -1, 1])
-            (state.undo if step < 0 else state.redo)()
+            (workspace.undo if step < 0 else workspace.redo)()
             at = min(max(at + step, 0), len(history) - 1)
         else:
             try:
                 random_edit(driver, chance)()
             except wb.WorkbenchError:
-                assert state.document is history[at]
-            if state.document is not history[at]:
-                history[at + 1 :], at = [state.document], at + 1
-        assert state.document is history[at]
-        draft = drawn(state.document)
+                assert workspace.document is history[at]
+            if workspace.document is not history[at]:
+                history[at + 1 :], at = [workspace.document], at + 1
+        assert workspace.document is history[at]
+        draft = drawn(workspace.document)
         graphlib.TopologicalSorter({key: piece.children for key, piece in draft.pieces.items()}).prepare()
-        assert bool(problems(draft)) == (state.document.draft is not None)
-        assert state.pointer.selected in (None, *draft.pieces)
-        properties = state.document.circuit.properties
+        assert bool(problems(draft)) == (workspace.document.draft is not None)
+        assert workspace.selection.selected in (None, *draft.pieces)
+        properties = workspace.document.circuit.properties
         if properties.smooth and properties.decomposable:
-            assert joint(state.document.circuit).sum() == pytest.approx(1)
+            assert joint(workspace.document.circuit).sum() == pytest.approx(1)
         if turn % 10 == 0:
             wb.save(driver.bench, tmp_path / "a.json")
-            assert drawn(read_model(tmp_path / "a.json")) == draft
+            assert drawn(read_file(tmp_path / "a.json")) == draft
             driver.wait()
             assert driver.bench.circuit_layout["error"] == driver.bench.vtree_layout["error"] == ""
     driver.wait()
@@ -83,7 +83,7 @@ def test_random_edits_with_undo_and_redo_never_corrupt_the_state(drive, seed, tm
 
 def test_a_cycle_and_a_stale_pick_are_refused_with_the_reason(drive):
     driver = drive(wb.example("mixture"))
-    circuit, numbering = driver.bench.circuit, driver.state.pointer.numbering
+    circuit, numbering = driver.bench.circuit, driver.workspace.selection.numbering
     leaf = next(node for node, name in circuit.names.items() if name == "A")
     with pytest.raises(wb.WorkbenchError, match="cycle through sum 'A': it is already below sum"):
         driver.edit_panel.connect(leaf, circuit.num_nodes - 1)
@@ -160,7 +160,7 @@ def test_the_script_rebuilds_the_screen(drive, tmp_path):
     driver.data_panel.hold_out(25)
     driver.edit_panel.add("product")
     exec(driver.toolbar_panel.script(), scope := {})
-    found, document = scope["bench"]._document, driver.state.document
+    found, document = scope["bench"]._document, driver.workspace.document
     scope["bench"].close()
     assert (set(found.constraints), found.settings) == (set(document.constraints), document.settings)
     assert draft_text(found.draft) == draft_text(document.draft)
@@ -174,18 +174,18 @@ def test_unsaved_work_is_offered_once_its_view_has_gone(drive, tmp_path, monkeyp
 
     def seen():
         driver = drive()
-        driver.state.count_viewers(1)
+        driver.workspace.count_viewers(1)
         return driver
 
     first = seen()
     first.edit_panel.add("sum")
     first.wait()
     assert seen().bench.toolbar_recovery["count"] == 0
-    first.state.count_viewers(-1)
+    first.workspace.count_viewers(-1)
     second = seen()
     second.toolbar_panel.recover()
     second.wait()
-    assert second.state.document.draft == first.state.document.draft
+    assert second.workspace.document.draft == first.workspace.document.draft
     second.toolbar_panel.save("workbench", str(tmp_path / "kept.json"))
     second.wait()
     assert [path.name for path in tmp_path.rglob("*.json")] == ["kept.json"]

@@ -3,8 +3,9 @@ import pytest
 
 import workbench as wb
 from tests.oracle import random_mixture
-from workbench.engine.document import Data, Learning
-from workbench.panels import opening, plans
+from workbench.workspace import opening
+from workbench.workspace.document import Data, Learning
+from workbench.workspace.jobs import learners
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_a_run_is_the_public_call_and_one_undo(drive, table):
     driver.wait()
     assert driver.bench.learn_status["shown"]["size"] == run.history["size"][2]
     assert "changed" in driver.bench.circuit_svg
-    driver.state.undo()
+    driver.workspace.undo()
     assert driver.bench.circuit is before
 
 
@@ -45,7 +46,7 @@ def test_stepping_then_training_the_chosen_model(drive, table):
     trained = driver.bench.circuit
     driver.learn_panel.show(0)
     driver.wait()
-    driver.state.undo()
+    driver.workspace.undo()
     assert driver.bench.circuit is trained
 
 
@@ -53,7 +54,7 @@ def test_stepping_then_training_the_chosen_model(drive, table):
 def test_every_choice_in_the_menus_learns(drive, table, target):
     driver = drive(wb.learn_naive_bayes(table, target="B").circuit, table[:600])
     driver.learn_panel.choose("target", target)
-    for option, choices in (("vtree", plans.vtrees), ("learner", plans.learners)):
+    for option, choices in (("vtree", learners.vtrees), ("learner", learners.learners)):
         for choice in choices(Learning(target)):
             driver.learn_panel.choose(option, choice)
             status = learned(driver)
@@ -64,7 +65,7 @@ def test_every_choice_in_the_menus_learns(drive, table, target):
 def test_measurements_are_refused_with_an_offer_to_bin(drive, table):
     driver = drive(table=table)
     raw = Data("raw", table.assign(height=np.linspace(1, 2, len(table)), name=table.index.astype(str)))
-    driver.state.edit("opening", lambda document: opening.with_table(document, raw, held_out=False))
+    driver.workspace.edit("opening", lambda document: opening.with_table(document, raw, held_out=False))
     assert learned(driver)["offers_bins"]
     driver.learn_panel.bin()
     assert learned(driver)["finished"]

@@ -13,7 +13,7 @@ def ask(driver, turn, kind="probabilities", dark=False):
 
 def activities(driver):
     seen = []
-    driver.state.observe(lambda: seen.append(driver.bench.pictures_activity))
+    driver.workspace.observe(lambda: seen.append(driver.bench.pictures_activity))
     return seen
 
 
@@ -42,6 +42,6 @@ def test_stale_work_stops(drive, cause):
         elif seen[-1] == "Fit 2 of 11":
             driver.training_panel.set_smoothing(2)
 
-    driver.state.observe(interrupt)
+    driver.workspace.observe(interrupt)
     assert ask(driver, 1, "tradeoff") is None
     assert set(seen) == {"Starting", "Fit 1 of 11", "Fit 2 of 11", ""}

@@ -7,19 +7,19 @@ import pytest
 
 import workbench as wb
 from workbench.engine.learning.records import Step
-from workbench.panels.background import THREAD_NAME
-from workbench.panels.presets import NAMES
-from workbench.panels.trace import MAX_POINTS, Trace
+from workbench.workspace.background import THREAD_NAME
+from workbench.workspace.jobs.trace import MAX_POINTS, Trace
+from workbench.workspace.presets import NAMES
 
 PARITY, WITHIN_DEPARTMENTS = "admit _|_ gender", "admit _|_ gender | dept"
 
 
 def held_at_first_step(driver):
     """Starts training so slowly paced that it rests after step 1."""
-    driver.trainer.first_step_seconds = 1000
+    driver.training.first_step_seconds = 1000
     driver.training_panel.train()
-    driver.wait(lambda: driver.trainer.trace.step == 1)
-    driver.trainer.first_step_seconds = 0
+    driver.wait(lambda: driver.training.trace.step == 1)
+    driver.training.first_step_seconds = 0
 
 
 def test_the_price_is_the_mutual_information(drive):
@@ -27,7 +27,7 @@ def test_the_price_is_the_mutual_information(drive):
     joint = pd.crosstab(table["admit"], table["gender"], normalize=True).to_numpy()
     information = (joint * np.log(joint / np.outer(joint.sum(1), joint.sum(0)))).sum()
     driver = drive()
-    assert not driver.state.document.ticked
+    assert not driver.workspace.document.ticked
     driver.constraints_panel.change(PARITY, on=True)
     assert driver.train()["price"] == pytest.approx(information, abs=1e-6)
     curves = driver.bench.training_curves
@@ -42,14 +42,14 @@ def test_pausing_and_stepping_do_not_change_the_result(drive):
     held_at_first_step(driver)
     driver.training_panel.pause()
     driver.wait()
-    assert (driver.trainer.phase, driver.trainer.trace.step) == ("paused", 1)
+    assert (driver.training.phase, driver.training.trace.step) == ("paused", 1)
     driver.training_panel.step()
     driver.training_panel.step()
     driver.wait()
-    assert (driver.trainer.phase, driver.trainer.trace.step) == ("paused", 3)
+    assert (driver.training.phase, driver.training.trace.step) == ("paused", 3)
     driver.train()
     run = wb.fit(start, wb.dataset("berkeley"), constraints=[PARITY], smoothing=0, progress=False)
-    assert [point["train"] for point in driver.trainer.trace.points] == list(run.history["log_likelihood"])
+    assert [point["train"] for point in driver.training.trace.points] == list(run.history["log_likelihood"])
 
 
 def test_a_toggle_takes_effect_at_the_next_step_and_leaves_a_mark(drive):
@@ -72,7 +72,7 @@ def test_reset_and_training_can_be_undone(drive):
     assert driver.bench.circuit is start
     assert driver.bench.training_curves["points"] == []
     for move, expected in (("undo", trained), ("undo", start), ("redo", trained)):
-        getattr(driver.state, move)()
+        getattr(driver.workspace, move)()
         assert driver.bench.circuit is expected
 
 
@@ -92,15 +92,15 @@ def test_closing_in_mid_run_leaves_no_thread(drive):
         thread.join(60)
     assert threads
     assert not any(thread.is_alive() for thread in threads)
-    assert driver.trainer.trace.step == 1
+    assert driver.training.trace.step == 1
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_suggestion_is_violated_at_first_and_can_be_trained_away(drive, name):
     driver = drive()
     driver.toolbar_panel.example(name)
-    assert driver.state.document.constraints
-    for entry in driver.state.document.constraints:
+    assert driver.workspace.document.constraints
+    for entry in driver.workspace.document.constraints:
         assert wb.violation(driver.bench.circuit, entry.text) > 1e-3
         driver.constraints_panel.change(entry.text, on=True)
         assert driver.train()["text"].startswith("Converged")

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
-from workbench.engine.document import Document
 from workbench.engine.errors import listing
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai
 from workbench.files.circuits.vtree import read_vtree
 from workbench.files.native import envelope
+from workbench.files.native.fields import Fields
 from workbench.files.source import PathLike, Source
 
 CIRCUIT_READERS: dict[str, Callable[[Source, Vtree | None], Circuit]] = {
@@ -31,7 +31,7 @@ def holds_model(source: Source) -> bool:
     return spflow.looks_like_spflow(source) if source.extension == ".txt" else source.extension in MODEL_EXTENSIONS
 
 
-def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Document:
+def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Fields:
     source = Source(path)
     if source.extension not in MODEL_EXTENSIONS:
         raise source.error(

@@ -8,11 +8,11 @@ from pathlib import Path
 from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.vtree import Vtree
-from workbench.engine.document import Document
 from workbench.engine.errors import WorkbenchError, check_choice, warn
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai, vtree
 from workbench.files.circuits.writing import Written, is_ours
 from workbench.files.native import envelope
+from workbench.files.native.circuits import circuit_json
 from workbench.files.source import Source, without_gz
 
 CIRCUIT_WRITERS: dict[str, Callable[[Circuit], Written]] = {
@@ -35,14 +35,13 @@ def write_file(path: Path, content: str | bytes) -> None:
     write_atomically(path, data if without_gz(path) == path else gzip.compress(data, 6, mtime=0))
 
 
-def write_model(subject: Circuit | Vtree | Document, path: Path) -> None:
+def write_model(subject: Circuit | Vtree, path: Path) -> None:
     extension = without_gz(path).suffix.lower()
-    others = (
-        () if isinstance(subject, Document) else (".vtree", *(CIRCUIT_WRITERS if isinstance(subject, Circuit) else ()))
-    )
-    check_choice(f"The extension of {path.name!r}", extension, (".json", *others))
-    if isinstance(subject, Document) or extension == ".json":
-        write_file(path, envelope.text_of(subject, path.absolute().parent))
+    others = CIRCUIT_WRITERS if isinstance(subject, Circuit) else ()
+    check_choice(f"The extension of {path.name!r}", extension, (".json", ".vtree", *others))
+    if extension == ".json":
+        body = {"vtree": str(subject)} if isinstance(subject, Vtree) else {"circuit": circuit_json(subject)}
+        write_file(path, envelope.text_of(**body))
         return
     if isinstance(subject, Vtree) or extension == ".vtree":
         written = vtree.write(subject)

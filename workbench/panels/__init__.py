@@ -1,1 +1,1 @@
-"""The screen. `state` holds everything, each panel describes its part, and `screen` is the only widget."""
+"""The screen. Each folder is one panel, which shows a part of the workspace and acts on it."""

@@ -1,28 +1,11 @@
-"""The circuit, or the unfinished drawing, laid out by Graphviz in the background."""
+"""What the circuit's and the vtree's panels share: a drawing that Graphviz lays out in the background."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.properties import Finding
-from workbench.engine.drafts.draft import Draft
-from workbench.engine.drafts.finishing import findings
-from workbench.engine.errors import check_choice, check_whole
-from workbench.panels.background import Derived, Identity
 from workbench.panels.panel import Panel, View
-from workbench.panels.state import State
-from workbench.views.circuit_graph import STYLES, circuit_graph
-from workbench.views.labels import counted, edge_width, weight_label
-
-_BADGES = {
-    "smooth": "smooth",
-    "decomposable": "decomposable",
-    "deterministic": "deterministic",
-    "follows_vtree": "follows vtree",
-}
-# Up to this many nodes, whatever is being drawn is shown whole.
-_WHOLE_WHILE_DRAWING = 120
+from workbench.workspace.background import Derived
+from workbench.workspace.workspace import Workspace
 
 
 class Picture(NamedTuple):
@@ -40,9 +23,9 @@ class Canvas(Panel):
 
     region = "stage"
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._picture: Derived[Picture] = Derived(state)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._picture: Derived[Picture] = Derived(workspace)
         self._subject: Hashable = None
         self._expanded: frozenset[int] = frozenset()
 
@@ -58,106 +41,11 @@ class Canvas(Panel):
         }
 
     def expand(self, node: int) -> None:
-        with self.state.lock:
+        with self.workspace.lock:
             self._expanded |= {node}
-            self.state.notify()
+            self.workspace.notify()
 
     def collapse(self) -> None:
-        with self.state.lock:
+        with self.workspace.lock:
             self._expanded = frozenset()
-            self.state.notify()
-
-
-class CircuitCanvas(Canvas):
-    name, title = "circuit", "Circuit"
-    actions = ("expand", "collapse", "set_style", "reveal")
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._badges: Derived[list[View]] = Derived(state)
-
-    def view(self) -> View:
-        state, picture = self.state, self._picture
-        circuit, draft, pointer = state.document.circuit, state.document.draft, state.pointer
-        self._turn_to(pointer.numbering)
-        # Circuits that differ only in their weights share their properties, and so their layout.
-        graph = circuit.properties if draft is None else Identity(draft)
-        spotlight = state.grower.spotlight
-        lit = spotlight.nodes if spotlight and spotlight.circuit is circuit and draft is None else ()
-        options = (
-            self._expanded,
-            pointer.revealed.union(lit[:1]),
-            lit,
-            state.style,
-            pointer.drawing,
-            pointer.numbering,
-        )
-        picture.request((graph, options), lambda: _drawn(draft or circuit, *options))
-        self._badges.request(graph, lambda: _badges(draft or circuit))
-        drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
-        weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn.parameters}
-        answer = state.inquiry.answer_for(circuit)
-        size = f"{counted(circuit.num_nodes, 'node')} · {counted(circuit.num_parameters, 'weight')}"
-        return self._layout_view() | {
-            "style": state.style,
-            "numbering": picture.value.numbering if picture.value else -1,
-            "moved": pointer.moved,
-            "selected": pointer.selected,
-            "symbols": dict(zip(weights, drawn.symbols, strict=True)),
-            "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
-            "overlay": answer.overlay(drawn.nodes, drawn.edges) if answer else None,
-            "badges": (self._badges.fresh and self._badges.value) or [],
-            "size": size if draft is None else "unfinished",
-        }
-
-    def set_style(self, style: str) -> None:
-        check_choice("The style", style, STYLES)
-        with self.state.lock:
-            self.state.style = style
-            self.state.notify()
-
-    def reveal(self, node: int) -> None:
-        """Open the way down to a node."""
-        with self.state.lock:
-            if check_whole("The node", node) < self.state.document.circuit.num_nodes or self.state.document.draft:
-                self.state.pointer.revealed |= {node}
-                self.state.notify()
-
-
-def _drawn(
-    subject: Circuit | Draft,
-    expanded: frozenset[int],
-    revealed: frozenset[int],
-    lit: tuple[int, ...],
-    style: str,
-    is_drawing: bool,
-    numbering: int,
-) -> Picture:
-    count = len(subject.pieces) if isinstance(subject, Draft) else subject.num_nodes
-    whole = (is_drawing or isinstance(subject, Draft)) and count <= _WHOLE_WHILE_DRAWING
-    drawing = circuit_graph(subject, expanded=expanded, revealed=revealed, style=style, fill=whole)
-    graph, changed = drawing.graph, {f"n{node}" for node in lit}
-    graph.nodes = [replace(n, classes=(*n.classes, "changed")) if n.identity in changed else n for n in graph.nodes]
-    if isinstance(subject, Draft):
-        return Picture(drawing.svg() if count else "", numbering=numbering)
-    # Training changes labels in place, so each needs room for the longest that a weight can have.
-    graph.edges = [replace(e, label=e.label and e.label.center(len("0.125"), "\N{FIGURE SPACE}")) for e in graph.edges]
-    parameters = tuple(dict.fromkeys(drawing.parameters))
-    nodes = tuple({int(node.identity[1:]) for node in graph.nodes})
-    edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
-    return Picture(
-        drawing.svg(), parameters, tuple(subject.weight_symbols[p] for p in parameters), nodes, edges, numbering
-    )
-
-
-def _badges(subject: Circuit | Draft) -> list[View]:
-    if isinstance(subject, Draft):
-        found = dict.fromkeys(
-            _BADGES, Finding(None, reason="This is checked once the drawing is finished.")
-        ) | findings(subject)
-    else:
-        found = {name: subject.properties.explain(name) for name in _BADGES}
-    return [
-        {"label": _BADGES[name], "holds": each.holds, "node": each.node, "why": f"{each.reason} {each.consequence}"}
-        for name, each in found.items()
-    ]
+            self.workspace.notify()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
-from workbench.panels.state import State
+from workbench.workspace.workspace import Workspace
 
 View = dict[str, Any]
 
@@ -19,8 +19,8 @@ class Panel:
     actions: ClassVar[tuple[str, ...]] = ()
     slow_actions: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, state: State) -> None:
-        self.state = state
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
 
     def view(self) -> View:
         """Always the same keys, each sent only when its value changes.

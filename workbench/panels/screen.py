@@ -9,29 +9,29 @@ import traitlets
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints
-from workbench.engine.document import Document
 from workbench.engine.errors import check_choice
 from workbench.engine.tables.encoding import Table
-from workbench.panels.background import explain
-from workbench.panels.canvas import CircuitCanvas
+from workbench.panels.circuit import CircuitCanvas
 from workbench.panels.compare import Compare
 from workbench.panels.constraints import ConstraintList
 from workbench.panels.data import DataPanel
-from workbench.panels.editor import Editor
+from workbench.panels.edit import Editor
 from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
 from workbench.panels.pictures import Pictures
-from workbench.panels.presets import first_document, with_constraints, with_options
-from workbench.panels.query import Query
-from workbench.panels.state import State
+from workbench.panels.query import QueryPanel
 from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
-from workbench.panels.vtree_editor import VtreeEditor
+from workbench.panels.vtree import VtreeEditor
+from workbench.workspace.background import explain
+from workbench.workspace.document import Document
+from workbench.workspace.presets import first_document, with_constraints, with_options
+from workbench.workspace.workspace import Workspace
 
 # In the order of their tabs.
 PANELS: tuple[type[Panel], ...] = (
     *(Toolbar, CircuitCanvas, VtreeEditor, DataPanel, Pictures, Compare),
-    *(ConstraintList, Editor, Query, Learn, Training),
+    *(ConstraintList, Editor, QueryPanel, Learn, Training),
 )
 # What a lesson can hide beside whole panels. Each is the `data-control` of some elements.
 CONTROLS = ("examples", "files", "script", "style", "method", "smoothing", "pin", "adding", "strength", "verdicts")
@@ -46,16 +46,16 @@ class Screen(anywidget.AnyWidget):
     _css = (_BUNDLE / "screen.min.css").read_text(encoding="utf-8")
     _outline = traitlets.Any().tag(sync=True)
 
-    def __init__(self, state: State, panels: Sequence[Panel], **looks: Any) -> None:
-        self._state = state
+    def __init__(self, workspace: Workspace, panels: Sequence[Panel], **looks: Any) -> None:
+        self._workspace = workspace
         self._panels = {panel.name: panel for panel in panels}
         super().__init__(
             _outline={"panels": [{"name": p.name, "title": p.title, "region": p.region} for p in panels], **looks}
         )
-        with state.lock:
+        with workspace.lock:
             views = self._views()
             self.add_traits(**{key: traitlets.Any(views[key]).tag(sync=True) for key in views})
-            state.observe(self._publish)
+            workspace.observe(self._publish)
         self.on_msg(self._receive)
 
     def _views(self) -> View:
@@ -68,7 +68,7 @@ class Screen(anywidget.AnyWidget):
 
     def _receive(self, _widget: object, request: View, buffers: list[memoryview]) -> None:
         if "viewers" in request:
-            return self._state.count_viewers(request["viewers"])
+            return self._workspace.count_viewers(request["viewers"])
         arguments = request["arguments"] | ({"piece": bytes(buffers[0])} if buffers else {})
         panel = self._panels[request["panel"]]
 
@@ -80,19 +80,19 @@ class Screen(anywidget.AnyWidget):
             self.send({"id": request["id"], **reply})
 
         if request["action"] in panel.slow_actions:
-            self._state.spawn(answer)
+            self._workspace.spawn(answer)
         else:
             answer()
         return None
 
     def close(self) -> None:
         # A widget whose constructor raised is still closed when it is collected.
-        if hasattr(self, "_state"):
-            self._state.unobserve(self._publish)
+        if hasattr(self, "_workspace"):
+            self._workspace.unobserve(self._publish)
         super().close()
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} on {self._state.document.circuit!r}; run it in JupyterLab to see it>"
+        return f"<{type(self).__name__} on {self._workspace.document.circuit!r}; run it in JupyterLab to see it>"
 
 
 class Workbench(Screen):
@@ -128,10 +128,10 @@ class Workbench(Screen):
     def _begin(self, document: Document, show: str | Iterable[str] = (), hide: str | Iterable[str] = ()) -> None:
         names = [kind.name for kind in PANELS]
         shown, hidden = _names("show", show, names), _names("hide", hide, [*names, *CONTROLS])
-        state = State(document)
-        self._all = {kind.name: kind(state) for kind in PANELS}
+        workspace = Workspace(document)
+        self._all = {kind.name: kind(workspace) for kind in PANELS}
         panels = [panel for name, panel in self._all.items() if name not in hidden]
-        super().__init__(state, panels, whole=True, show=["edit"] * bool(document.draft) + shown, hide=hidden)
+        super().__init__(workspace, panels, whole=True, show=["edit"] * bool(document.draft) + shown, hide=hidden)
 
     @classmethod
     def _on(cls, document: Document) -> "Workbench":
@@ -141,21 +141,23 @@ class Workbench(Screen):
 
     @property
     def _document(self) -> Document:
-        return self._state.document
+        return self._workspace.document
 
     @property
     def circuit(self) -> Circuit:
         """The model as it is now, even in the middle of training."""
-        return self._state.document.circuit
+        return self._workspace.document.circuit
 
     def panel(self, name: str, *others: str) -> Screen:
         """One panel by itself, or a few above each other, in step with this workbench: `panel("circuit", "edit")`."""
-        return Screen(self._state, [self._all[each] for each in _names("The panel", (name, *others), list(self._all))])
+        return Screen(
+            self._workspace, [self._all[each] for each in _names("The panel", (name, *others), list(self._all))]
+        )
 
     def close(self) -> None:
         """Remove the screen and stop its training."""
-        if hasattr(self, "_state"):
-            self._state.close()
+        if hasattr(self, "_workspace"):
+            self._workspace.close()
         super().close()
 
 

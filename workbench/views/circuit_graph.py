@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.structure import INDICATOR, KIND_NAMES, PRODUCT, SUM, reachable
-from workbench.engine.drafts.draft import Draft
 from workbench.engine.errors import listing
 from workbench.views.drawing import Drawing
 from workbench.views.graph import Edge, Graph, LiveText, Node

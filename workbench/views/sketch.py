@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from workbench.drafts.draft import Draft, Piece
 from workbench.engine.arrays import Floats, Ints
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.scopes import scopes_of, vtree_nodes
 from workbench.engine.circuits.structure import Structure
 from workbench.engine.circuits.variables import Vocabulary
-from workbench.engine.drafts.draft import Draft, Piece
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from workbench.drafts.draft import Draft, Piece
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.network import Network
 from workbench.engine.circuits.networks import check_acyclic
 from workbench.engine.circuits.variables import Variable, Vocabulary, variables
 from workbench.engine.circuits.vtree import Vtree
-from workbench.engine.drafts.draft import Draft, Piece
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
 
 

@@ -1,15 +1,12 @@
 """The file around a circuit, vtree or workbench: its version, and a layout that people can read."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.structure import MAX_EDGES
 from workbench.engine.circuits.vtree import Vtree
-from workbench.engine.document import Document
-from workbench.files.native.circuits import circuit_json, read_circuit
-from workbench.files.native.documents import document_json, read_document
+from workbench.files.native.circuits import read_circuit
 from workbench.files.native.fields import Fields
 from workbench.files.source import Source
 
@@ -18,7 +15,8 @@ FORMAT = "circuit-workbench"
 VERSION = 1
 
 
-def read(source: Source) -> Circuit | Vtree | Document:
+def read(source: Source) -> Circuit | Vtree | Fields:
+    """A saved workbench comes back as its fields, for the workspace to read."""
     text = source.text()
     if text.count("{") + text.count("[") > 4 * MAX_EDGES:
         raise source.too_large(f"{MAX_EDGES:,} edges")
@@ -35,16 +33,11 @@ def read(source: Source) -> Circuit | Vtree | Document:
         remedy = "It was saved by a newer circuit-workbench: upgrade to open it" if version > 0 else "Get a fresh copy"
         raise source.error(f"it has format version {version}, and this release reads up to {VERSION}. {remedy}.")
     if "workbench" in fields:
-        return read_document(fields.part("workbench"), source.path.parent)
+        return fields.part("workbench")
     return Vtree(fields.get("vtree", str)) if "vtree" in fields else read_circuit(fields.part("circuit"))
 
 
-def text_of(subject: Circuit | Vtree | Document, folder: Path) -> str:
-    body: dict[str, Any]
-    if isinstance(subject, Document):
-        body = {"workbench": document_json(subject, folder)}
-    else:
-        body = {"vtree": str(subject)} if isinstance(subject, Vtree) else {"circuit": circuit_json(subject)}
+def text_of(**body: Any) -> str:
     return _laid_out({"format": FORMAT, "version": VERSION, **body}, "") + "\n"
 
 

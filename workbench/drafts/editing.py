@@ -1,0 +1,184 @@
+"""Edits to a draft. Each gives a new draft, or raises and changes nothing."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from workbench.drafts.draft import Draft, Piece
+from workbench.engine.circuits.reshaping import without
+from workbench.engine.circuits.variables import Variable, variables
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing
+
+
+def _with(draft: Draft, changes: Mapping[int, Piece]) -> Draft:
+    return replace(draft, pieces={**draft.pieces, **changes})
+
+
+def _fresh_key(draft: Draft) -> int:
+    return max(draft.pieces, default=-1) + 1
+
+
+def declare(draft: Draft, more: Iterable[Variable]) -> Draft:
+    """New variables join the vtree at its top right."""
+    declared, vtree = variables([*draft.variables, *more]), draft.vtree
+    for variable in declared[len(draft.variables) :]:
+        vtree = vtree if vtree is None or variable.name in vtree.variables else Vtree((vtree.shape(), variable.name))
+    return replace(draft, variables=declared, vtree=vtree)
+
+
+def undeclare(draft: Draft, name: str) -> Draft:
+    """Its indicators go too, and the sums that held nothing else."""
+    draft.vocabulary.position(name)
+    gone = {key for key, piece in draft.pieces.items() if piece.literal and piece.literal[0] == name}
+    gone |= {
+        key
+        for key, piece in draft.pieces.items()
+        if piece.kind == "sum" and piece.children and gone >= set(piece.children)
+    }
+    kept = tuple(variable for variable in draft.variables if variable.name != name)
+    return replace(_without(draft, gone), variables=kept, vtree=draft.vtree and without(draft.vtree, {name}))
+
+
+def with_vtree(draft: Draft, vtree: Vtree) -> Draft:
+    """Its new names are declared as Boolean. Variables that neither it nor the drawing has are dropped."""
+    kept = [variable for variable in draft.variables if variable.name in {*vtree.variables, *draft.used}]
+    new = [Variable(name) for name in vtree.variables if name not in draft.vocabulary.positions]
+    return replace(draft, variables=(*kept, *new), vtree=vtree)
+
+
+def add(draft: Draft, kind: str, variable: str | None = None, value: object = None) -> tuple[Draft, int]:
+    """A loose sum, product, indicator or uniform leaf distribution, and its key."""
+    check_choice("The kind of node", kind, ("sum", "product", "indicator", "leaf"))
+    key = _fresh_key(draft)
+    if kind in ("sum", "product"):
+        return _with(draft, {key: Piece(kind)}), key
+    found = draft.variables[draft.vocabulary.position(variable)]
+    if kind == "indicator":
+        return _with(draft, {key: Piece(kind, literal=(found.name, found.values[found.code(value)]))}), key
+    values = (1, 0) if found.is_boolean else found.values
+    indicators = {key + 1 + at: Piece("indicator", literal=(found.name, each)) for at, each in enumerate(values)}
+    return _with(draft, {key: Piece("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}), key
+
+
+def connect(draft: Draft, parent: int, child: int) -> Draft:
+    """A sum's new child takes an equal share, and the others keep their proportions."""
+    above, _ = draft.piece(parent), draft.piece(child)
+    if above.literal:
+        raise WorkbenchError(
+            f"{draft.label(parent)} is an indicator, so it has no children. Drag from the parent to the child."
+        )
+    if parent in draft.under(child):
+        reason = "it cannot be its own child" if parent == child else f"it is already below {draft.label(child)}"
+        raise WorkbenchError(f"That would make a cycle through {draft.label(parent)}: {reason}.")
+    if child in above.children:
+        raise WorkbenchError(f"{draft.label(child)} is already a child of {draft.label(parent)}.")
+    share = 1 / (len(above.children) + 1)
+    weights = (*_scaled(above.weights, 1 - share), share) if above.kind == "sum" else ()
+    return _with(draft, {parent: replace(above, children=(*above.children, child), weights=weights)})
+
+
+def disconnect(draft: Draft, parent: int, position: int) -> Draft:
+    """The child stays as a loose piece, unless it is an indicator."""
+    piece = draft.piece(parent)
+    child = piece.children[_checked_position(draft, parent, position)]
+    draft = _with(draft, {parent: _keeping(piece, [at != position for at in range(len(piece.children))])})
+    return _without(draft, {child}) if draft.pieces[child].literal and child in draft.tops else draft
+
+
+def delete(draft: Draft, key: int) -> Draft:
+    """Its own indicators go with it. Other children stay as loose pieces."""
+    indicators = {child for child in draft.piece(key).children if draft.pieces[child].literal}
+    draft = _without(draft, {key})
+    return _without(draft, indicators.intersection(draft.tops))
+
+
+def duplicate(draft: Draft, key: int) -> tuple[Draft, int]:
+    """A loose copy of a piece and all below it, sharing within itself as the original does."""
+    draft.piece(key)
+    keys = {old: new for new, old in enumerate(draft.under(key), _fresh_key(draft))}
+    copies = {
+        new: replace(draft.pieces[old], children=tuple(map(keys.__getitem__, draft.pieces[old].children)), name="")
+        for old, new in keys.items()
+    }
+    return _with(draft, copies), keys[key]
+
+
+def rename(draft: Draft, key: int, name: str) -> Draft:
+    piece, name = draft.piece(key), name.strip()
+    if name and name != piece.name and any(other.name == name for other in draft.pieces.values()):
+        raise WorkbenchError(f"Another node is called {name!r}. Choose a different name.")
+    return _with(draft, {key: replace(piece, name=name)})
+
+
+def set_weight(draft: Draft, parent: int, position: int, weight: float, *, balance: bool) -> Draft:
+    """With `balance` the later weights take up the difference, so typing from left to right keeps what was typed."""
+    piece, weight = draft.piece(parent), check_number("A weight", weight)
+    if piece.kind != "sum":
+        raise WorkbenchError(f"{draft.label(parent)} has no weights. Only a sum does.")
+    earlier, later = piece.weights[: _checked_position(draft, parent, position)], piece.weights[position + 1 :]
+    if balance and (weight > 1 or (weight != 1 and len(piece.weights) == 1)):
+        raise WorkbenchError(
+            f"A weight of {weight:g} keeps this sum from adding up to 1. Turn normalising off to use it."
+        )
+    room = 1 - weight - math.fsum(earlier)
+    if balance and later and room > -1e-12:
+        later = _scaled(later, max(room, 0))
+    elif balance and (later or abs(room) > 1e-12):
+        others = _scaled(earlier + later, 1 - weight)
+        earlier, later = others[:position], others[position:]
+    return _with(draft, {parent: replace(piece, weights=(*earlier, weight, *later))})
+
+
+def normalise(draft: Draft, key: int) -> Draft:
+    return _with(draft, {key: replace(draft.piece(key), weights=_scaled(draft.piece(key).weights, 1))})
+
+
+def smooth(draft: Draft) -> Draft:
+    """Each child of a sum is multiplied by a uniform leaf for every variable that only its siblings mention."""
+    scopes = draft.scopes
+    for key, piece in draft.pieces.items():
+        children = list(piece.children)
+        for position, child in enumerate(children if piece.kind == "sum" else ()):
+            if scopes[child] != scopes[key]:
+                factors = [child]
+                for name in draft.names_in(scopes[key] ^ scopes[child]):
+                    draft, leaf = add(draft, "leaf", name)
+                    factors.append(leaf)
+                children[position] = _fresh_key(draft)
+                draft = _with(
+                    draft,
+                    {
+                        children[position]: Piece("product", tuple(factors)),
+                        key: replace(piece, children=tuple(children)),
+                    },
+                )
+    return draft
+
+
+def _scaled(weights: tuple[float, ...], total: float) -> tuple[float, ...]:
+    """Rounded to 15 figures, so that 1 − 0.9 is 0.1."""
+    present = math.fsum(weights)
+    return tuple(float(f"{total * (weight / present if present else 1 / len(weights)):.15g}") for weight in weights)
+
+
+def _checked_position(draft: Draft, parent: int, position: int) -> int:
+    if position not in range(count := len(draft.piece(parent).children)):
+        raise WorkbenchError(f"{draft.label(parent)} has only the children {listing(range(count))}.")
+    return position
+
+
+def _keeping(piece: Piece, kept: list[bool]) -> Piece:
+    if all(kept):
+        return piece
+    weights = tuple(weight for weight, stays in zip(piece.weights, kept, strict=False) if stays)
+    return replace(
+        piece,
+        children=tuple(c for c, stays in zip(piece.children, kept, strict=True) if stays),
+        weights=_scaled(weights, 1),
+    )
+
+
+def _without(draft: Draft, gone: set[int]) -> Draft:
+    kept = ((key, piece) for key, piece in draft.pieces.items() if key not in gone)
+    return replace(draft, pieces={key: _keeping(piece, [c not in gone for c in piece.children]) for key, piece in kept})

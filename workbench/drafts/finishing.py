@@ -1,0 +1,96 @@
+"""What a draft still lacks, and the circuit that it becomes."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from workbench.drafts import editing
+from workbench.drafts.draft import Draft
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.properties import Finding
+from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+
+_MOST_LISTED = 12
+
+
+class Problem(NamedTuple):
+    text: str
+    keys: tuple[int, ...] = ()
+    # Whether normalising its sum would settle it.
+    unnormalised: bool = False
+
+
+def problems(draft: Draft) -> list[Problem]:
+    """Why it is not a circuit yet. One that is not smooth or not decomposable is a circuit all the same."""
+    found = []
+    if not draft.variables:
+        found.append(Problem("Declare a variable."))
+    elif not draft.pieces:
+        found.append(Problem("Add a node."))
+    if bare := tuple(key for key, piece in draft.pieces.items() if not piece.children and not piece.literal):
+        found.append(
+            Problem(f"{listing(map(draft.label, bare), 4)} {'have' if bare[1:] else 'has'} no children.", bare)
+        )
+    for key, piece in draft.pieces.items():
+        if piece.weights and abs((total := math.fsum(piece.weights)) - 1) > 1e-9:
+            found.append(Problem(f"The weights of {draft.label(key)} add up to {total:.10g}.", (key,), True))
+    if len(tops := draft.tops) > 1:
+        found.append(Problem(f"{len(tops)} nodes have no parent. Connect all but the root.", tuple(tops)))
+    if draft.pieces and (unused := [variable for variable in draft.variables if variable.name not in draft.used]):
+        found.append(Problem(f"Nothing mentions {listing(unused, 6)}. Add a leaf, or remove the variable."))
+    if draft.vtree and (differing := set(draft.vtree.variables) ^ set(draft.vocabulary.positions)):
+        found.append(Problem(f"Only one of the vtree and the drawing has {listing(sorted(differing), 6)}."))
+    return found[:_MOST_LISTED]
+
+
+def findings(draft: Draft) -> dict[str, Finding]:
+    """Whether the pieces so far are smooth and decomposable."""
+    scopes, found = draft.scopes, {"smooth": Finding(True), "decomposable": Finding(True)}
+    for key, piece in draft.pieces.items():
+        seen = 0
+        for scope in filter(None, map(scopes.__getitem__, piece.children)):
+            if piece.kind == "sum" and scope != scopes[key]:
+                names = listing(draft.names_in(scope ^ scopes[key]))
+                found["smooth"] = Finding(
+                    False, key, f"{draft.label(key)} is not smooth: one child does not mention {names}."
+                )
+            if piece.kind == "product" and scope & seen:
+                names = listing(draft.names_in(scope & seen))
+                found["decomposable"] = Finding(
+                    False, key, f"{draft.label(key)} is not decomposable: two children mention {names}."
+                )
+            seen |= scope
+    return found
+
+
+def finished(draft: Draft) -> tuple[Circuit, dict[int, int]]:
+    """The circuit, and each key's node in it. Equal indicators become one node."""
+    if lacking := problems(draft):
+        raise StructureError(f"The circuit is unfinished. {' '.join(problem.text for problem in lacking[:3])}")
+    order = draft.under(*draft.tops)
+    first: dict[object, int] = {}
+    same = {
+        key: first.setdefault((piece.literal, piece.name), key) if (piece := draft.pieces[key]).literal else key
+        for key in order
+    }
+    order = [key for key in order if same[key] == key]
+    merged = {
+        key: replace(draft.pieces[key], children=tuple(map(same.__getitem__, draft.pieces[key].children)))
+        for key in order
+    }
+    structure, weights, names = replace(draft, pieces=merged).flattened(order, draft.vocabulary)
+    numbers = {key: number for number, key in enumerate(order)}
+    # Rounding in the typed weights is settled within each sum.
+    weights = (
+        weights if abs(structure.group_totals(weights) - 1).max(initial=0) <= 1e-13 else structure.normalised(weights)
+    )
+    return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names), {
+        key: numbers[same[key]] for key in same
+    }
+
+
+def smooth(circuit: Circuit) -> Circuit:
+    """The circuit with a uniform leaf wherever a child of a sum lacks a variable that its siblings have."""
+    if not isinstance(circuit, Circuit):
+        raise WorkbenchError(f"Expected a circuit, not {shorten(repr(circuit))}.")
+    return circuit if circuit.properties.smooth else finished(editing.smooth(Draft.of(circuit)))[0]

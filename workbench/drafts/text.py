@@ -1,0 +1,236 @@
+"""A draft as lines of text, and back."""
+
+import functools
+import graphlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import lark
+
+from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.finishing import finished
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.network import Network
+from workbench.engine.circuits.networks import check_acyclic
+from workbench.engine.circuits.variables import Variable, variables
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
+from workbench.engine.tables.values import Value, plain
+
+_GRAMMAR = r"""
+start: (_statement? _NEWLINE)*
+_statement: declarations | vtree | definition
+declarations: "variables" ":" (declaration ","?)*
+declaration: WORD ("(" (value ","?)+ ")")?
+vtree: "vtree" ":" /([^"\n]|"(\\.|[^"\\])*")+/s
+definition: WORD "=" _expression
+_expression: sum | product
+sum: NUMBER "*"? product ("+" NUMBER "*"? product)*
+product: _factor ("*" _factor)*
+_factor: "(" _expression ")" | indicator | leaf | reference | empty_sum | wrapped
+indicator: "[" NOT? WORD ("=" value)? "]"
+leaf: WORD "(" NUMBER ")"
+reference: WORD
+empty_sum: "sum" "(" ")"
+wrapped: "product" "(" _expression? ")"
+value: WORD | NUMBER
+NOT: "¬" | "~" | "!"
+NUMBER.2: /-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf\b)/
+WORD: /[^\W\d]\w*|"(\\.|[^"\\])*"/s
+_NEWLINE: /\n/
+%ignore /[ \t\r]+|#[^\n]*/
+"""
+_RESERVED = ("variables", "vtree", "sum", "product", "inf")
+# Such a label only links lines, and is not kept as a name.
+_UNNAMED = re.compile(r"_\d+")
+
+
+def _word(name: str) -> str:
+    bare = re.fullmatch(r"[^\W\d]\w*", name) and name not in _RESERVED and not _UNNAMED.fullmatch(name)
+    return name if bare else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1], flags=re.DOTALL) if token[0] == '"' else str(token)
+
+
+def _value(value: Value) -> str:
+    return _word(value) if isinstance(value, str) else repr(value)
+
+
+def draft_text(draft: Draft, *, keyed: bool = False) -> str:
+    """A line for each sum, and for any other node that is named, shared or loose. The top comes first.
+
+    A line without a name is labelled by its position, or if `keyed` by its key, as the editor calls it.
+    """
+    uses = Counter(child for piece in draft.pieces.values() for child in piece.children)
+    order, labels, taken = list(draft.tops), {}, set()
+    listed = set(order)
+    for key in order:
+        order += (fresh := [child for child in dict.fromkeys(draft.pieces[key].children) if child not in listed])
+        listed.update(fresh)
+    under_product = {child for piece in draft.pieces.values() if piece.kind == "product" for child in piece.children}
+    for key in order:
+        piece = draft.pieces[key]
+        if piece.name and piece.name not in taken:
+            labels[key] = _word(piece.name)
+            taken.add(piece.name)
+        elif not uses[key] or (not piece.literal and (piece.kind == "sum" or uses[key] > 1 or key in under_product)):
+            labels[key] = f"_{key if keyed else len(labels) + 1}"
+
+    def spelt(key: int) -> str:
+        piece = draft.pieces[key]
+        if piece.literal:
+            name, value = piece.literal
+            is_boolean = draft.variables[draft.vocabulary.position(name)].is_boolean
+            return f"[{'' if value else '¬'}{_word(name)}]" if is_boolean else f"[{_word(name)}={_value(value)}]"
+        parts = [labels.get(child) or spelt(child) for child in piece.children]
+        if piece.kind == "sum":
+            return " + ".join(f"{_number(w)} {part}" for w, part in zip(piece.weights, parts, strict=True)) or "sum()"
+        return " * ".join(parts) if len(parts) > 1 else f"product({''.join(parts)})"
+
+    declared = (
+        _word(v.name) + ("" if v.values == (0, 1) else f"({', '.join(map(_value, v.values))})") for v in draft.variables
+    )
+    lines = [f"variables: {', '.join(declared)}", *([f"vtree: {draft.vtree}"] if draft.vtree else [])]
+    return "\n".join([*lines, *(f"{label} = {spelt(key)}" for key, label in labels.items()), ""])
+
+
+def _number(weight: float) -> str:
+    return repr(weight).removesuffix(".0")
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr")
+
+
+def _at(token: Any, problem: str) -> WorkbenchError:
+    return WorkbenchError(f"Line {token.line}: {problem}")
+
+
+class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
+    """Pieces whose children are keys, or the tokens of labels that are looked up at the end."""
+
+    def __init__(self) -> None:
+        super().__init__(visit_tokens=False)
+        self.pieces: list[Any] = []
+        self.labels: dict[str, int] = {}
+        self.variables: list[Variable] = []
+        self.shape: Vtree | None = None
+
+    def _new(self, kind: str, children: Iterable[Any] = (), weights: Iterable[float] = (), literal: Any = None) -> int:
+        self.pieces.append(Piece(kind, tuple(children), tuple(weights), literal))
+        return len(self.pieces) - 1
+
+    def value(self, parts: list[Any]) -> Value:
+        word = parts[0]
+        return (
+            _unquoted(word)
+            if word.type == "WORD"
+            else int(word)
+            if re.fullmatch(r"-?\d{1,99}", word)
+            else plain(float(word))
+        )
+
+    def declaration(self, parts: list[Any]) -> None:
+        self.variables.append(Variable(_unquoted(parts[0]), parts[1:] or (0, 1)))
+
+    def vtree(self, parts: list[Any]) -> None:
+        self.shape = Vtree(str(parts[0]))
+
+    def definition(self, parts: list[Any]) -> None:
+        label, key = parts[0], self._new("product", [parts[1]]) if isinstance(parts[1], str) else parts[1]
+        if self.labels.setdefault(_key(label), key) != key:
+            raise _at(label, f"{shorten(label)} is defined twice. Rename one.")
+        self.pieces[key] = replace(self.pieces[key], name="" if _UNNAMED.fullmatch(label) else _unquoted(label))
+
+    def sum(self, parts: list[Any]) -> int:
+        return self._new("sum", parts[1::2], [check_number(f"Line {w.line}: a weight", float(w)) for w in parts[::2]])
+
+    def product(self, parts: list[Any]) -> Any:
+        return parts[0] if len(parts) == 1 else self._new("product", parts)
+
+    def indicator(self, parts: list[Any]) -> int:
+        negated = parts[0].type == "NOT"
+        if negated and len(parts) > 2:
+            raise _at(parts[0], "an indicator stands for one value, so it takes ¬ or =, not both.")
+        return self._new("indicator", literal=(parts[negated], parts[1] if parts[negated + 1 :] else int(not negated)))
+
+    def leaf(self, parts: list[Any]) -> int:
+        if not 0 <= (chance := float(parts[1])) <= 1:
+            raise _at(parts[1], f"a probability is from 0 to 1, not {shorten(parts[1])}.")
+        indicators = [self._new("indicator", literal=(parts[0], value)) for value in (1, 0)]
+        return self._new("sum", indicators, (chance, float(f"{1 - chance:.15g}")))
+
+    def reference(self, parts: list[Any]) -> Any:
+        return parts[0]
+
+    def empty_sum(self, _: list[Any]) -> int:
+        return self._new("sum")
+
+    def wrapped(self, parts: list[Any]) -> int:
+        return self._new("product", parts)
+
+
+def _key(label: str) -> str:
+    return str(label) if _UNNAMED.fullmatch(label) else _word(_unquoted(label))
+
+
+def parse_draft(text: str) -> Draft:
+    """A variable that is used but not declared is Boolean."""
+    if not isinstance(text, str):
+        raise WorkbenchError(f"Give the circuit as text, not {shorten(repr(text))}.")
+    reader = _Reader()
+    try:
+        reader.transform(_parser().parse(f"{text}\n"))
+    except lark.UnexpectedInput as error:
+        found = shorten(text[error.pos_in_stream :].partition("\n")[0], 20)
+        problem = f"unexpected {found!r}" if found else "it ends too soon"
+        raise _at(error, f"{problem}. A line reads like: A = 0.6 [X1] * B + 0.4 [¬X1] * X2(0.3)") from None
+    except lark.exceptions.VisitError as error:
+        raise error.orig_exc from None
+    declared = {variable.name: variable for variable in variables(reader.variables)}
+
+    def resolved(piece: Any) -> Piece:
+        if piece.literal:
+            name = _unquoted(piece.literal[0])
+            try:
+                variable = declared.setdefault(name, Variable(name))
+                return replace(piece, literal=(name, variable.values[variable.code(piece.literal[1])]))
+            except WorkbenchError as error:
+                raise _at(piece.literal[0], f"{error} Declare it like: variables: colour(red, green)") from None
+        for label in piece.children:
+            if isinstance(label, str) and _key(label) not in reader.labels:
+                hint = suggestion(label, reader.labels) or f" An indicator is written [{shorten(label)}]."
+                raise _at(label, f"no line defines {shorten(label)}.{hint}")
+        return replace(
+            piece, children=tuple(reader.labels[_key(c)] if isinstance(c, str) else c for c in piece.children)
+        )
+
+    pieces = dict(enumerate(map(resolved, reader.pieces)))
+    try:
+        graphlib.TopologicalSorter({key: piece.children for key, piece in pieces.items()}).prepare()
+    except graphlib.CycleError as error:
+        label = next(label for label, key in reader.labels.items() if key in error.args[1])
+        raise WorkbenchError(f"{label} is defined in terms of itself, which makes a cycle.") from None
+    return Draft(tuple(declared.values()), pieces, reader.shape)
+
+
+def parse_circuit(text: str, *, parents: Mapping[str, Iterable[str]] | None = None) -> Circuit:
+    """A circuit from the text that the editor shows, such as `"root = 0.3 [rain] * wet(0.9) + 0.7 [¬rain] * wet(0.2)"`.
+
+    `parents` gives it causal parents, for `do`.
+    """
+    circuit = finished(parse_draft(text))[0]
+    if parents is None:
+        return circuit
+    names = circuit.vocabulary.names
+    families = {
+        child: tuple(names(map(circuit.vocabulary.position, (child, *given)))[1:]) for child, given in parents.items()
+    }
+    check_acyclic(network := Network(families))
+    return circuit.with_network(network)

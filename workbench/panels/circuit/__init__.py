@@ -1,0 +1,122 @@
+"""The circuit, or the unfinished drawing, laid out by Graphviz in the background."""
+
+from dataclasses import replace
+
+from workbench.drafts.draft import Draft
+from workbench.drafts.finishing import findings
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.properties import Finding
+from workbench.engine.errors import check_choice, check_whole
+from workbench.panels.canvas import Canvas, Picture
+from workbench.panels.panel import View
+from workbench.views.circuit_graph import STYLES, circuit_graph
+from workbench.views.labels import counted, edge_width, weight_label
+from workbench.workspace.background import Derived, Identity
+from workbench.workspace.workspace import Workspace
+
+_BADGES = {
+    "smooth": "smooth",
+    "decomposable": "decomposable",
+    "deterministic": "deterministic",
+    "follows_vtree": "follows vtree",
+}
+# Up to this many nodes, whatever is being drawn is shown whole.
+_WHOLE_WHILE_DRAWING = 120
+
+
+class CircuitCanvas(Canvas):
+    name, title = "circuit", "Circuit"
+    actions = ("expand", "collapse", "set_style", "reveal")
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._badges: Derived[list[View]] = Derived(workspace)
+
+    def view(self) -> View:
+        workspace, picture = self.workspace, self._picture
+        circuit, draft, selection = workspace.document.circuit, workspace.document.draft, workspace.selection
+        self._turn_to(selection.numbering)
+        # Circuits that differ only in their weights share their properties, and so their layout.
+        graph = circuit.properties if draft is None else Identity(draft)
+        highlight = workspace.learning.highlight
+        lit = highlight.nodes if highlight and highlight.circuit is circuit and draft is None else ()
+        options = (
+            self._expanded,
+            selection.revealed.union(lit[:1]),
+            lit,
+            workspace.style,
+            selection.drawing,
+            selection.numbering,
+        )
+        picture.request((graph, options), lambda: _drawn(draft or circuit, *options))
+        self._badges.request(graph, lambda: _badges(draft or circuit))
+        drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
+        weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn.parameters}
+        answer = workspace.query.answer_for(circuit)
+        size = f"{counted(circuit.num_nodes, 'node')} · {counted(circuit.num_parameters, 'weight')}"
+        return self._layout_view() | {
+            "style": workspace.style,
+            "numbering": picture.value.numbering if picture.value else -1,
+            "moved": selection.moved,
+            "selected": selection.selected,
+            "symbols": dict(zip(weights, drawn.symbols, strict=True)),
+            "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
+            "overlay": answer.overlay(drawn.nodes, drawn.edges) if answer else None,
+            "badges": (self._badges.fresh and self._badges.value) or [],
+            "size": size if draft is None else "unfinished",
+        }
+
+    def set_style(self, style: str) -> None:
+        check_choice("The style", style, STYLES)
+        with self.workspace.lock:
+            self.workspace.style = style
+            self.workspace.notify()
+
+    def reveal(self, node: int) -> None:
+        """Open the way down to a node."""
+        with self.workspace.lock:
+            if (
+                check_whole("The node", node) < self.workspace.document.circuit.num_nodes
+                or self.workspace.document.draft
+            ):
+                self.workspace.selection.revealed |= {node}
+                self.workspace.notify()
+
+
+def _drawn(
+    subject: Circuit | Draft,
+    expanded: frozenset[int],
+    revealed: frozenset[int],
+    lit: tuple[int, ...],
+    style: str,
+    is_drawing: bool,
+    numbering: int,
+) -> Picture:
+    count = len(subject.pieces) if isinstance(subject, Draft) else subject.num_nodes
+    whole = (is_drawing or isinstance(subject, Draft)) and count <= _WHOLE_WHILE_DRAWING
+    drawing = circuit_graph(subject, expanded=expanded, revealed=revealed, style=style, fill=whole)
+    graph, changed = drawing.graph, {f"n{node}" for node in lit}
+    graph.nodes = [replace(n, classes=(*n.classes, "changed")) if n.identity in changed else n for n in graph.nodes]
+    if isinstance(subject, Draft):
+        return Picture(drawing.svg() if count else "", numbering=numbering)
+    # Training changes labels in place, so each needs room for the longest that a weight can have.
+    graph.edges = [replace(e, label=e.label and e.label.center(len("0.125"), "\N{FIGURE SPACE}")) for e in graph.edges]
+    parameters = tuple(dict.fromkeys(drawing.parameters))
+    nodes = tuple({int(node.identity[1:]) for node in graph.nodes})
+    edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
+    return Picture(
+        drawing.svg(), parameters, tuple(subject.weight_symbols[p] for p in parameters), nodes, edges, numbering
+    )
+
+
+def _badges(subject: Circuit | Draft) -> list[View]:
+    if isinstance(subject, Draft):
+        found = dict.fromkeys(
+            _BADGES, Finding(None, reason="This is checked once the drawing is finished.")
+        ) | findings(subject)
+    else:
+        found = {name: subject.properties.explain(name) for name in _BADGES}
+    return [
+        {"label": _BADGES[name], "holds": each.holds, "node": each.node, "why": f"{each.reason} {each.consequence}"}
+        for name, each in found.items()
+    ]

@@ -1,0 +1,114 @@
+"""The list of constraints, each with its switch, strength, live violation, verdict, price and equations."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import Variable
+from workbench.engine.constraints.measure import Estimate
+from workbench.engine.errors import WorkbenchError, check_number
+from workbench.engine.language.syntax import quote, quote_value
+from workbench.panels.constraints import pickers
+from workbench.panels.constraints.equations import Equations
+from workbench.panels.constraints.verdicts import Verdicts
+from workbench.panels.panel import Panel, View
+from workbench.workspace.background import Derived
+from workbench.workspace.document import Entry
+from workbench.workspace.jobs.trace import finite
+from workbench.workspace.workspace import Workspace
+
+
+class ConstraintList(Panel):
+    name, title, region = "constraints", "Constraints", "side"
+    actions = ("change", "remove", "appraise", "load_witness", "inspect", "compose")
+    slow_actions = ("add", "latex", "blanket")
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._readings: Derived[dict[str, View]] = Derived(workspace)
+        self._verdicts, self._equations = Verdicts(workspace), Equations(workspace)
+        self._variables: tuple[Variable, ...] = ()
+        self._domains: list[tuple[str, list[str]]] = []
+
+    def view(self) -> View:
+        document, step = self.workspace.document, self.workspace.training.latest
+        circuit, texts = document.circuit, [entry.text for entry in document.constraints]
+        # Training has already measured the ticked ones.
+        known = step.violations if step is not None and step.circuit is circuit else {}
+        others = tuple(text for text in texts if text not in known)
+        self._readings.request((circuit, others), lambda: {text: _reading(circuit, text) for text in others})
+        measured = {text: _measured(value) for text, value in known.items()}
+        names = [quote(variable.name) for variable in circuit.variables[:2]]
+        if circuit.variables is not self._variables:
+            self._variables = circuit.variables
+            self._domains = [(variable.name, list(map(str, variable.values))) for variable in circuit.variables]
+        return {
+            **self._verdicts.view(),
+            **self._equations.view(),
+            "pickers": [(name, picker.fields) for name, picker in pickers.PICKERS.items()],
+            "variables": self._domains,
+            "entries": [asdict(entry) for entry in document.constraints],
+            "readings": (self._readings.value or {}) | measured,
+            "hints": _hints(names, quote_value(circuit.variables[0].values[-1])),
+        }
+
+    def add(self, text: str) -> None:
+        """List a constraint, ticked, once it is known to make sense for the circuit."""
+        constraint = wb.Constraint(text.strip())
+        wb.violation(self.workspace.document.circuit, constraint)
+        self.workspace.edit(f"adding {constraint.text}", lambda document: document.adding(Entry(constraint.text)))
+
+    def change(self, text: str, **changes: Any) -> None:
+        """Set `on`, `hard` or `weight`."""
+        if "weight" in changes:
+            changes["weight"] = check_number("The weight", changes["weight"], positive=True)
+        self.workspace.edit(f"changing {text}", lambda now: now.adding(replace(now.entry(text), **changes)))
+
+    def remove(self, text: str) -> None:
+        self.workspace.edit(f"removing {text}", lambda document: document.removing(text))
+
+    def appraise(self) -> None:
+        """From now on, keep verdicts and prices up to date."""
+        with self.workspace.lock:
+            self._verdicts.wanted = True
+            self.workspace.notify()
+
+    def load_witness(self, text: str) -> None:
+        self.workspace.edit("loading the witness", lambda now: replace(now, circuit=self._verdicts.witness(text)))
+
+    def inspect(self, text: str | None, form: str | None = None) -> None:
+        """Open a constraint's evidence and equations, or close them with None."""
+        self._equations.open(text, form)
+
+    def latex(self) -> str:
+        return self._equations.latex()
+
+    def compose(self, picker: str, fields: View) -> str:
+        return pickers.compose(picker, fields)
+
+    def blanket(self, variable: str) -> list[str]:
+        """Candidates for a variable's parents, among the circuit's variables."""
+        document = self.workspace.document
+        if document.table is None:
+            raise WorkbenchError("Open a table to be offered candidates for its parents.")
+        frame = document.table.frame.rename(columns=str)
+        return wb.markov_blanket(frame.filter(items=list(document.circuit.vocabulary.domains)), variable)
+
+
+def _measured(violation: float) -> View:
+    sampled = {"standard_error": finite(violation.standard_error)} if isinstance(violation, Estimate) else {}
+    return {"value": finite(violation), **sampled}
+
+
+def _reading(circuit: Circuit, text: str) -> View:
+    try:
+        return _measured(wb.violation(circuit, text))
+    except WorkbenchError as error:
+        return {"error": str(error)}
+
+
+def _hints(names: list[str], value: str) -> list[str]:
+    """The notation, shown on the circuit's own variables."""
+    independence = [" _|_ ".join(names)] if len(names) > 1 else []
+    return [*independence, f"P({names[0]}={value}) = 0.3"]

@@ -1,0 +1,136 @@
+"""The verdict and the price of each listed constraint, worked out while training is not running."""
+
+import functools
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.errors import WorkbenchError
+from workbench.engine.language.syntax import Always
+from workbench.panels.panel import View
+from workbench.workspace.background import Derived, explain
+from workbench.workspace.document import Document, Entry
+from workbench.workspace.jobs.trace import finite
+from workbench.workspace.jobs.training import steps_for
+from workbench.workspace.workspace import Workspace
+
+# Stands for the ticked set where a constraint's text is expected. No constraint is empty.
+TOGETHER = ""
+_MAX_KEPT = 64
+
+
+class _Finding(NamedTuple):
+    view: View
+    witness: Circuit | None = None
+
+
+class _NoLongerWantedError(Exception):
+    pass
+
+
+class Verdicts:
+    """Findings are kept by structure, data and text, so neither new weights nor Undo computes them again."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        # Set once a browser has painted the screen, so that this neither delays it nor runs unseen.
+        self.wanted = False
+        self._workspace = workspace
+        self._found: dict[Hashable, _Finding] = {}
+        self._jobs: dict[Hashable, Callable[[], _Finding]] = {}
+        self._worker: Derived[None] = Derived(workspace)
+        self._round = 0
+
+    def view(self) -> View:
+        """`verdicts` and `prices` by text, with None for those still to come."""
+        document = self._workspace.document
+        subjects = _subjects(document)
+        verdicts = {name: _verdict_key(document, texts) for name, texts in subjects.items()}
+        problem = (document.circuit.properties, document.table, document.settings.smoothing, document.settings.seed)
+        prices = {entry.text: (*problem, entry.text) for entry in document.constraints}
+        jobs: dict[Hashable, Callable[[], _Finding]] = {}
+        for name, key in verdicts.items():
+            jobs[key] = functools.partial(_verdict, document.circuit, subjects[name])
+        for text, priced in prices.items():
+            jobs[priced] = functools.partial(self._price, document, text, priced)
+        self._round += jobs.keys() != self._jobs.keys()
+        self._jobs = jobs
+        if self.wanted and not self._workspace.deserted:
+            self._worker.request(self._round, self._work)
+        return {"verdicts": self._views(verdicts), "prices": self._views(prices)}
+
+    def witness(self, name: str) -> Circuit:
+        document = self._workspace.document
+        found = self._found.get(_verdict_key(document, _subjects(document).get(name, ())))
+        if found is None or found.witness is None:
+            raise WorkbenchError("There is no witness for the present circuit. Wait for its verdict.")
+        return found.witness
+
+    def _views(self, keys: dict[str, Any]) -> View:
+        return {name: self._found[key].view if key in self._found else None for name, key in keys.items()}
+
+    def _give_way(self, key: Hashable) -> None:
+        workspace = self._workspace
+        workspace.wait(lambda: not workspace.busy or workspace.closed)
+        if workspace.closed or workspace.deserted or key not in self._jobs:
+            raise _NoLongerWantedError
+
+    def _work(self) -> None:
+        workspace = self._workspace
+        while pending := [(key, job) for key, job in self._jobs.items() if key not in self._found]:
+            key, job = pending[0]
+            try:
+                self._give_way(key)
+                found = job()
+            except _NoLongerWantedError:
+                if workspace.closed or workspace.deserted:
+                    self._round += 1
+                    return
+                continue
+            except Exception as failure:
+                found = _Finding({"error": explain(failure)})
+            with workspace.lock:
+                self._found[key] = found
+                for stale in [old for old in self._found if old not in self._jobs][:-_MAX_KEPT]:
+                    del self._found[stale]
+                workspace.notify()
+
+    def _price(self, document: Document, text: str, key: Hashable) -> _Finding:
+        """What the constraint costs alone and hard, with the weights as the only freedom."""
+        if document.table is None:
+            return _Finding({"error": "Open a table to see the price."})
+        verdict = self._found.get(_verdict_key(document, (text,)))
+        if verdict and verdict.view.get("verdict") == "impossible":
+            return _Finding({"error": "It has no price, since no weights satisfy it."})
+        start = document.start if document.start.properties is document.circuit.properties else document.circuit
+        alone = replace(document, circuit=start, valid=None, constraints=(Entry(text),))
+        outcome = None
+        for step in steps_for(alone.with_settings(method="lagrangian")):
+            outcome = step.outcome
+            if outcome is None:
+                self._give_way(key)
+        assert outcome is not None
+        if isinstance(wb.Constraint(text).statement, Always):
+            return _Finding({"rows": outcome.impossible_rows})
+        if not outcome.converged:
+            return _Finding({"error": " ".join(outcome.notes)})
+        return _Finding({"circuit": finite(outcome.price), "table": finite(outcome.table_price)})
+
+
+def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
+    ticked = tuple(entry.text for entry in document.ticked)
+    alone: dict[str, tuple[str, ...]] = {entry.text: (entry.text,) for entry in document.constraints}
+    return alone | ({TOGETHER: ticked} if len(ticked) > 1 else {})
+
+
+def _verdict_key(document: Document, texts: tuple[str, ...]) -> Hashable:
+    return document.circuit.properties, texts
+
+
+def _verdict(circuit: Circuit, texts: tuple[str, ...]) -> _Finding:
+    found = wb.definability(circuit, texts)
+    # Where it always holds, the weights at hand are witness enough.
+    witness = None if found.verdict == "always" else found.witness
+    view = {"verdict": found.verdict, "reason": found.reason, "conflict": list(found.conflict)}
+    return _Finding(view | {"witness": witness is not None}, witness)

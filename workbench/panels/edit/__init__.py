@@ -1,0 +1,210 @@
+"""Drawing a circuit: its variables, nodes, connections and weights, and the same as text."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from workbench.drafts import editing
+from workbench.drafts.draft import Draft
+from workbench.drafts.finishing import finished, problems
+from workbench.drafts.text import draft_text, parse_draft
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import Variable, variables
+from workbench.engine.errors import WorkbenchError
+from workbench.engine.tables.values import loose
+from workbench.panels.edit.offers import Offer, offers
+from workbench.panels.panel import Panel, View
+from workbench.workspace import opening
+from workbench.workspace.background import Derived, Identity
+from workbench.workspace.document import Document
+from workbench.workspace.workspace import Workspace
+
+_MOST_IN_TEXT, _MOST_LISTED = 3000, 60
+
+
+class Editor(Panel):
+    """Actions that name a node take the `numbering` of the picture that it was picked from."""
+
+    name, title, region = "edit", "Edit", "side"
+    actions = (
+        *("begin", "select", "new", "declare", "undeclare", "add", "connect", "disconnect", "delete", "duplicate"),
+        *("rename", "set_weight", "normalise", "smooth", "set_text", "accept"),
+    )
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._sheet: Derived[View] = Derived(workspace)
+        self._offers: Derived[list[Offer]] = Derived(workspace)
+        self._converted: tuple[Circuit, Draft] | None = None
+        self._wanted = False
+
+    def _draft(self, document: Document) -> Draft:
+        if document.draft is not None:
+            return document.draft
+        converted = self._converted
+        if converted is None or converted[0] is not document.circuit:
+            converted = self._converted = document.circuit, Draft.of(document.circuit)
+        return converted[1]
+
+    def view(self) -> View:
+        document, selection = self.workspace.document, self.workspace.selection
+        subject = Identity(document.draft or document.circuit)
+        selected, numbering = selection.selected, selection.numbering
+        if self._wanted and not self.workspace.busy:
+            self._sheet.request((subject, selected), lambda: _sheet(self._draft(document), selected, numbering))
+            self._offers.request(
+                (subject, selected, document.table, document.settings), lambda: offers(document, selected)
+            )
+        return {
+            "sheet": self._sheet.value,
+            "unfinished": document.draft is not None,
+            "offers": [offer.text for offer in self._offers.value or ()] if self._offers.fresh else None,
+        }
+
+    def begin(self, showing: bool = True) -> None:
+        """Nothing is worked out while the panel is out of sight."""
+        with self.workspace.lock:
+            self._wanted = self.workspace.selection.drawing = showing
+            self.workspace.notify()
+
+    def select(self, node: int | None, numbering: int | None = None) -> None:
+        with self.workspace.lock:
+            if node is not None:
+                self.workspace.selection.check(numbering)
+                self._draft(self.workspace.document).piece(node)
+            self.workspace.selection.selected = node
+            self.workspace.notify()
+
+    def new(self) -> None:
+        self.workspace.edit("starting a new drawing", opening.blank)
+
+    def declare(self, text: str) -> None:
+        """`X1, X2` for Boolean variables, or `colour: red, green`."""
+        name, has_values, listed = text.partition(":")
+        words = [word.strip() for word in (listed if has_values else name).split("," if "," in text else None)]
+        if not (words := [word for word in words if word]):
+            raise WorkbenchError("Type names such as X1, X2, or a name with its values such as colour: red, green.")
+        values = [loose(word) if word[-1].isdigit() and not isinstance(loose(word), str) else word for word in words]
+        more = [Variable(name.strip(), values)] if has_values else variables(words)
+        self._apply("declaring a variable", lambda draft: editing.declare(draft, more))
+
+    def undeclare(self, name: str) -> None:
+        self._apply(f"removing {name}", lambda draft: editing.undeclare(draft, name))
+
+    def add(self, kind: str, variable: str | None = None, value: object = None) -> None:
+        """Under the selected sum or product, if there is one."""
+
+        def change(draft: Draft) -> Draft:
+            draft, key = editing.add(draft, kind, variable, value)
+            parent = self.workspace.selection.selected
+            return draft if parent is None or draft.piece(parent).literal else editing.connect(draft, parent, key)
+
+        self._apply(f"adding {'an' if kind == 'indicator' else 'a'} {kind}", change)
+
+    def connect(self, parent: int, child: int, numbering: int | None = None) -> None:
+        self._apply("connecting", lambda draft: editing.connect(draft, parent, child), numbering)
+
+    def disconnect(self, parent: int, position: int, numbering: int | None = None) -> None:
+        self._apply("disconnecting", lambda draft: editing.disconnect(draft, parent, position), numbering)
+
+    def delete(self, node: int, numbering: int | None = None) -> None:
+        self._apply("deleting a node", lambda draft: editing.delete(draft, node), numbering)
+
+    def duplicate(self, node: int, numbering: int | None = None) -> None:
+        self._apply("duplicating", lambda draft: editing.duplicate(draft, node)[0], numbering)
+
+    def rename(self, node: int, name: str, numbering: int | None = None) -> None:
+        self._apply("renaming", lambda draft: editing.rename(draft, node, name), numbering)
+
+    def set_weight(
+        self, parent: int, position: int, weight: float, balance: bool = True, numbering: int | None = None
+    ) -> None:
+        self._apply(
+            "changing a weight",
+            lambda d: editing.set_weight(d, parent, position, weight, balance=balance),
+            numbering,
+            same_graph=True,
+        )
+
+    def normalise(self, node: int, numbering: int | None = None) -> None:
+        self._apply("normalising", lambda draft: editing.normalise(draft, node), numbering, same_graph=True)
+
+    def smooth(self) -> None:
+        self._apply("smoothing", editing.smooth)
+
+    def set_text(self, text: str) -> None:
+        typed = parse_draft(text)
+        self._apply(
+            "editing the text",
+            lambda draft: draft if draft_text(draft) == draft_text(typed) else typed,
+            same_keys=False,
+        )
+
+    def accept(self, text: str) -> None:
+        """Make the Split or Clone that was offered with this text."""
+        with self.workspace.lock:
+            self.view()
+            made = [offer.edit for offer in self._offers.value or () if offer.text == text and self._offers.fresh]
+            if not made:
+                raise WorkbenchError("That edit is no longer on offer. Select the node again.")
+            self.workspace.edit(
+                made[0].description, lambda document: opening.with_circuit(document, document.name, made[0].circuit)
+            )
+            self.workspace.selection.revealed = frozenset(made[0].changed_nodes[:1])
+            self.select(made[0].changed_nodes[0])
+
+    def _apply(
+        self,
+        label: str,
+        change: Callable[[Draft], Draft],
+        numbering: int | None = None,
+        *,
+        same_graph: bool = False,
+        same_keys: bool = True,
+    ) -> None:
+        selection = self.workspace.selection
+
+        def edited(document: Document) -> Document:
+            selection.check(numbering)
+            draft = change(before := self._draft(document))
+            if draft == before:
+                return document
+            numbers = {key: key for key in draft.pieces}
+            if problems(draft):
+                after = replace(document, draft=draft)
+            elif same_graph and document.draft is None:
+                circuit = document.circuit.with_weights([w for piece in draft.pieces.values() for w in piece.weights])
+                after = opening.with_circuit(document, document.name, circuit)
+            else:
+                circuit, numbers = finished(draft)
+                after = opening.with_circuit(document, document.name, circuit)
+            selection.expect(numbers if same_keys else None)
+            return after
+
+        with self.workspace.lock:
+            self.workspace.training.pause()
+            self.workspace.learning.give_way()
+            self.workspace.edit(label, edited)
+
+
+def _sheet(draft: Draft, selected: int | None, numbering: int) -> View:
+    return {
+        "numbering": numbering,
+        "variables": [[variable.name, list(map(str, variable.values))] for variable in draft.variables],
+        "problems": [problem._asdict() for problem in problems(draft)],
+        "text": draft_text(draft, keyed=True) if len(draft.pieces) <= _MOST_IN_TEXT else None,
+        "node": _described(draft, selected) if selected in draft.pieces else None,
+    }
+
+
+def _described(draft: Draft, key: Any) -> View:
+    piece = draft.pieces[key]
+    return {
+        "key": key,
+        "kind": piece.kind,
+        "label": draft.label(key),
+        "name": piece.name,
+        "children": [draft.label(child) for child in piece.children[:_MOST_LISTED]],
+        "weights": list(piece.weights[:_MOST_LISTED]),
+        "more": len(piece.children[_MOST_LISTED:]),
+    }

@@ -1,0 +1,107 @@
+"""Learning a circuit's structure from the table."""
+
+from dataclasses import asdict, replace
+
+from workbench.engine.errors import check_choice, check_whole
+from workbench.panels.panel import Panel, View
+from workbench.workspace import opening
+from workbench.workspace.document import Document
+from workbench.workspace.jobs import learners
+from workbench.workspace.jobs.learning import BEST
+from workbench.workspace.jobs.trace import MAX_POINTS, finite
+
+_CURVES = ("log_likelihood", "valid_log_likelihood", "accuracy", "valid_accuracy")
+
+
+class Learn(Panel):
+    name, title, region = "learn", "Learn", "side"
+    actions = ("choose", "learn", "pause", "step", "show", "show_best")
+    slow_actions = ("bin",)
+
+    def view(self) -> View:
+        document, job = self.workspace.document, self.workspace.learning
+        learning, search = document.learning, job.search
+        rows = list(search.rows) if search else []
+        return {
+            "menus": {
+                "data": document.table.name if document.table else None,
+                "target": list(document.table.frame.columns) if document.table else [],
+                "learner": learners.learners(learning),
+                "vtree": learners.vtrees(learning),
+                "chosen": asdict(learning),
+            },
+            "status": {
+                "running": job.running,
+                "finished": bool(search and search.result),
+                "text": self._status(len(rows)),
+                "error": job.error,
+                "offers_bins": "Discretiser" in job.error,
+                "notes": list(search.result.notes) if search and search.result else [],
+                "last": len(rows) - 1,
+                "shown": _point(rows[job.shown]) if rows else None,
+                "best": job.showing_best,
+                "gaps_filled": bool(search and search.growth and search.growth.has_gaps),
+            },
+            "points": _points(rows),
+            "earlier": job.earlier and {"name": job.earlier[0], "points": _points(job.earlier[1])},
+        }
+
+    def _status(self, steps: int) -> str:
+        job = self.workspace.learning
+        if not steps:
+            return "Starting (slow only the first time)…" if job.running else ""
+        if job.search is not None and job.search.result is not None:
+            return "Finished" + (f" after {steps - 1:,} edits" if job.search.growth else "")
+        return f"{'Learning' if job.running else 'Paused'}, edit {steps - 1:,}"
+
+    def choose(self, option: str, value: str | None) -> None:
+        """A choice that the change leaves without meaning goes back to its default."""
+        check_choice("The option", option, ("target", "learner", "vtree"))
+
+        def change(document: Document) -> Document:
+            menus = self.view()["menus"]
+            if value is not None or option != "target":
+                check_choice(f"The {option}", value, menus[option])
+            learning = replace(document.learning, **{option: value})  # type: ignore[arg-type]
+            if learning.learner not in learners.learners(learning):
+                learning = replace(learning, learner="default")
+            if learning.vtree not in learners.vtrees(learning):
+                learning = replace(learning, vtree="auto")
+            return replace(document, learning=learning)
+
+        self.workspace.edit(f"choosing the {'class' if option == 'target' else option}", change)
+
+    def learn(self) -> None:
+        with self.workspace.lock:
+            self.workspace.learning.start()
+            self.workspace.notify()
+
+    def step(self) -> None:
+        with self.workspace.lock:
+            self.workspace.learning.start(steps=1)
+            self.workspace.notify()
+
+    def pause(self) -> None:
+        with self.workspace.lock:
+            self.workspace.learning.pause()
+            self.workspace.notify()
+
+    def show(self, index: int) -> None:
+        with self.workspace.lock:
+            self.workspace.learning.show(check_whole("The step", index))
+
+    def show_best(self) -> None:
+        with self.workspace.lock:
+            self.workspace.learning.show(BEST)
+
+    def bin(self) -> None:
+        """Cut the table's measurements, and leave out its identifiers."""
+        self.workspace.edit_slowly("binning", opening.binned)
+
+
+def _points(rows: list[View]) -> list[View]:
+    return [_point(row) for row in [*rows[: -1 : 1 + len(rows) // MAX_POINTS], *rows[-1:]]]
+
+
+def _point(row: View) -> View:
+    return {key: row.get(key) for key in ("step", "size", "edit")} | {key: finite(row.get(key)) for key in _CURVES}

@@ -1,0 +1,62 @@
+"""What the Save and Export dialogs can write."""
+
+from typing import Any
+
+import pandas as pd
+
+import workbench as wb
+from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.files.saving import CIRCUIT_WRITERS
+from workbench.files.tables.writing import WRITTEN_EXTENSIONS
+from workbench.views.circuit_graph import circuit_graph
+from workbench.views.drawing import PICTURE_EXTENSIONS
+from workbench.workspace.query import Query
+from workbench.workspace.workspace import Workspace
+
+_SAMPLES = 1000
+# Each subject's title and extensions.
+SUBJECTS = {
+    "workbench": ("The whole workbench", (".json",)),
+    "drawing": ("Drawing of the circuit", PICTURE_EXTENSIONS),
+    "vtree-drawing": ("Drawing of the vtree", PICTURE_EXTENSIONS),
+    "circuit": ("The circuit", (".json", *CIRCUIT_WRITERS, ".vtree")),
+    "history": ("Training curves", WRITTEN_EXTENSIONS),
+    "growth": ("Learning curves", WRITTEN_EXTENSIONS),
+    "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),
+    "table": ("The prepared table", WRITTEN_EXTENSIONS),
+}
+
+
+def subject_of(workspace: Workspace, what: str) -> Any:
+    """Something for `wb.save`."""
+    check_choice("What to save", what, SUBJECTS)
+    with workspace.lock:
+        document, points, search = workspace.document, workspace.training.trace.points, workspace.learning.search
+    circuit = document.circuit
+    if what in ("history", "growth", "table"):
+        rows = [
+            {key: value for key, value in point.items() if key != "violations"} | point["violations"]
+            for point in points
+        ]
+        frames = {
+            "history": rows,
+            "growth": search and list(search.rows),
+            "table": document.table and document.table.frame,
+        }
+        if (frame := pd.DataFrame(frames[what])).empty:
+            raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
+        return frame
+    if what == "workbench":
+        return document
+    if what == "drawing":
+        return (
+            circuit_graph(document.draft, fill=True, style=workspace.style)
+            if document.draft
+            else wb.draw(circuit, style=workspace.style)
+        )
+    document.require_finished()
+    if what == "samples":
+        question = workspace.query.question if workspace.query.wanted else Query()
+        after = wb.intervene(circuit, question.done, parents=question.parents)
+        return after.sample(_SAMPLES, given=question.observed, seed=document.settings.seed)
+    return circuit if what == "circuit" else wb.draw(circuit.vtree)  # type: ignore[arg-type]

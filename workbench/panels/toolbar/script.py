@@ -1,0 +1,101 @@
+"""A Python script that rebuilds what is on the screen. Users' text enters it only through `repr`."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+import workbench as wb
+from workbench.drafts.draft import Draft
+from workbench.drafts.text import draft_text
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.errors import LimitError
+from workbench.engine.tables.values import plain
+from workbench.files.datasets import DATASETS
+from workbench.workspace.document import Data, Document, Entry
+from workbench.workspace.opening import mismatch
+
+_MOST_EDGES, _MOST_CELLS = 100_000, 200_000
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, float) and math.isinf(value):
+        return f"float('{value}')"
+    return "None" if pd.isna(value) else repr(plain(value))
+
+
+def _lines(text: str) -> str:
+    return "".join(f"\n    {line!r}" for line in text.splitlines(keepends=True))
+
+
+def _circuit(circuit: Circuit) -> str:
+    if circuit.num_edges > _MOST_EDGES:
+        raise LimitError(f"A script holds at most {_MOST_EDGES:,} edges. Save the workbench, and open it with wb.load.")
+    parents = f",\n    parents={dict(circuit.network.parents)!r}" if circuit.network else ""
+    return f"wb.parse_circuit({_lines(draft_text(Draft.of(circuit)))}{parents}\n)"
+
+
+def _table(data: Data) -> str:
+    frame = data.frame
+    if data.origin:
+        options = "".join(f", {name}={value!r}" for name, value in data.origin.options.items())
+        return f"wb.read_table({data.origin.path!r}{options})"
+    for name in (data.name, "berkeley"):
+        if name in DATASETS and frame.equals(wb.dataset(name)):
+            return f"wb.dataset({name!r})"
+    if frame.size > _MOST_CELLS:
+        raise LimitError(
+            f"A script holds at most {_MOST_CELLS:,} cells. Open the table by its path, or save the workbench."
+        )
+    columns = []
+    for name, cells in frame.items():
+        values = _literal(cells.astype(object).tolist())
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            values = (
+                f"pd.Categorical({values}, {_literal(list(cells.cat.categories))}, ordered={bool(cells.cat.ordered)})"
+            )
+        columns.append(f"    {name!r}: {values},\n")
+    return f"pd.DataFrame({{\n{''.join(columns)}}})"
+
+
+def _constraints(entries: list[Entry]) -> str:
+    spelt = (repr(e.text) if e.hard else f"wb.Constraint({e.text!r}, weight={e.weight!r})" for e in entries)
+    return f"[{', '.join(spelt)}]"
+
+
+def script_of(document: Document) -> str:
+    settings, preparation = document.settings, document.preparation
+    lines, arguments = [f"circuit = {_circuit(document.circuit)}"], ["circuit"]
+    tables = {name: data for name, data in {"table": document.table, "valid": document.own_valid}.items() if data}
+    for name, data in tables.items():
+        lines.append(f"{name} = {_table(data.source)}")
+        if columns := [column for column in preparation.columns if column.name in data.source.frame.columns]:
+            spelt = (
+                f"    wb.Column({c.name!r}, {c.kind!r}, relabel={_literal(c.relabel)}, cuts={_literal(c.cuts)}),\n"
+                for c in columns
+            )
+            lines.append(f"{name} = wb.prepare({name}, [\n{''.join(spelt)}])")
+    if document.valid and not document.own_valid:
+        lines.append(f"table, valid = wb.hold_out(table, {preparation.held_out!r}, seed={settings.seed})")
+    lines.append(f"constraints = {_constraints(list(document.ticked))}")
+    options = (
+        f"method={settings.method!r}, smoothing={settings.smoothing!r}, seed={settings.seed}"
+        + ", valid=valid" * bool(document.valid)
+    )
+    fits = document.table is not None and not mismatch(document.circuit, document.table)
+    arguments += [
+        "table" if fits else "None",
+        "constraints",
+        options if fits else options.removesuffix(", valid=valid"),
+    ]
+    if unticked := [entry for entry in document.constraints if not entry.on]:
+        arguments.append(f"suggestions={_constraints(unticked)}")
+    if document.draft:
+        lines.append(f"drawing = ({_lines(draft_text(document.draft))}\n)")
+        arguments.append("drawing=drawing")
+    lines += [f"# What Train does: run = wb.fit(circuit, table, constraints=constraints, {options})"] * fits
+    lines += [f"bench = wb.Workbench({', '.join(arguments)})", "bench"]
+    imports = ["import pandas as pd"] * any("pd.DataFrame(" in line for line in lines)
+    return "\n".join([*imports, "import workbench as wb", "", *lines, ""])

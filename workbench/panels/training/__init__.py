@@ -1,0 +1,114 @@
+"""The training controls and the live curves."""
+
+import itertools
+from dataclasses import asdict, replace
+
+from workbench.engine.errors import check_choice, check_number, shorten
+from workbench.engine.learning.training import METHODS
+from workbench.panels.panel import Panel, View
+from workbench.workspace.document import Document, Pin
+from workbench.workspace.jobs.trace import finite
+
+_BROKEN = 1e-6
+_VISIBLE = 1e-3
+_MOST_OVERLAID = 4
+
+
+class Training(Panel):
+    name, title, region = "training", "Training", "bottom"
+    actions = ("train", "pause", "step", "reset", "set_method", "set_smoothing", "use_rebuild", "pin")
+
+    def view(self) -> View:
+        document, training = self.workspace.document, self.workspace.training
+        outcome = training.outcome
+        notes = [*outcome.notes, *self._smoothing_note()] if outcome else []
+        offered = any("method='rebuild'" in text for text in (*notes, training.error))
+        return {
+            "methods": list(METHODS),
+            "settings": asdict(document.settings),
+            "status": {
+                "phase": training.phase,
+                "text": self._status(),
+                "error": training.error,
+                "notes": notes,
+                "offers_rebuild": offered and document.settings.method != "rebuild",
+                "price": self._price(),
+            },
+            "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
+            "curves": {
+                "points": training.trace.points,
+                "marks": [asdict(mark) for mark in training.trace.marks],
+                "best": finite(training.unconstrained_best),
+                "listed": [entry.text for entry in document.constraints],
+            },
+        }
+
+    def _smoothing_note(self) -> list[str]:
+        points, document = self.workspace.training.trace.points, self.workspace.document
+        fits = [point["train"] for point in points if point["train"] is not None]
+        if document.ticked or not document.settings.smoothing or not fits or fits[0] - fits[-1] < _VISIBLE:
+            return []
+        return ["The fit to the training rows fell, because smoothing keeps some probability for rows not yet seen."]
+
+    def _price(self) -> float | None:
+        """A run that ends with a required constraint broken has bought nothing."""
+        document, training = self.workspace.document, self.workspace.training
+        if training.outcome is None or training.latest is None or not document.ticked:
+            return None
+        required = [entry.text for entry in document.ticked if entry.hard and document.settings.method != "penalty"]
+        broken = any(training.latest.violations[text] > _BROKEN for text in required)
+        return None if broken else finite(training.outcome.price)
+
+    def _status(self) -> str:
+        training, ticked = self.workspace.training, self.workspace.document.ticked
+        step = f"step {training.trace.step:,}"
+        if training.warming_up:
+            return "Warming up (slow only the first time)…"
+        if training.outcome is not None:
+            if not training.outcome.converged:
+                return f"Stopped at {step} without converging"
+            return f"Converged at {step}" + ("" if ticked else ", with no constraint ticked")
+        return {
+            "ready": "Press Train" if ticked else "Tick a constraint, then press Train",
+            "running": f"Training, {step}",
+            "paused": f"Paused at {step}",
+            "failed": "Could not train",
+        }[training.phase]
+
+    def train(self) -> None:
+        self.workspace.train()
+
+    def pause(self) -> None:
+        self.workspace.pause()
+
+    def step(self) -> None:
+        self.workspace.train(steps=1)
+
+    def reset(self) -> None:
+        self.workspace.reset()
+
+    def pin(self) -> None:
+        """Keep the present model and its curves."""
+
+        def change(document: Document) -> Document:
+            document.require_finished()
+            points, ticked = self.workspace.training.trace.points, "; ".join(entry.text for entry in document.ticked)
+            about = shorten(f"{document.settings.method}, {ticked or 'unconstrained'}" if points else document.name)
+            taken = {pin.name.partition(":")[0] for pin in document.pins}
+            number = next(number for number in itertools.count(1) if str(number) not in taken)
+            return replace(document, pins=(*document.pins, Pin(f"{number}: {about}", document.circuit, tuple(points))))
+
+        self.workspace.edit("pinning the run", change)
+
+    def set_method(self, value: str) -> None:
+        check_choice("The method", value, METHODS)
+        self.workspace.edit("changing the method", lambda document: document.with_settings(method=value))
+
+    def use_rebuild(self) -> None:
+        with self.workspace.lock:
+            self.set_method("rebuild")
+            self.train()
+
+    def set_smoothing(self, value: float) -> None:
+        smoothing = check_number("Smoothing", value)
+        self.workspace.edit("changing the smoothing", lambda document: document.with_settings(smoothing=smoothing))

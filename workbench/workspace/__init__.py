@@ -1,0 +1,1 @@
+"""What a user has open, with no widget in it: the document, undo, recovery and background work."""

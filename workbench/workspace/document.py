@@ -1,0 +1,180 @@
+"""What a user has on the screen, as immutable plain data. Undo keeps these, and saving writes one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from workbench.drafts.draft import Draft
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
+from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, shorten
+from workbench.engine.learning.training import METHODS
+from workbench.engine.tables.preparing import Column, hold_out, prepare
+
+# What the Learn panel offers, without a class and with one.
+LEARNERS = (
+    ("default", "published", "strudel", "spn", "chow-liu"),
+    ("default", "published", "unbiased", "naive-bayes", "tan"),
+)
+VTREES = (
+    *("auto", "matching", "matching-mi", "top-down", "balanced", "right-linear", "left-linear", "random"),
+    *("vtree", "circuit"),
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a table was read from, with `read_table`'s options."""
+
+    path: str
+    options: dict[str, Any]
+    sha256: str
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A table and where it came from. Compared by identity, so comparing documents never reads the rows."""
+
+    name: str
+    frame: pd.DataFrame
+    origin: Origin | None = None
+    # The table as it was opened, if this one was prepared from it.
+    raw: Data | None = None
+
+    @property
+    def source(self) -> Data:
+        return self.raw or self
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The Data panel's corrections, and the share of the rows that it holds out."""
+
+    columns: tuple[Column, ...] = ()
+    held_out: float = 0.0
+
+    def column(self, name: str) -> Column:
+        return next((column for column in self.columns if column.name == name), Column(name))
+
+    def changing(self, column: Column) -> Preparation:
+        others = tuple(other for other in self.columns if other.name != column.name)
+        return replace(self, columns=others if column == Column(column.name) else (*others, column))
+
+    def applied(self, data: Data) -> Data:
+        columns = [column for column in self.columns if column.name in data.frame.columns]
+        return Data(data.name, prepare(data.frame, columns), raw=data) if columns else data
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A run kept for comparison: its model, and the points of its curves."""
+
+    name: str
+    circuit: Circuit
+    points: tuple[dict[str, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the constraint list. The weight counts only while it is soft."""
+
+    text: str
+    on: bool = True
+    hard: bool = True
+    weight: float = DEFAULT_WEIGHT
+
+    @staticmethod
+    def of(constraint: Constraint) -> Entry:
+        if constraint.weight is None:
+            return Entry(constraint.text)
+        return Entry(constraint.text, hard=False, weight=constraint.weight)
+
+    @property
+    def constraint(self) -> Constraint:
+        return Constraint(self.text, weight=None if self.hard else self.weight)
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "lagrangian"
+    smoothing: float = 1.0
+    seed: int = 0
+
+    def checked(self) -> Settings:
+        check_choice("The method", self.method, METHODS)
+        return Settings(self.method, check_number("Smoothing", self.smoothing), check_whole("seed", self.seed))
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The Learn panel's choices."""
+
+    target: str | None = None
+    learner: str = "default"
+    vtree: str = "auto"
+
+
+@dataclass(frozen=True)
+class Document:
+    """`circuit` is the model as trained so far, and `start` the one that Reset returns to."""
+
+    name: str
+    circuit: Circuit
+    start: Circuit
+    table: Data | None = None
+    valid: Data | None = None
+    constraints: tuple[Entry, ...] = ()
+    settings: Settings = Settings()
+    example: str | None = None
+    learning: Learning = Learning()
+    preparation: Preparation = Preparation()
+    # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
+    draft: Draft | None = None
+    pins: tuple[Pin, ...] = ()
+
+    def require_finished(self) -> None:
+        if self.draft is not None:
+            raise WorkbenchError("The drawing is unfinished. The Edit tab lists what it lacks, and Undo goes back.")
+
+    @property
+    def own_valid(self) -> Data | None:
+        """The held-out table as it was opened, unless it is a part of the training table."""
+        is_split = self.valid and self.table and self.valid.source is self.table.source
+        return None if is_split or not self.valid else self.valid.source
+
+    def with_data(self, table: Data | None, valid: Data | None, preparation: Preparation) -> Document:
+        """From tables as they were opened. A held-out table takes the place of any split."""
+        table, valid = (data and preparation.applied(data) for data in (table, valid))
+        if table is not None and table.frame.empty:
+            raise WorkbenchError("That would leave the table empty. Keep at least one column and one row.")
+        if table is not None and valid is None and preparation.held_out:
+            parts = hold_out(table.frame, preparation.held_out, seed=self.settings.seed)
+            table, valid = (Data(table.name, part, raw=table.source) for part in parts)
+        known = table is None or self.learning.target in (None, *table.frame.columns)
+        return replace(
+            self, table=table, valid=valid, preparation=preparation, learning=self.learning if known else Learning()
+        )
+
+    @property
+    def ticked(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.constraints if entry.on)
+
+    def entry(self, text: str) -> Entry:
+        for entry in self.constraints:
+            if entry.text == text:
+                return entry
+        raise WorkbenchError(f"{shorten(text)!r} is not in the list of constraints. Add it first.")
+
+    def adding(self, entry: Entry) -> Document:
+        """With one more constraint. One with the same text gives up its place."""
+        entries = {listed.text: listed for listed in (*self.constraints, entry)}
+        return replace(self, constraints=tuple(entries.values()))
+
+    def removing(self, text: str) -> Document:
+        return replace(self, constraints=tuple(entry for entry in self.constraints if entry.text != text))
+
+    def with_settings(self, **changes: Any) -> Document:
+        return replace(self, settings=replace(self.settings, **changes))

@@ -1,0 +1,148 @@
+"""What opening a circuit, a vtree or a table does to the document."""
+
+import contextlib
+import math
+from dataclasses import replace
+
+import pandas as pd
+
+import workbench as wb
+from workbench.drafts.draft import Draft
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.variables import variables
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.constraints.lowering import variables_of
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cuts, refuse_unbinned
+from workbench.engine.tables.encoding import domains_of, encode_column
+from workbench.workspace.document import Data, Document, Preparation, Settings
+
+_MOST_TABLE_STATES = 4096
+# EM on a large table takes long to settle.
+_MOST_STATES_WITH_GAPS = 256
+_BINS = 5
+
+
+def with_bins(preparation: Preparation, frame: pd.DataFrame) -> Preparation:
+    """Also cutting this table's measurements at their quantiles, and leaving out identifiers and empty columns."""
+    for name, cells in frame.items():
+        column, wide = preparation.column(name), needs_bins(cells)
+        if wide and cells.dtype.kind in "iuf" and not _numbers_the_rows(cells):
+            cuts = tuple(quantile_cuts(as_numbers(cells), _BINS).tolist())
+            preparation = preparation.changing(replace(column, cuts=cuts))
+        elif wide or cells.isna().all():
+            preparation = preparation.changing(replace(column, cuts=None, kind="unused"))
+    return preparation
+
+
+def _numbers_the_rows(cells: pd.Series) -> bool:
+    """Distinct whole numbers with few skipped, as rows that are held out leave them."""
+    return cells.dtype.kind in "iu" and cells.is_unique and int(cells.max()) - int(cells.min()) < 2 * len(cells)
+
+
+def binning_notes(before: Preparation, after: Preparation) -> list[str]:
+    changed = [column for column in after.columns if column != before.column(column.name)]
+    cut, unused = ([c.name for c in changed if (c.kind == "unused") == left_out] for left_out in (False, True))
+    notes = [f"Binned {listing(cut, 6)}."] if cut else []
+    return notes + ([f"Left out {listing(unused, 6)}, with too many values or none."] if unused else [])
+
+
+def binned(document: Document) -> Document:
+    if document.table is None:
+        raise WorkbenchError("There is no data. Open a table.")
+    preparation = with_bins(document.preparation, document.table.frame)
+    return document if preparation == document.preparation else with_preparation(document, preparation)
+
+
+def with_preparation(document: Document, preparation: Preparation) -> Document:
+    return document.with_data(document.table and document.table.source, document.own_valid, preparation)
+
+
+def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
+    """A model for a table that came without one, and its name."""
+    refuse_unbinned(frame)
+    most = _MOST_STATES_WITH_GAPS if frame.isna().any(axis=None) else _MOST_TABLE_STATES
+    if math.prod(map(len, domains_of(frame).values())) <= most:
+        return "full table", wb.full_table(frame)
+    return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
+
+
+def mismatch(circuit: Circuit, data: Data) -> str:
+    """Every way in which the columns differ from the circuit's variables, or nothing if it can be trained on them."""
+    domains, frame, problems = circuit.vocabulary.domains, data.frame, []
+    if absent := [name for name in domains if name not in frame.columns]:
+        spare = [name for name in frame.columns if name not in domains]
+        others = f" The circuit has no variable for {listing(spare)}." if spare else ""
+        problems.append(f"The table has no column for {listing(absent)}.{others}")
+    for name in frame.columns.intersection(list(domains)):
+        try:
+            encode_column(frame[name], domains[name])
+        except WorkbenchError as error:
+            has_bins = frame[name].dtype != data.source.frame[name].dtype and getattr(
+                frame[name].dtype, "ordered", False
+            )
+            rebinned = f"The circuit was made for other bins of {name!r}. Make a circuit for this data, or Undo."
+            problems.append(rebinned if has_bins else str(error))
+    return "\n".join([*problems[:6], *([f"{len(problems) - 6} more columns differ."] if problems[6:] else [])])
+
+
+def _own(document: Document) -> Document:
+    """An example's smoothing was chosen for the example, so it does not carry over to the user's files."""
+    if document.example is None:
+        return document
+    return replace(document, example=None).with_settings(smoothing=Settings().smoothing)
+
+
+def _applies(circuit: Circuit, text: str) -> bool:
+    try:
+        variables_of(wb.Constraint(text), circuit)
+    except WorkbenchError:
+        return False
+    return True
+
+
+def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
+    """The table stays even if it does not match. Constraints and a held-out table about other variables go."""
+    same = circuit.variables == document.circuit.variables
+    stray = not same and document.own_valid and document.valid and mismatch(circuit, document.valid)
+    entries = tuple(entry for entry in document.constraints if same or _applies(circuit, entry.text))
+    valid = None if stray else document.valid
+    return replace(
+        _own(document), name=name, circuit=circuit, start=circuit, draft=None, valid=valid, constraints=entries
+    )
+
+
+def blank(document: Document) -> Document:
+    """An empty drawing. The user's own table stays, but an example's goes with it."""
+    if document.example is not None:
+        document = replace(_own(document).with_data(None, None, Preparation()), constraints=())
+    return replace(document, name="drawing", draft=Draft())
+
+
+def with_columns(draft: Draft, document: Document, vtree: Vtree) -> Draft:
+    """With the vtree's new names declared as the table has them."""
+    frame = document.table.frame if document.table else pd.DataFrame()
+    new = [name for name in vtree.variables if name in frame.columns and name not in draft.vocabulary.positions]
+    return replace(draft, variables=(*draft.variables, *variables(domains_of(frame[new])))) if new else draft
+
+
+def with_vtree(document: Document, vtree: Vtree) -> Document:
+    circuit, start = document.circuit.with_vtree(vtree), document.start.with_vtree(vtree)
+    return replace(
+        document, circuit=circuit, start=start, draft=document.draft and replace(document.draft, vtree=vtree)
+    )
+
+
+def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
+    """A training table need not match, since its circuit may be opened next. Corrections stay if its columns do."""
+    table = document.table and document.table.source
+    if not held_out:
+        same = table is not None and set(table.frame.columns) == set(data.frame.columns)
+        with contextlib.suppress(WorkbenchError):
+            if same:
+                return _own(document.with_data(data, document.own_valid, document.preparation))
+        return _own(document.with_data(data, None if table else document.own_valid, Preparation()))
+    opened = document.with_data(table, data, document.preparation)
+    if opened.valid and (problem := mismatch(document.circuit, opened.valid)):
+        raise WorkbenchError(f"{data.name} cannot be held out for this circuit. {problem}")
+    return opened

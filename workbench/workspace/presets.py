@@ -1,0 +1,95 @@
+"""The documents that a workbench opens on: the examples, and whatever was passed to `Workbench`."""
+
+from dataclasses import replace
+from typing import Any
+
+import workbench as wb
+from workbench.drafts.finishing import finished, problems
+from workbench.drafts.text import parse_draft
+from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.examples import EXAMPLES
+from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.constraints.lowering import lower, variables_of
+from workbench.engine.errors import check_choice
+from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.workspace.document import Data, Document, Entry, Preparation, Settings
+from workbench.workspace.opening import blank, first_circuit, with_bins, with_circuit, with_table
+
+BERKELEY = "berkeley"
+NAMES = (BERKELEY, *EXAMPLES)
+_SAMPLE_ROWS = 2000
+
+# A factorised circuit has every independence already, so it gets constraints on its marginals.
+_MARGINALS = ("P(F1=1) = P(F2=1)", "P(C=1) = 0.5")
+_SUGGESTIONS = {
+    BERKELEY: ("admit _|_ gender", "admit _|_ gender | dept"),
+    "mixture": ("P(X1=1) = 0.5", "X1 _|_ X2"),
+    "canonical": ("X1 _|_ X2", "X1 _|_ X2 | X3", "X1 _|_ X3 | X2=1"),
+    "rainbow": ("Rain _|_ Sun", "P(Rbow=1) = 0.1"),
+    "factorized": _MARGINALS,
+    "factorized-class-on-top": _MARGINALS,
+    "naive-bayes": ("C _|_ F1", "F2 _|_ F3", "P(C=1 | F4=1) = 0.5"),
+    "asia": ("lung _|_ bronc", "P(dysp | do(bronc=yes)) = P(dysp | do(bronc=no))"),
+    "lawn": ("P(wet=1 | rain=1) = 0.7", "rain _|_ wet"),
+}
+
+
+def sample_of(name: str, circuit: Circuit, seed: int = 0) -> Data:
+    return Data(f"sample of {name}", circuit.sample(_SAMPLE_ROWS, seed=seed))
+
+
+def example_document(name: str) -> Document:
+    check_choice("The example", name, NAMES)
+    if name == BERKELEY:
+        table = Data("Berkeley admissions", wb.dataset(BERKELEY))
+        # Without smoothing, the price of an independence is exactly the mutual information.
+        circuit, settings = wb.full_table(table.frame), Settings(smoothing=0.0)
+    else:
+        circuit, settings = wb.example(name), Settings()
+        table = sample_of(name, circuit)
+    entries = tuple(Entry(text, on=False) for text in _SUGGESTIONS.get(name, ()))
+    title = "full table" if name == BERKELEY else name
+    return Document(title, circuit, circuit, table, constraints=entries, settings=settings, example=name)
+
+
+def first_document(circuit: Circuit | None, table: Table) -> Document:
+    """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
+    if circuit is None and table is None:
+        document = example_document(BERKELEY)
+    elif circuit is None:
+        raw = Data("your table", as_frame(table).copy())
+        preparation = with_bins(Preparation(), raw.frame)
+        data = preparation.applied(raw)
+        name, circuit = first_circuit(data.frame)
+        document = Document(name, circuit, circuit, data, preparation=preparation)
+    else:
+        if not isinstance(circuit, Circuit):
+            check_circuit(circuit)
+        document = Document("your circuit", circuit, circuit)
+        if table is not None:
+            frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
+            encode(frame, circuit.vocabulary.domains)
+            document = replace(document, table=Data("your table", frame))
+    return document
+
+
+def with_constraints(document: Document, constraints: Constraints, *, on: bool) -> Document:
+    for given in as_constraints(constraints):
+        variables_of(given, document.circuit)  # Raises if it names what this circuit lacks.
+        if document.circuit.properties.smooth and document.circuit.properties.decomposable:
+            lower(given, document.circuit)
+        document = document.adding(replace(Entry.of(given), on=on))
+    return document
+
+
+def with_options(document: Document, valid: Table, drawing: str | None, **settings: Any) -> Document:
+    """Settings that are None keep their defaults."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    document = replace(document, settings=replace(document.settings, **given).checked())
+    if valid is not None:
+        document = with_table(document, Data("your held-out rows", as_frame(valid).copy()), held_out=True)
+    if drawing is None:
+        return document
+    draft = parse_draft(drawing)
+    document = blank(document)
+    return replace(document, draft=draft) if problems(draft) else with_circuit(document, "drawing", finished(draft)[0])

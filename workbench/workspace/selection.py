@@ -1,0 +1,41 @@
+"""Which node is selected, kept right as edits renumber the nodes."""
+
+from collections.abc import Mapping
+
+from workbench.engine.errors import WorkbenchError
+from workbench.workspace.document import Document
+
+_MOST_ANIMATED = 400
+
+
+class Selection:
+    def __init__(self) -> None:
+        self.selected: int | None = None
+        # Nodes that the canvas must not leave inside a collapsed one.
+        self.revealed: frozenset[int] = frozenset()
+        # Whether the editor has been used, so that the canvas shows small circuits whole.
+        self.drawing = False
+        # Goes up whenever a node's number may have come to mean another node.
+        self.numbering = 0
+        # Each node's number before that, by its number now, for the canvas to animate.
+        self.moved: dict[str, int] = {}
+        self._renumbering: Mapping[int, int] | None = None
+
+    def expect(self, renumbering: Mapping[int, int] | None) -> None:
+        """The next change of the document is an edit that gives the nodes these numbers."""
+        self._renumbering = renumbering
+
+    def follow(self, before: Document, after: Document) -> None:
+        numbers, self._renumbering = self._renumbering, None
+        if before.draft is after.draft and (after.draft or before.circuit.structure is after.circuit.structure):
+            return
+        if numbers is None or any(old != new for old, new in numbers.items()):
+            self.numbering += 1
+        numbers = numbers or {}
+        self.selected = numbers.get(-1 if self.selected is None else self.selected)
+        self.revealed = frozenset(numbers[node] for node in self.revealed if node in numbers)
+        self.moved = {str(new): old for old, new in numbers.items()} if len(numbers) <= _MOST_ANIMATED else {}
+
+    def check(self, numbering: int | None) -> None:
+        if numbering is not None and numbering != self.numbering:
+            raise WorkbenchError("The drawing changed just before that, so nothing was done. Try again.")

@@ -1,0 +1,1 @@
+"""The document on disk: saved by the user, or kept for recovery."""

@@ -1,0 +1,126 @@
+"""A whole workbench as JSON."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.errors import check_choice
+from workbench.engine.tables.preparing import Column
+from workbench.files.loading import read_model
+from workbench.files.native import envelope
+from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
+from workbench.files.native.fields import NUMBER, VALUE, Fields
+from workbench.files.saving import write_file
+from workbench.files.source import PathLike, Source, without_gz
+from workbench.workspace.document import LEARNERS, VTREES, Document, Entry, Learning, Pin, Preparation, Settings
+from workbench.workspace.storage.tables import data_json, data_of
+
+
+def read_file(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Document:
+    """Whatever `load` opens, with a saved workbench as its document."""
+    found = read_model(path, vtree)
+    if not isinstance(found, Fields):
+        return found
+    with (source := Source(path)).blamed():
+        return _document(found, source.path.parent)
+
+
+def write_document(document: Document, path: Path) -> None:
+    check_choice(f"The extension of {path.name!r}", without_gz(path).suffix.lower(), (".json",))
+    write_file(path, envelope.text_of(workbench=_document_json(document, path.absolute().parent)))
+
+
+def _document_json(document: Document, folder: Path) -> dict[str, Any]:
+    circuit, start, preparation = document.circuit, document.start, document.preparation
+    same_graph = start.properties is circuit.properties and start.network is circuit.network
+    return {
+        "name": document.name,
+        "example": document.example,
+        "constraints": [asdict(entry) for entry in document.constraints],
+        "settings": asdict(document.settings),
+        "learning": asdict(document.learning),
+        "circuit": circuit_json(circuit),
+        "start": None
+        if start is circuit
+        else {"weights": start.weights.tolist()}
+        if same_graph
+        else circuit_json(start),
+        "draft": document.draft and draft_json(document.draft),
+        "pins": [
+            {"name": pin.name, "circuit": circuit_json(pin.circuit), "points": list(pin.points)}
+            for pin in document.pins
+        ],
+        "held_out_share": preparation.held_out,
+        "columns": [
+            {
+                "name": column.name,
+                "kind": column.kind,
+                "relabel": [{"from": old, "to": new} for old, new in column.relabel],
+                "cuts": column.cuts,
+            }
+            for column in preparation.columns
+        ],
+        "table": document.table and data_json(document.table.source, folder),
+        "valid": document.own_valid and data_json(document.own_valid, folder),
+    }
+
+
+def _document(fields: Fields, folder: Path) -> Document:
+    circuit = start = read_circuit(fields.part("circuit"))
+    if "start" in fields:
+        part = fields.part("start")
+        start = read_circuit(part) if "nodes" in part else circuit.with_weights(part.each("weights", NUMBER))
+    document = Document(
+        fields.get("name", str),
+        circuit,
+        start,
+        constraints=tuple(map(_entry, fields.parts("constraints"))),
+        settings=_settings(fields.part("settings")),
+        example=fields.get("example", str, None),
+        learning=_learning(fields.part("learning")),
+        draft=read_draft(fields.part("draft")) if "draft" in fields else None,
+        pins=tuple(map(_pin, fields.parts("pins"))),
+    )
+    table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
+    preparation = Preparation(tuple(map(_column, fields.parts("columns"))), fields.get("held_out_share", NUMBER))
+    return document.with_data(table, valid, preparation)
+
+
+def _entry(fields: Fields) -> Entry:
+    entry = Entry(
+        fields.get("text", str), fields.get("on", bool), fields.get("hard", bool), fields.get("weight", NUMBER)
+    )
+    Constraint(entry.text, weight=entry.weight)  # Raises if it cannot be one.
+    return entry
+
+
+def _settings(fields: Fields) -> Settings:
+    return Settings(fields.get("method", str), fields.get("smoothing", NUMBER), fields.get("seed", int)).checked()
+
+
+def _learning(fields: Fields) -> Learning:
+    learning = Learning(fields.get("target", str, None), fields.get("learner", str), fields.get("vtree", str))
+    check_choice("The learner", learning.learner, LEARNERS[learning.target is not None])
+    check_choice("The vtree", learning.vtree, VTREES)
+    return learning
+
+
+def _column(fields: Fields) -> Column:
+    relabel = tuple((pair.get("from", VALUE), pair.get("to", VALUE, None)) for pair in fields.parts("relabel"))
+    cuts = tuple(fields.each("cuts", NUMBER)) if "cuts" in fields else None
+    return Column(fields.get("name", str), fields.get("kind", str), relabel, cuts)
+
+
+def _pin(fields: Fields) -> Pin:
+    points = []
+    for point in fields.parts("points"):
+        violations = point.part("violations")
+        points.append(
+            {"step": point.get("step", int)}
+            | {key: point.get(key, NUMBER, None) for key in ("train", "valid", "penalty")}
+            | {"violations": {text: violations.get(text, NUMBER, None) for text in violations.content}}
+        )
+    return Pin(fields.get("name", str), read_circuit(fields.part("circuit")), tuple(points))
