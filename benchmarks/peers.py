@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 
 CIRCUITS = {"plants": "plants.psdd.gz", "jester": "jester.psdd.gz", "nltcs": "nltcs.psdd"}
 GRADIENT_ROWS, ROUNDS = 512, 3

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 
 
 def random_circuit(seed, *, sizes=None, deterministic=False, gaps=False):
@@ -43,7 +43,7 @@ def random_circuit(seed, *, sizes=None, deterministic=False, gaps=False):
         made[scope] = weighted(children)
         return made[scope]
 
-    return out.circuit(node(tuple(range(len(sizes)))))
+    return wb.Circuit.of(out.graph(node(tuple(range(len(sizes))))))
 
 
 def node_values(circuit, codes):
@@ -120,4 +120,4 @@ def random_mixture(seed, sizes, components=4):
         out.product([out.leaf(v, random.dirichlet([0.5] * size) + 0.03) for v, size in enumerate(sizes)])
         for _ in range(components)
     ]
-    return out.circuit(out.sum(products, [1 / components] * components))
+    return wb.Circuit.of(out.graph(out.sum(products, [1 / components] * components)))

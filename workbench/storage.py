@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import WorkbenchError, check_choice, shorten
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.learning.records import Run
 from workbench.engine.tables.encoding import as_frame
 from workbench.files.saving import write_file, write_model

@@ -12,8 +12,8 @@ from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import findings, problems
 from workbench.drafts.text import draft_text, parse_draft
-from workbench.engine.circuits import reshaping
 from workbench.engine.circuits.examples import EXAMPLES
+from workbench.engine.graph import vtree_edits
 
 NAMES = ["age:30", 'a"b', "x<5", "sum", "_1", "=1+1", "a\\", "#", "two\nlines", "inf", "info"]
 AWKWARD = math.prod(wb.Variable(name, [name, -1.5, 2, "2", math.inf])([0.2] * 5) for name in NAMES[:3]) * math.prod(
@@ -93,12 +93,12 @@ def test_smoothing_spreads_each_childs_mass_evenly():
 @pytest.mark.parametrize(
     ("edit", "expected"),
     [
-        (lambda v: reshaping.swap(v, 3), "((C, D), (A, B))"),
-        (lambda v: reshaping.rotate(v, 3, to_left=True), "(((A, B), C), D)"),
-        (lambda v: reshaping.rotate(v, 3, to_left=False), "(A, (B, (C, D)))"),
-        (lambda v: reshaping.exchange(v, 0, 5), "(((C, D), B), A)"),
-        (lambda v: reshaping.move(v, 6, 0, on_left=False), "(((A, D), B), C)"),
-        (lambda v: reshaping.move(v, 4, 3, on_left=True), "(C, ((A, B), D))"),
+        (lambda v: vtree_edits.swap(v, 3), "((C, D), (A, B))"),
+        (lambda v: vtree_edits.rotate(v, 3, to_left=True), "(((A, B), C), D)"),
+        (lambda v: vtree_edits.rotate(v, 3, to_left=False), "(A, (B, (C, D)))"),
+        (lambda v: vtree_edits.exchange(v, 0, 5), "(((C, D), B), A)"),
+        (lambda v: vtree_edits.move(v, 6, 0, on_left=False), "(((A, D), B), C)"),
+        (lambda v: vtree_edits.move(v, 4, 3, on_left=True), "(C, ((A, B), D))"),
     ],
 )
 def test_vtree_edits(edit, expected):

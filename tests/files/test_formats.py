@@ -12,7 +12,7 @@ from pysdd.sdd import Fnf, SddManager, Vtree
 
 import workbench as wb
 from tests.oracle import all_rows, joint, random_circuit, random_formula, random_mixture
-from workbench.engine.circuits.support import count_paths
+from workbench.engine.graph.support import count_paths
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(does not hold|not deterministic)")
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.scopes import members
-from workbench.engine.circuits.structure import KIND_NAMES, Structure
-from workbench.engine.circuits.variables import Variable, Vocabulary
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph.scopes import members
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import KIND_NAMES, Structure
 from workbench.engine.tables.values import Value
 from workbench.engine.traversal import recurse
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from workbench.drafts.draft import Draft, Piece
-from workbench.engine.circuits.reshaping import without
-from workbench.engine.circuits.variables import Variable, variables
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.vtree_edits import without
 
 
 def _with(draft: Draft, changes: Mapping[int, Piece]) -> Draft:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.properties import Finding
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+from workbench.engine.graph.properties import Finding
 
 _MOST_LISTED = 12
 

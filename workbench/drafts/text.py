@@ -12,13 +12,12 @@ import lark
 
 from workbench.drafts.draft import Draft, Piece
 from workbench.drafts.finishing import finished
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.networks import check_acyclic
-from workbench.engine.circuits.variables import Variable, variables
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.values import Value, plain
+from workbench.engine.transforms.elimination import check_acyclic
 
 _GRAMMAR = r"""
 start: (_statement? _NEWLINE)*

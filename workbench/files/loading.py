@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import listing
+from workbench.engine.graph.vtree import Vtree
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai
 from workbench.files.circuits.vtree import read_vtree
 from workbench.files.native import envelope

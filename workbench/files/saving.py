@@ -7,8 +7,8 @@ from pathlib import Path
 
 from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import WorkbenchError, check_choice, warn
+from workbench.engine.graph.vtree import Vtree
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai, vtree
 from workbench.files.circuits.writing import Written, is_ours
 from workbench.files.native import envelope

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.engine.circuits.passes import node_log_values
-from workbench.engine.circuits.structure import INDICATOR
+from workbench.engine.kernels.passes import node_log_values
+from workbench.engine.kernels.structure import INDICATOR
 from workbench.engine.tables.encoding import encode
 from workbench.papers.bias_tables import table_1
 from workbench.papers.constraint_claims import Claim, verdict

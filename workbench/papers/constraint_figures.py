@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 import workbench as wb
-from workbench.engine.circuits.networks import boolean_network
+from workbench.engine.circuits.examples import boolean_network
 from workbench.engine.errors import collected_warnings
 from workbench.engine.learning.training import METHODS
 from workbench.papers.plates import Listing, network_painting, plate

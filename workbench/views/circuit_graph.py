@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import INDICATOR, KIND_NAMES, PRODUCT, SUM, reachable
 from workbench.engine.errors import listing
+from workbench.engine.kernels.structure import INDICATOR, KIND_NAMES, PRODUCT, SUM, reachable
 from workbench.views.drawing import Drawing
 from workbench.views.graph import Edge, Graph, LiveText, Node
 from workbench.views.labels import counted, edge_width, indicator_label, name_label, scope_label, weight_label

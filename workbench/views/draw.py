@@ -1,8 +1,8 @@
 """The public way to a drawing."""
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_whole, shorten
+from workbench.engine.graph.vtree import Vtree
 from workbench.views.circuit_graph import STYLES, circuit_graph
 from workbench.views.drawing import Drawing
 from workbench.views.vtree_graph import vtree_graph

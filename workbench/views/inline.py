@@ -10,7 +10,7 @@ def register() -> None:
     if shell is not None and "image/png" in shell.display_formatter.active_types:
         for module, name, show in (
             ("circuits.circuit", "Circuit", _pictures),
-            ("circuits.vtree", "Vtree", _pictures),
+            ("graph.vtree", "Vtree", _pictures),
             ("definability.equations", "Equations", _equations),
             ("definability.verdicts", "Definability", _verdict),
         ):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from workbench.engine.circuits.variables import Variable
+from workbench.engine.circuits.circuit import Variable
 from workbench.engine.errors import shorten
 
 _LONGEST_NAME = 32

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from workbench.drafts.draft import Draft, Piece
 from workbench.engine.arrays import Floats, Ints
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.scopes import scopes_of, vtree_nodes
-from workbench.engine.circuits.structure import Structure
-from workbench.engine.circuits.variables import Vocabulary
+from workbench.engine.graph.scopes import scopes_of, vtree_nodes
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.kernels.structure import Structure
 
 
 @dataclass(frozen=True)

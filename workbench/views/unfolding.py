@@ -4,7 +4,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
 from workbench.views.sketch import Sketch
 
 # What stays legible on the workbench's canvas: a whole circuit, or else the top of one.

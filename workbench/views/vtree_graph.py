@@ -2,8 +2,8 @@
 
 from collections.abc import Set
 
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import listing
+from workbench.engine.graph.vtree import Vtree
 from workbench.views.drawing import Drawing
 from workbench.views.graph import Edge, Graph, Node
 from workbench.views.labels import counted, name_label, scope_label

@@ -8,11 +8,10 @@ import pandas as pd
 
 import workbench as wb
 from workbench.drafts.draft import Draft
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import variables
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cuts, refuse_unbinned
 from workbench.engine.tables.encoding import domains_of, encode_column
 from workbench.workspace.document import Data, Document, Preparation, Settings

@@ -6,11 +6,12 @@ from typing import Any
 import workbench as wb
 from workbench.drafts.finishing import finished, problems
 from workbench.drafts.text import parse_draft
-from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.examples import EXAMPLES
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.errors import check_choice
+from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.tables.encoding import Table, as_frame, encode
 from workbench.workspace.document import Data, Document, Entry, Preparation, Settings
 from workbench.workspace.opening import blank, first_circuit, with_bins, with_circuit, with_table

@@ -9,10 +9,10 @@ import numpy as np
 
 import workbench as wb
 from workbench.engine.arrays import MISSING, Flags, Floats
-from workbench.engine.circuits import passes
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.queries import conditioned
 from workbench.engine.errors import WorkbenchError, collected_warnings
+from workbench.engine.inference.queries import conditioned
+from workbench.engine.kernels import passes
 from workbench.engine.tables.values import Value
 from workbench.workspace.background import Derived, Monitor
 

@@ -8,7 +8,7 @@ from hypothesis import given
 
 import workbench as wb
 from tests import oracle
-from tests.engine.circuits.strategies import circuits, seeds
+from tests.engine.strategies import circuits, seeds
 from workbench.engine.circuits.examples import EXAMPLES
 
 A, B, C = wb.variables("A B C")

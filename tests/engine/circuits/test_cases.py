@@ -9,17 +9,17 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.engine.circuits.passes import node_log_values
-from workbench.engine.circuits.restriction import restrict
+from workbench.engine.kernels.passes import node_log_values
 from workbench.engine.language.parser import parse_formula
 from workbench.engine.language.syntax import quote
+from workbench.engine.transforms.restriction import restrict
 
 A, B, C = wb.variables("A B C")
 BITS = wb.variables([f"X{k}" for k in range(2000)])
 
 
 def test_most_probable_state_under_logic():
-    circuit = restrict(A(0.9) * B(0.1) * C(0.9), parse_formula("A or B"))
+    circuit = wb.Circuit.of(restrict(A(0.9) * B(0.1) * C(0.9), parse_formula("A or B")))
     assert circuit.mpe() == {"A": 1, "B": 0, "C": 1}
     assert circuit.prob(circuit.mpe()) == pytest.approx(0.729 / 0.91)
     with pytest.raises(wb.WorkbenchError, match="not A, not B is impossible"):

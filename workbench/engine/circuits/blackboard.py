@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import numbers
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
-
-if TYPE_CHECKING:
-    from workbench.engine.circuits.circuit import Circuit
-    from workbench.engine.circuits.variables import Variable
+from workbench.engine.errors import WorkbenchError, check_number, listing
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.variables import Domain
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.traversal import post_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,42 +27,12 @@ class Part:
     # A variable with a code or with probabilities, a whole circuit, or a weight.
     content: Any = None
 
-    def circuit(self) -> Circuit:
-        from workbench.engine.circuits.written import WrittenCircuit
 
-        return WrittenCircuit(self)
-
-
-class Algebra:
-    """Gives `+` and `*` to variables and circuits."""
-
-    # Makes NumPy scalars defer to __rmul__.
-    __array_ufunc__ = None
-
-    def _part(self) -> Part:
-        raise NotImplementedError
-
-    def __add__(self, other: Algebra | int) -> Circuit:
-        if isinstance(other, Algebra):
-            return Part("+", (self._part(), other._part())).circuit()
-        if isinstance(other, int) and other == 0:  # where sum() starts
-            return self._part().circuit()
-        raise WorkbenchError(f"Cannot add {shorten(repr(other))} to a circuit; add weighted circuits.")
-
-    def __mul__(self, other: Algebra | float) -> Circuit:
-        if isinstance(other, Algebra):
-            return Part("*", (self._part(), other._part())).circuit()
-        return Part("scaled", (self._part(),), check_number("A weight", other)).circuit()
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-
-def indicator(variable: Variable, code: int) -> Part:
+def indicator(variable: Domain, code: int) -> Part:
     return Part("indicator", content=(variable, code))
 
 
-def leaf(variable: Variable, distribution: Any) -> Part:
+def leaf(variable: Domain, distribution: Any) -> Part:
     """A distribution over one variable, from P(1), a list in the order of its values, or a mapping."""
     if isinstance(distribution, numbers.Real) and variable.is_boolean:
         if not 0 <= float(distribution) <= 1:
@@ -77,3 +49,83 @@ def leaf(variable: Variable, distribution: Any) -> Part:
         raise WorkbenchError(f"The probabilities of {variable.name!r} add up to {total:g}; make them add to 1.")
     unnamed = {code: 0.0 for code in range(len(variable.values)) if code not in by_code}
     return Part("leaf", content=(variable, by_code | unnamed))
+
+
+def _kept_whole(root: Part) -> set[Part]:
+    """The parts that become nodes. Any other is opened up into the one sum or product that uses it."""
+    parts = list(post_order(root, lambda part: part.operands))
+    uses = Counter(operand for part in parts for operand in part.operands)
+    whole = {root}
+    for part in reversed(parts):
+        if part.kind == "scaled":
+            uses[part.operands[0]] += max(uses[part] - 1, 0)
+        elif uses[part] > 1 or not part.operands:
+            whole.add(part)
+        if part.kind != "+":
+            whole.update(operand for operand in part.operands if operand.kind == "+")
+    return whole
+
+
+def _opened(part: Part, kinds: tuple[str, ...], whole: set[Part]) -> Iterator[Part]:
+    """Left to right, what lies under a run of operations of these kinds. Each weight comes out too."""
+    stack = [part]
+    while stack:
+        top = stack.pop()
+        opens = top.kind in kinds and (top is part or top not in whole)
+        if opens:
+            stack.extend(reversed(top.operands))
+        if not opens or top.kind == "scaled":
+            yield top
+
+
+def _variables(parts: list[Part]) -> list[Domain]:
+    found: dict[str, Domain] = {}
+    for part in parts:
+        if part.operands:
+            continue
+        for variable in part.content.variables if part.kind == "circuit" else part.content[:1]:
+            other = found.setdefault(variable.name, variable)
+            if other != variable:
+                raise WorkbenchError(
+                    f"Two variables are called {variable.name!r}, with values {listing(other.values)} "
+                    f"and {listing(variable.values)}. Declare it once."
+                )
+    return list(found.values())
+
+
+def assemble(root: Part) -> WeightedGraph:
+    whole = _kept_whole(root)
+    parts = [part for part in post_order(root, lambda part: part.operands) if part in whole]
+    assembler = Assembler(_variables(parts))
+    position = assembler.vocabulary.position
+    # Each part's node, and the weight that a product hands up to the sum above it.
+    built: dict[Part, tuple[int, float]] = {}
+    copies: dict[int, int] = {}
+
+    def term(part: Part) -> tuple[int, float]:
+        if part in built:
+            return built[part]
+        pieces = list(_opened(part, ("*", "scaled"), whole))
+        factors = [built[piece][0] for piece in pieces if piece.kind != "scaled"]
+        weights = (piece.content if piece.kind == "scaled" else built[piece][1] for piece in pieces)
+        return assembler.product(factors), math.prod(weights)
+
+    for part in parts:
+        weight = 1.0
+        if part.kind == "indicator":
+            node = assembler.indicator(position(part.content[0]), part.content[1])
+        elif part.kind == "leaf":
+            variable, by_code = part.content
+            indicators = [assembler.indicator(position(variable), code) for code in by_code]
+            node = assembler.sum(indicators, by_code.values())
+        elif part.kind == "circuit":
+            if id(part.content) not in copies:
+                copies[id(part.content)] = assembler.include(part.content)
+            node = copies[id(part.content)]
+        elif part.kind == "+":
+            children, weights = zip(*map(term, _opened(part, ("+",), whole)), strict=True)
+            node = assembler.sum(children, weights)
+        else:
+            node, weight = term(part)
+        built[part] = node, weight
+    return assembler.graph(built[root][0])

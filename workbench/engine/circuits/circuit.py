@@ -1,156 +1,129 @@
-"""The one circuit type: indicators, products and weighted sums."""
+"""`Circuit` and `Variable`, the public face of the engine. Their methods only delegate."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
-
-from workbench.engine.arrays import MISSING, Floats
-from workbench.engine.circuits import batches
-from workbench.engine.circuits.blackboard import Algebra, Part
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.passes import conditioned_weights
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.properties import Properties
-from workbench.engine.circuits.structure import Structure
-from workbench.engine.circuits.variables import Variable, Vocabulary
-from workbench.engine.circuits.vtree import Shape, Vtree
-from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
-from workbench.engine.tables.encoding import Table, encode
+from workbench.engine.arrays import Floats
+from workbench.engine.circuits.blackboard import Part, assemble, indicator, leaf
+from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
+from workbench.engine.graph.variables import Domain
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference import queries
+from workbench.engine.inference.queries import Event, State
+from workbench.engine.tables.encoding import Table
+from workbench.engine.transforms.intervention import intervened
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from workbench.engine.circuits.queries import Event, State
-    from workbench.engine.circuits.torch_module import CircuitModule
+    from workbench.engine.neural.module import CircuitModule
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class _Contents:
-    vocabulary: Vocabulary
-    structure: Structure
-    weights: Floats
-    properties: Properties
-    names: dict[int, str]
-    network: Network | None
+class Algebra:
+    """Gives `+` and `*` to variables and circuits."""
+
+    # Makes NumPy scalars defer to __rmul__.
+    __array_ufunc__ = None
+
+    def _part(self) -> Part:
+        raise NotImplementedError
+
+    def __add__(self, other: Algebra | int) -> Circuit:
+        if isinstance(other, Algebra):
+            return Circuit._written(Part("+", (self._part(), other._part())))
+        if isinstance(other, int) and other == 0:  # where sum() starts
+            return Circuit._written(self._part())
+        raise WorkbenchError(f"Cannot add {shorten(repr(other))} to a circuit; add weighted circuits.")
+
+    def __mul__(self, other: Algebra | float) -> Circuit:
+        if isinstance(other, Algebra):
+            return Circuit._written(Part("*", (self._part(), other._part())))
+        return Circuit._written(Part("scaled", (self._part(),), check_number("A weight", other)))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
 
 
-class Circuit(Algebra):
+class Variable(Domain, Algebra):
+    """A discrete variable, Boolean unless values are given. It also writes circuits as on a blackboard.
+
+    `colour["red"]` is an indicator, and `colour(red=0.2, blue=0.8)` or `colour([0.2, 0.8])` a distribution.
+    For a Boolean variable, `rain` and `~rain` are its indicators and `rain(0.3)` has P(rain=1) = 0.3.
+    """
+
+    def _part(self) -> Part:
+        return indicator(self, self._boolean_code(1))
+
+    def _boolean_code(self, value: int) -> int:
+        if not self.is_boolean:
+            raise WorkbenchError(
+                f"{self.name!r} is not Boolean, so name a value, as in {self.name}[{self.values[0]!r}]."
+            )
+        return self.code(value)
+
+    def __invert__(self) -> Circuit:
+        return Circuit._written(indicator(self, self._boolean_code(0)))
+
+    def __getitem__(self, value: object) -> Circuit:
+        return Circuit._written(indicator(self, self.code(value)))
+
+    def __call__(self, distribution: Any = None, /, **named: float) -> Circuit:
+        return Circuit._written(leaf(self, named if distribution is None else distribution))
+
+    # Without this, Python would iterate by calling __getitem__.
+    __iter__ = None
+
+
+def variables(names: str | Iterable[Any] | Mapping[str, Iterable[object]]) -> tuple[Variable, ...]:
+    """Several variables: Boolean ones from `"rain wet"` or a list of names, any from a mapping to values."""
+    if isinstance(names, str):
+        names = names.replace(",", " ").split()
+    if isinstance(names, Mapping):
+        found = tuple(Variable(name, values) for name, values in names.items())
+    elif isinstance(names, Iterable):
+        found = tuple(name if isinstance(name, Variable) else Variable(name) for name in names)
+    else:
+        raise WorkbenchError(f"Give variables as a list of names, not {shorten(repr(names))}.")
+    repeated = [name for name, count in Counter(variable.name for variable in found).items() if count > 1]
+    if repeated:
+        raise WorkbenchError(f"More than one variable is called {listing(repeated)}. Name each once.")
+    return found
+
+
+class Circuit(WeightedGraph, Algebra):
     """An immutable probabilistic circuit. SPNs and PSDDs are circuits with certain `properties`.
 
     Get one from `load`, `example`, `full_table` or a learner, or write one with `+` and `*` on variables.
     """
 
-    def __init__(
-        self,
-        variables: Iterable[Variable],
-        structure: Structure,
-        weights: Floats,
-        *,
-        vtree: Vtree | None = None,
-        names: Mapping[int, str] | None = None,
-        network: Network | None = None,
-    ) -> None:
-        vocabulary, node_names = Vocabulary(variables), dict(names or {})
-        _check_variables(vocabulary, structure, vtree)
-        properties = Properties(structure, vocabulary, vtree, node_names)
-        weights = _normalised(structure, weights, len(vocabulary.variables))
-        self._contents = _Contents(vocabulary, structure, weights, properties, node_names, network)
+    _expression: Part | None = None
+
+    @classmethod
+    def _written(cls, expression: Part) -> Circuit:
+        """It builds its arrays on first use, so that a long expression costs linear time."""
+        circuit = object.__new__(cls)
+        circuit._expression = expression
+        return circuit
+
+    @functools.cached_property
+    def _contents(self) -> Any:  # type: ignore[override]
+        return assemble(self._part())._contents
+
+    def _part(self) -> Part:
+        return self._expression or Part("circuit", content=self)
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return self._contents.vocabulary.variables
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self._contents.vocabulary
-
-    @property
-    def structure(self) -> Structure:
-        return self._contents.structure
-
-    @property
-    def weights(self) -> Floats:
-        """One weight for each edge that leaves a sum. Each sum's weights add up to 1."""
-        return self._contents.weights
-
-    @property
-    def vtree(self) -> Vtree | None:
-        """The vtree it was given, else one that fits it, else None."""
-        return self.properties.vtree
-
-    @property
-    def properties(self) -> Properties:
-        return self._contents.properties
-
-    @property
-    def names(self) -> Mapping[int, str]:
-        """The nodes that have names, by number."""
-        return MappingProxyType(self._contents.names)
-
-    @property
-    def network(self) -> Network | None:
-        """The Bayesian network it was compiled from, if any. `do` takes its parents from there."""
-        return self._contents.network
-
-    @property
-    def num_parameters(self) -> int:
-        return self.structure.num_parameters
-
-    @property
-    def num_nodes(self) -> int:
-        return len(self.structure)
-
-    @property
-    def num_edges(self) -> int:
-        return len(self.structure.child)
-
-    @functools.cached_property
-    def weight_symbols(self) -> tuple[str, ...]:
-        """Each weight's label in drawings and equations: w1, w2... from the root down, or θ1... in a table."""
-        structure = self.structure
-        order, seen = [structure.root], {structure.root}
-        for node in order:
-            fresh = [child for child in dict.fromkeys(structure.children[node]) if child not in seen]
-            order.extend(fresh)
-            seen.update(fresh)
-        rank = np.argsort(np.argsort(np.argsort(order)[structure.owner], kind="stable"))
-        letter = "w" if structure.group.any() else "θ"
-        return tuple(f"{letter}{number}" for number in (rank + 1).tolist())
-
-    def with_weights(self, weights: Any) -> Circuit:
-        """The same graph with other weights."""
-        network = self.network and Network(self.network.parents)
-        weights = _normalised(self.structure, weights, len(self.variables))
-        return self._replace(weights=weights, network=network)
-
-    def with_vtree(self, vtree: Vtree | Shape | None) -> Circuit:
-        """The same circuit with another vtree, which it need not follow."""
-        vtree = None if vtree is None else Vtree(vtree)
-        _check_variables(self.vocabulary, self.structure, vtree)
-        return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
-
-    def with_network(self, network: Network | None) -> Circuit:
-        return self._replace(network=network)
-
-    def _replace(self, **changes: Any) -> Circuit:
-        changed = object.__new__(Circuit)
-        changed._contents = dataclasses.replace(self._contents, **changes)
-        return changed
-
-    def require_distribution(self) -> None:
-        """Raise unless smooth and decomposable, without which the circuit's values are not probabilities."""
-        self.properties.require("decomposable", "smooth")
+        """The variables, in the order in which an array's columns are taken."""
+        return cast(tuple[Variable, ...], super().variables)
 
     def log_prob(self, table: Table) -> Floats:
         """Each row's log-probability in nats, with missing cells summed out. Exact."""
-        self.require_distribution()
-        return batches.log_probs(plan_for(self.structure), self.weights, encode(table, self.vocabulary.domains))
+        return queries.log_probs(self, table)
 
     def prob(
         self,
@@ -164,83 +137,31 @@ class Circuit(Algebra):
 
         `do` sets variables by intervention. That needs their causal `parents`, which a circuit cannot tell.
         """
-        from workbench.engine.circuits import queries
-
         return queries.probability(self, event, given, do, parents)
 
     def marginals(self, *, given: Event | None = None) -> dict[str, dict[Any, float]]:
         """The exact probability of every value of every variable, in one pass."""
-        from workbench.engine.circuits import queries
-
         return queries.marginals(self, given)
 
     def mpe(self, *, given: Event | None = None) -> State:
         """The most probable state. Exact if deterministic or small; otherwise it warns and `.exact` is False."""
-        from workbench.engine.circuits import queries
-
         return queries.most_probable(self, given)
 
     def sample(self, count: int, *, given: Event | None = None, seed: int | None = 0) -> pd.DataFrame:
         """Independent exact samples, one per row. With `seed=None` they differ at each call."""
-        from workbench.engine.circuits import queries
-
         return queries.sample(self, count, given, seed)
 
-    def to_torch(self) -> CircuitModule:
+    def to_torch(self) -> CircuitModule[Circuit]:
         """A `torch.nn.Module` with a copy of the weights, for losses of your own."""
-        from workbench.engine.circuits.torch_module import CircuitModule
+        from workbench.engine.neural.module import CircuitModule
 
         self.require_distribution()
         return CircuitModule(self)
 
-    def _part(self) -> Part:
-        return Part("circuit", content=self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy is made from the flat arrays, since a written expression may be too deep to pickle."""
-        build = functools.partial(
-            Circuit, vtree=self.properties.given_vtree, names=dict(self.names), network=self.network
-        )
-        return build, (self.variables, self.structure, self.weights)
-
-    def __repr__(self) -> str:
-        return (
-            f"<Circuit over {listing(self.variables, 8)}: {self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"
-        )
-
-
-def check_circuit(circuit: object) -> None:
-    """Raise unless this is a circuit that defines a distribution."""
-    if not isinstance(circuit, Circuit):
-        raise WorkbenchError(
-            f"Expected a circuit, not {shorten(repr(circuit))}. Get one from load, example or full_table."
-        )
-    circuit.require_distribution()
-
-
-def _check_variables(vocabulary: Vocabulary, structure: Structure, vtree: Vtree | None) -> None:
-    unused = np.setdiff1d(np.arange(len(vocabulary.variables)), structure.variable)
-    if len(unused):
-        raise StructureError(f"The circuit never mentions {listing(vocabulary.names(unused))}. Add it or drop it.")
-    if vtree is not None and (differing := set(vtree.variables) ^ set(vocabulary.positions)):
-        raise StructureError(
-            f"The vtree and the circuit need the same variables, but only one has {listing(sorted(differing))}."
-        )
-
-
-def _normalised(structure: Structure, weights: Any, variables: int) -> Floats:
-    try:
-        result = np.array(weights, float)
-    except (TypeError, ValueError):
-        raise WorkbenchError("A circuit's weights are numbers, one for each edge that leaves a sum.") from None
-    if result.shape != (structure.num_parameters,):
-        raise WorkbenchError(f"The circuit has {structure.num_parameters:,} weights, not {result.size:,}.")
-    bad = np.flatnonzero(~np.isfinite(result) | (result < 0))
-    if len(bad):
-        raise WorkbenchError(f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more.")
-    if np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
-        result, log_mass = conditioned_weights(structure, result, np.full(variables, MISSING, np.int16))
-        if log_mass == -np.inf:
-            raise WorkbenchError("The weights give every state probability zero. Make some of them positive.")
-    result.flags.writeable = False
-    return result
+def intervene(
+    circuit: Circuit, do: Mapping[str, Any], *, parents: Mapping[str, Iterable[str]] | None = None
+) -> Circuit:
+    """The circuit in which some variables are set from outside. It can be sampled and queried like any other."""
+    changed = intervened(circuit, do, parents)
+    return circuit if changed is circuit else Circuit.of(changed)

@@ -1,16 +1,17 @@
 """Small circuits from the two papers and from the documentation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.networks import boolean_network
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.circuits.tabular import table_circuit
-from workbench.engine.circuits.variables import variables
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import check_choice
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.tables.values import Value
+from workbench.engine.transforms.elimination import compile_network
 from workbench.engine.traversal import fold
 
 _FEATURES = "C F1 F2 F3 F4"
@@ -21,6 +22,18 @@ _GIVEN_CLASS = {
     1: {"F1": 0.8, "F2": 0.3, "F3": 0.6, "F4": 0.2},
     0: {"F1": 0.2, "F2": 0.7, "F3": 0.3, "F4": 0.5},
 }
+
+
+def boolean_network(
+    families: Mapping[str, tuple[tuple[str, ...], Sequence[float]]], values: tuple[Value, Value] = (1, 0)
+) -> Circuit:
+    """From each variable's parents, and its chance of the first value in each of their states."""
+    tables = {
+        name: np.reshape([[chance, round(1 - chance, 12)] for chance in chances], [2] * (len(parents) + 1))
+        for name, (parents, chances) in families.items()
+    }
+    network = Network({name: parents for name, (parents, _) in families.items()}, tables)
+    return Circuit.of(compile_network([Variable(name, values) for name in families], network))
 
 
 def _bernoulli(out: Assembler, name: str, p: float) -> int:
@@ -46,7 +59,7 @@ def _mixture() -> Circuit:
     out = Assembler(variables("X1 X2"))
     a, b, c, d = (_bernoulli(out, name, p) for name, p in (("X1", 0.6), ("X1", 0.9), ("X2", 0.3), ("X2", 0.2)))
     root = _decision(out, (0.5, a, c), (0.2, a, d), (0.3, b, d))
-    return out.circuit(root, names={a: "A", b: "B", c: "C", d: "D"})
+    return Circuit.of(out.graph(root, names={a: "A", b: "B", c: "C", d: "D"}))
 
 
 def _canonical() -> Circuit:
@@ -62,13 +75,15 @@ def _rainbow() -> Circuit:
     (rain, dry), (sun, cloud), (bow, no_bow) = ((out.indicator(v, 1), out.indicator(v, 0)) for v in range(3))
     in_rain = _decision(out, (0.1, sun, bow), (0.9, cloud, no_bow))
     when_dry = _decision(out, (1.0, _bernoulli(out, "Sun", 0.7), no_bow))
-    return out.circuit(_decision(out, (0.2, rain, in_rain), (0.8, dry, when_dry)), vtree=Vtree("(Rain, (Sun, Rbow))"))
+    return Circuit.of(
+        out.graph(_decision(out, (0.2, rain, in_rain), (0.8, dry, when_dry)), vtree=Vtree("(Rain, (Sun, Rbow))"))
+    )
 
 
 def _factorized(shape: str) -> Circuit:
     """Figures 2b and 2d of Galindez Olascoaga et al."""
     out, vtree = Assembler(variables(_FEATURES)), Vtree(shape)
-    return out.circuit(_independent(out, vtree, vtree.root, _MARGINALS), vtree=vtree)
+    return Circuit.of(out.graph(_independent(out, vtree, vtree.root, _MARGINALS), vtree=vtree))
 
 
 def _naive_bayes() -> Circuit:
@@ -76,7 +91,7 @@ def _naive_bayes() -> Circuit:
     out, vtree = Assembler(variables(_FEATURES)), Vtree(_CLASS_ON_TOP)
     subs = {code: _independent(out, vtree, vtree.right[vtree.root], given) for code, given in _GIVEN_CLASS.items()}
     root = _decision(out, (0.4, out.indicator(0, 1), subs[1]), (0.6, out.indicator(0, 0), subs[0]))
-    return out.circuit(root, vtree=vtree)
+    return Circuit.of(out.graph(root, vtree=vtree))
 
 
 def _lawn() -> Circuit:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.variables import variables as declare
-from workbench.engine.circuits.vtree import Shape, Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import variables as declare
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.traversal import fold
 
 
@@ -32,10 +31,10 @@ def factorised(
         )
 
     if target is None:
-        return out.circuit(fold(vtree.root, vtree.children, independent), vtree=vtree)
+        return Circuit.of(out.graph(fold(vtree.root, vtree.children, independent), vtree=vtree))
     if vtree.root != 1 or vtree.variables[0] != target:
         raise WorkbenchError("Naive Bayes needs the class as the left child of the vtree's root, as in (C, (A, B)).")
     position = out.vocabulary.position(target)
     subs = [fold(vtree.right[1], vtree.children, independent) for _ in range(out.vocabulary.sizes[position])]
     elements = [out.product([out.indicator(position, code), sub]) for code, sub in enumerate(subs)]
-    return out.circuit(out.sum(elements, [1 / len(subs)] * len(subs)), vtree=vtree)
+    return Circuit.of(out.graph(out.sum(elements, [1 / len(subs)] * len(subs)), vtree=vtree))

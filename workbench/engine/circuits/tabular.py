@@ -6,14 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states
-from workbench.engine.circuits import batches
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Structure
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.variables import variables as variables_named
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import variables as variables_named
 from workbench.engine.errors import LimitError, listing
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Structure
 from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.terms import Grid, Items, conditional_term
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.measure import Measure, Reading
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.terms import Grid, Items, conditional_term
 from workbench.engine.language.syntax import Connective, Formula, Probability
 
 # The loss of a formula that no state satisfies: finite, so that other constraints can still be trained.
@@ -15,7 +15,7 @@ _HOPELESS = 700.0
 
 
 class LogicalMeasure(Measure):
-    def __init__(self, constraint: Constraint, circuit: Circuit, formula: Formula) -> None:
+    def __init__(self, constraint: Constraint, circuit: WeightedGraph, formula: Formula) -> None:
         events, grid, vocabulary = EventSet(circuit), Grid.over((), circuit.vocabulary), circuit.vocabulary
         broken = Probability((Connective("not", (formula,)),))
         term = conditional_term(events, grid, Items.of(broken.targets, vocabulary), Items.of((), vocabulary))
@@ -25,7 +25,7 @@ class LogicalMeasure(Measure):
         self._broken = int(term.numerator.index.item())
 
     def _is_allowed(self, event: int) -> bool:
-        return bool(self.events.log_probs(self.events.circuit.structure.uniform_weights)[event] > -np.inf)
+        return bool(self.events.log_probs(self.events.graph.structure.uniform_weights)[event] > -np.inf)
 
     @property
     def can_hold(self) -> bool:

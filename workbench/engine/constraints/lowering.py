@@ -5,20 +5,21 @@ from fractions import Fraction
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit, check_circuit
-from workbench.engine.circuits.conditions import position_of
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.interventions import Causes, written_term
-from workbench.engine.circuits.terms import Grid
-from workbench.engine.circuits.variables import Vocabulary
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.logical import LogicalMeasure
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.constraints.rest import RestForm, RestMeasure, is_enumerable, is_rest, mentions_rest
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.weighted import WeightedGraph, check_circuit
+from workbench.engine.inference.adjustment import written_term
+from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.terms import Grid
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Comparison, Expression, Is, Probability, quote, quote_value
+from workbench.engine.logic.causes import Causes
+from workbench.engine.logic.conditions import position_of
 
 _MAX_ENTRIES = 5_000_000
 # For `rest`: the multiplications that enumerating may take, and the size of the sample beyond that.
@@ -26,7 +27,7 @@ _MEASURING = (2e10, 4096)
 _TRAINING = (1e8, 256)
 
 
-def violation(circuit: Circuit, constraint: Constraint | str, *, seed: int = 0) -> float:
+def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int = 0) -> float:
     """The largest gap between the constraint's two sides, in probability; 0 where it holds.
 
     With `rest` it is the total variation: exact while the states can be listed, else an estimate from a sample
@@ -37,7 +38,7 @@ def violation(circuit: Circuit, constraint: Constraint | str, *, seed: int = 0) 
     return measure.read(circuit.weights).violation
 
 
-def lower(constraint: Constraint, circuit: Circuit, *, for_training: bool = False, seed: int = 0) -> Measure:
+def lower(constraint: Constraint, circuit: WeightedGraph, *, for_training: bool = False, seed: int = 0) -> Measure:
     """The measure for this circuit's graph. Its weights tell which events are possible."""
     statement = constraint.statement
     if isinstance(statement, syntax.Always):
@@ -61,7 +62,7 @@ def lower(constraint: Constraint, circuit: Circuit, *, for_training: bool = Fals
     return Measure(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
 
 
-def variables_of(constraint: Constraint, circuit: Circuit) -> list[int]:
+def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
     """The variables that a constraint names, with the parents of those it acts on. `rest` names none."""
     statement, vocabulary = constraint.statement, circuit.vocabulary
     if isinstance(statement, syntax.Always):

@@ -7,26 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Flags, Floats, Ints
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.terms import Grid, Term
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.terms import Grid, Term
 from workbench.engine.language.syntax import Expression, Probability, probabilities
-
-
-class Estimate(float):
-    """A number from a sample, not an exact one."""
-
-    standard_error: float
-
-    def __new__(cls, value: float, standard_error: float = 0.0) -> "Estimate":
-        estimate = super().__new__(cls, value)
-        estimate.standard_error = standard_error
-        return estimate
-
-    def __repr__(self) -> str:
-        return f"{float(self):.4g} ± {self.standard_error:.2g} (estimate)"
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.conditions import Condition, literal_of, position_of
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.interventions import Causes, written_term
-from workbench.engine.circuits.passes import sample_codes
-from workbench.engine.circuits.terms import MAX_EQUATIONS, Grid, Monomials, Term
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.constraints.measure import Estimate, Measure, Reading
+from workbench.engine.constraints.measure import Measure, Reading
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.adjustment import written_term
+from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.queries import Estimate
+from workbench.engine.inference.terms import MAX_EQUATIONS, Grid, Monomials, Term
+from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.language.syntax import Comparison, Formula, Is, Probability, Word, atoms, probabilities
+from workbench.engine.logic.causes import Causes
+from workbench.engine.logic.conditions import Condition, literal_of, position_of
 
 _FORMS = (
     "`rest` stands alone in an equation such as P(rest | do(A=0)) = P(rest | do(A=1)) or P(rest | do(A=0)) = P(rest). "
@@ -51,7 +53,7 @@ class RestForm:
 
     @staticmethod
     def of(comparison: Comparison, causes: Causes) -> "RestForm":
-        vocabulary = causes.circuit.vocabulary
+        vocabulary = causes.graph.vocabulary
         left, right = comparison.left, comparison.right
         if not (isinstance(left, Probability) and isinstance(right, Probability) and comparison.relation == "="):
             raise WorkbenchError(_FORMS)
@@ -78,7 +80,7 @@ class RestForm:
         """One value against `P(rest)` leaves the others free to differ, which pooling cannot express."""
         return not self.ranges and len(self.pooled) > 2
 
-    def equations(self, circuit: Circuit) -> int:
+    def equations(self, circuit: WeightedGraph) -> int:
         sizes = circuit.vocabulary.sizes
         return math.prod(sizes) // (1 if self.ranges else sizes[self.variable])
 
@@ -89,7 +91,7 @@ class RestMeasure(Measure):
     def __init__(
         self,
         constraint: Constraint,
-        circuit: Circuit,
+        circuit: WeightedGraph,
         comparison: Comparison,
         samples: int | None = None,
         random: np.random.Generator | None = None,
@@ -112,7 +114,7 @@ class RestMeasure(Measure):
         power, factor = (0.5, 2.0) if samples is None else (1.0, 2 * math.sqrt(samples))
         self._scaled = {side: _divided(term, marginal, power, factor) for side, term in terms.items()}
 
-    def _grid(self, circuit: Circuit, others: list[int], random: np.random.Generator) -> Grid:
+    def _grid(self, circuit: WeightedGraph, others: list[int], random: np.random.Generator) -> Grid:
         acting = [self.form.variable] if self.form.ranges else []
         if self._samples is None:
             return Grid.over(acting + others, circuit.vocabulary)
@@ -147,11 +149,11 @@ class RestMeasure(Measure):
     def resampled(self, weights: Floats, random: np.random.Generator) -> Measure:
         if not self.estimated:
             return self
-        circuit = self.events.circuit.with_weights(weights)
+        circuit = self.events.graph.with_weights(weights)
         return RestMeasure(self.constraint, circuit, self._comparison, self._samples, random)
 
 
-def is_enumerable(form: RestForm, circuit: Circuit, budget: float) -> bool:
+def is_enumerable(form: RestForm, circuit: WeightedGraph, budget: float) -> bool:
     """Whether the paper's whole system is within the limit, and one evaluation of it within the budget."""
     equations = form.equations(circuit)
     return equations <= MAX_EQUATIONS and equations * circuit.num_edges <= budget

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.constraints.rest import RestMeasure, is_rest
+from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
 from workbench.engine.traversal import fold
@@ -30,7 +30,7 @@ class Sides:
     sampled: bool = False
 
 
-def sides_of(constraint: Constraint, circuit: Circuit) -> Sides:
+def sides_of(constraint: Constraint, circuit: WeightedGraph) -> Sides:
     measure, statement = lower(constraint, circuit), constraint.statement
     if isinstance(statement, syntax.Always):
         holds = 1 - measure.read(circuit.weights).violation
@@ -63,7 +63,7 @@ def _compared(measure: Measure) -> tuple[Expression, ...]:
     return statement.left, statement.right
 
 
-def _cases(measure: Measure, circuit: Circuit) -> tuple[str, ...]:
+def _cases(measure: Measure, circuit: WeightedGraph) -> tuple[str, ...]:
     if measure.estimated or len(measure.grid) > _NAMED_CASES:
         return ()
     variables = [circuit.variables[position] for position in measure.grid.variables]

@@ -8,12 +8,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from workbench.engine.circuits.events import CERTAIN
-from workbench.engine.circuits.terms import Monomials
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.definability.polynomial import ONE, ZERO, Polynomial, product
 from workbench.engine.errors import LimitError
+from workbench.engine.inference.events import CERTAIN
+from workbench.engine.inference.terms import Monomials
 from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
 
 
@@ -110,7 +110,7 @@ def cleared(measure: Measure, *, at_zero_weights: bool = False) -> Iterator[Clea
     They are equivalent to the constraint for positive weights. With `at_zero_weights`, fewer factors are
     cancelled, so that the constraint implies them for any weights.
     """
-    possible = np.isfinite(measure.events.log_probs(measure.events.circuit.structure.uniform_weights))
+    possible = np.isfinite(measure.events.log_probs(measure.events.graph.structure.uniform_weights))
     if at_zero_weights:
         positive = [events[0] for events in spelt_out_events(measure) if len(events) == 1]
     else:

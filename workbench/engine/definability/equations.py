@@ -9,7 +9,6 @@ import numpy as np
 import sympy
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.measure import Measure
@@ -21,6 +20,7 @@ from workbench.engine.definability.polynomial import MAX_TERMS, Polynomial, too_
 from workbench.engine.definability.verdicts import positive_measures
 from workbench.engine.definability.witnesses import Search
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_whole
+from workbench.engine.kernels.plan import plan_for
 
 FORMS = ("products", "expanded", "factored", "probabilities")
 _MAX_SHOWN = 256
@@ -162,7 +162,7 @@ def equations(circuit: Circuit, constraint: Constraint | str) -> Equations:
     """The polynomial system that a constraint puts on a circuit's weights."""
     (measure,) = positive_measures(circuit, as_constraint(constraint))
     if measure.estimated:
-        measure = lower(measure.constraint, measure.events.circuit)
+        measure = lower(measure.constraint, measure.events.graph)
     return Equations(circuit, measure)
 
 

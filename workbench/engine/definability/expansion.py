@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes
-from workbench.engine.circuits.conditions import holds_in
-from workbench.engine.circuits.events import CERTAIN, NEVER, Batch, EventSet
-from workbench.engine.circuits.plan import Plan, plan_for
-from workbench.engine.circuits.restriction import restriction_of
-from workbench.engine.circuits.structure import Structure
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, ZERO, Polynomial, too_many_terms
 from workbench.engine.errors import LimitError
+from workbench.engine.inference.events import CERTAIN, NEVER, Batch, EventSet
+from workbench.engine.kernels.plan import Plan, plan_for
+from workbench.engine.kernels.structure import Structure
+from workbench.engine.logic.conditions import holds_in
+from workbench.engine.transforms.restriction import restriction_of
 
 _MAX_EXACT_PRODUCTS = 2_000_000
 
@@ -75,10 +75,10 @@ class InWeights(Expansion):
     def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
         plan = self._whole_plan(batch) if self._whole else batch.plan
         leaves = [ONE if match else ZERO for match in matches(plan, evidence)]
-        return polynomial_of(plan, leaves, self.events.circuit.num_parameters)
+        return polynomial_of(plan, leaves, self.events.graph.num_parameters)
 
     def _whole_plan(self, batch: Batch) -> Plan:
-        circuit = self.events.circuit
+        circuit = self.events.graph
         restriction = batch.formula and restriction_of(circuit, batch.formula)
         return restriction.plan(circuit.num_parameters) if restriction else plan_for(circuit.structure)
 
@@ -95,7 +95,7 @@ class InCells(Expansion):
         inside = ((seen == MISSING) | (seen == self._states)).all(axis=1)
         if batch.formula:
             columns = dict(zip(self._variables, self._states.T, strict=True))
-            inside &= holds_in(batch.formula, self.events.circuit.vocabulary, columns)
+            inside &= holds_in(batch.formula, self.events.graph.vocabulary, columns)
         return Polynomial.total(np.flatnonzero(inside).tolist())
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from workbench.engine.circuits.structure import Structure
 from workbench.engine.definability.polynomial import ONE, Polynomial
+from workbench.engine.kernels.structure import Structure
 
 # SymPy factors densely, which can take minutes past these sizes.
 _MAX_UNKNOWNS, _MAX_TERMS = 14, 400

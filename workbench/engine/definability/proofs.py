@@ -8,10 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.circuits import support
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.interventions import describe_state
 from workbench.engine.constraints.logical import LogicalMeasure
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.measure import Measure
@@ -21,6 +18,9 @@ from workbench.engine.definability.expansion import AtWeights, Expansion, InCell
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, product, too_many_terms
 from workbench.engine.definability.positivity import Row, Simplices
 from workbench.engine.errors import LimitError, listing
+from workbench.engine.graph import support
+from workbench.engine.inference.events import EventSet
+from workbench.engine.logic.conditions import describe_state
 
 _MAX_CELLS = 4096
 _MAX_EQUATIONS = 4096
@@ -55,7 +55,7 @@ def _settings(circuit: Circuit, measures: Sequence[Measure]) -> Iterator[_Settin
             Simplices([0] * len(states)),
             lambda events: InCells(events, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
-            lambda cell: f"P({describe_state(circuit, variables, states[cell])})",
+            lambda cell: f"P({describe_state(circuit.vocabulary, variables, states[cell])})",
         )
     yield _Setting(
         Simplices(circuit.structure.group.tolist()),

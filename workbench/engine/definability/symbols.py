@@ -7,8 +7,8 @@ from typing import Any
 import sympy
 
 from workbench.engine.arrays import MISSING
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.events import EventSet
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.events import EventSet
 from workbench.engine.language.syntax import Connective, quote, quote_value, spell
 
 # Characters that text mode cannot show alike in LaTeX and MathJax are set in mathematics.
@@ -33,11 +33,11 @@ class TextSymbol(sympy.Symbol):  # type: ignore[misc]
         return rf"[{latex_text(self.name[1:-1])}]"
 
 
-def weight_symbols(circuit: Circuit) -> list[Any]:
+def weight_symbols(circuit: WeightedGraph) -> list[Any]:
     return [sympy.Symbol(name) for name in circuit.weight_symbols]
 
 
-def assignment(circuit: Circuit, variable: int, code: int) -> str:
+def assignment(circuit: WeightedGraph, variable: int, code: int) -> str:
     return f"{quote(circuit.variables[variable].name)}={quote_value(circuit.variables[variable].values[code])}"
 
 
@@ -49,7 +49,7 @@ def event_symbols(events: EventSet, wanted: Iterable[int]) -> dict[int, Any]:
         for row, event in enumerate(batch.events.tolist()):
             if event in remaining:
                 known = enumerate(batch.codes[row].tolist())
-                values = [assignment(events.circuit, variable, code) for variable, code in known if code != MISSING]
+                values = [assignment(events.graph, variable, code) for variable, code in known if code != MISSING]
                 symbols[event] = TextSymbol(f"P({', '.join(bracketed + values if values else formula)})")
     return symbols
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.definability.proofs import Refutation, always_holds, refute
 from workbench.engine.definability.witnesses import Search
 from workbench.engine.errors import WorkbenchError, check_whole, listing
+from workbench.engine.graph.weighted import check_circuit
 
 _MAX_SUBSETS = 64
 
@@ -58,7 +59,7 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
     proofs = [always_holds(circuit, measure, random) for measure in measures]
     open_ = [measure for measure, proof in zip(measures, proofs, strict=True) if proof is None]
     if not open_:
-        positive = circuit if circuit.weights.all() else measures[0].events.circuit
+        positive = circuit if circuit.weights.all() else Circuit.of(measures[0].events.graph)
         return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
     # Those that always hold stay in, as facts about the structure that may contradict the others.
     refutation = refute(circuit, measures)

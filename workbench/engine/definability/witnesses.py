@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Flags, Floats
-from workbench.engine.circuits import support
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.passes import conditioned_weights
 from workbench.engine.constraints.lowering import violation
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph import support
+from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.problem import Point, Problem, last_point
 from workbench.engine.solvers.surface import excess, restore

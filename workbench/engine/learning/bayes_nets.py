@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from workbench.engine.arrays import MISSING
-from workbench.engine.circuits.assembler import Assembler
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Shape, Vtree, chain, halve
 from workbench.engine.errors import WorkbenchError, check_number, listing
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.vtree import Shape, Vtree, chain, halve
 from workbench.engine.learning.evidence import Evidence, Target, gather
 from workbench.engine.learning.records import Run
 from workbench.engine.learning.summary import finished, gap_notes
@@ -93,7 +93,7 @@ def _under_class(
     else:
         root = _one_hot_choice(out, target, subs, prior)
     shapes = [*evidence.vocabulary.names(target), *([shape] if shape else [])]
-    return out.circuit(root, vtree=Vtree((chain(shapes),)))
+    return Circuit.of(out.graph(root, vtree=Vtree((chain(shapes),))))
 
 
 def _one_hot_choice(out: Assembler, target: tuple[int, ...], subs: list[list[int]], prior: list[float]) -> int:

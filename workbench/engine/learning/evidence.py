@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.circuits.variables import Variable, Vocabulary, variables
+from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.errors import LimitError, WorkbenchError, listing
+from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.tables.binning import refuse_unbinned
 from workbench.engine.tables.encoding import Table, as_frame, domains_of
 from workbench.engine.tables.information import pairwise_information

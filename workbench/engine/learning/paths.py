@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.conditions import Condition
-from workbench.engine.circuits.events import EventSet
-from workbench.engine.circuits.variables import Variable
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.inference.events import EventSet
 from workbench.engine.learning.records import Recipe
 from workbench.engine.learning.repeating import Watcher, repeat
 from workbench.engine.learning.task import Task
 from workbench.engine.learning.training import METHODS
+from workbench.engine.logic.conditions import Condition
 
 _MOST_POINTS = 150
 

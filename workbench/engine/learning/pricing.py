@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.engine.circuits import support
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import RestMeasure
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph import support
 from workbench.engine.learning.task import Task
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.problem import Point, last_point

@@ -5,8 +5,9 @@ from collections.abc import Generator
 import numpy as np
 
 from workbench.engine.arrays import Floats, Ints, log_sum_exp
-from workbench.engine.circuits.assembler import Assembler
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, check_number, check_whole
+from workbench.engine.graph.assembler import Assembler
 from workbench.engine.learning.evidence import Evidence, gather
 from workbench.engine.learning.records import Run
 from workbench.engine.learning.refitting import fitted
@@ -54,7 +55,7 @@ def learn_spn(
     def learned(source: Evidence, least: float) -> Run:
         learner = _Learner(source, least, *options, np.random.default_rng(seed))
         everything = (np.arange(len(source.rows)).tobytes(), tuple(source.features))
-        circuit = learner.out.circuit(recurse(learner.visit, everything))
+        circuit = Circuit.of(learner.out.graph(recurse(learner.visit, everything)))
         return finished(circuit, source, gap_notes(source, _AVAILABLE))
 
     def refined(source: Evidence, run: Run) -> Run:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats
-from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
 from workbench.engine.errors import listing
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.evidence import Evidence
 from workbench.engine.learning.records import Outcome, Run, Step
 from workbench.engine.tables.rows import Rows

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.restriction import restrict
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.logical import LogicalMeasure
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.language.syntax import Always
 from workbench.engine.solvers.em import maximise_likelihood
 from workbench.engine.solvers.likelihood import Likelihood
 from workbench.engine.solvers.problem import Point, Problem, last_point, lifted
 from workbench.engine.tables.rows import Rows
+from workbench.engine.transforms.restriction import restrict
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Task:
             if isinstance(statement, Always) and self.is_required(constraint):
                 measure = LogicalMeasure(constraint, circuit, statement.formula)
                 if measure.can_hold:
-                    circuit = restrict(circuit, statement.formula) if measure.can_break else circuit
+                    circuit = Circuit.of(restrict(circuit, statement.formula)) if measure.can_break else circuit
                     built_in.append(constraint)
         return circuit, tuple(built_in)
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.engine.circuits.circuit import Circuit, check_circuit
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import check_choice, check_number, check_whole, warn
+from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.learning.progress import with_progress
 from workbench.engine.learning.records import Run, Step
 from workbench.engine.learning.stepping import check_solvable, steps_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.vtree import Shape, halve
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.vtree import Shape, halve
 from workbench.engine.tables.rows import Rows
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from workbench.engine.arrays import Floats, Ints
-from workbench.engine.circuits.vtree import Shape, Vtree, chain, halve
 from workbench.engine.errors import check_choice, check_whole
+from workbench.engine.graph.vtree import Shape, Vtree, chain, halve
 from workbench.engine.learning.evidence import Evidence, Target, gather
 from workbench.engine.learning.grouping import Pairs, greedy_pairs, halves, matched_pairs
 from workbench.engine.tables.encoding import Table

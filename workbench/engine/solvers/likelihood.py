@@ -5,9 +5,9 @@ from typing import Protocol
 import numpy as np
 
 from workbench.engine.arrays import Floats, log
-from workbench.engine.circuits import batches
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.structure import Structure
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import Structure
 from workbench.engine.tables.rows import Rows
 
 

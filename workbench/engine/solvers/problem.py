@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Flags, Floats
-from workbench.engine.circuits.structure import Structure
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.constraints.measure import Measure, Reading
+from workbench.engine.kernels.structure import Structure
 from workbench.engine.solvers.likelihood import Fit
 
 # Keeps every weight positive and every product of a few of them far from underflow.

@@ -10,20 +10,21 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
-from workbench.engine.circuits import batches, support
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.factoring import factor_out
-from workbench.engine.circuits.interventions import describe_state
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.passes import sample_codes
-from workbench.engine.circuits.plan import plan_for
 from workbench.engine.circuits.tabular import table_circuit
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.measure import Measure
 from workbench.engine.constraints.rest import RestForm, RestMeasure
 from workbench.engine.errors import LimitError, StructureError, WorkbenchError, listing, shorten
+from workbench.engine.graph import support
+from workbench.engine.graph.network import Network
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.passes import sample_codes
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.logic.conditions import describe_state
 from workbench.engine.solvers.problem import Point, Problem, lifted
 from workbench.engine.tables.rows import Rows, distinct_rows
+from workbench.engine.transforms.shannon import shannon_expansion
 
 MAX_TABLE_STATES = 8192
 _MAX_CHECKED_STATES = 2**18
@@ -63,7 +64,8 @@ class Rebuilt:
         variables = top_variables(fitted, measures)
         states = support.allowed_states(fitted, variables)
         forms = [measure.form for measure in measures if isinstance(measure, RestMeasure)]
-        self._circuit, masses = factor_out(fitted, variables, states, _pools(forms))
+        expanded, masses = shannon_expansion(fitted, variables, states, _pools(forms))
+        self._circuit = Circuit.of(expanded)
         self.notes = tuple(
             f"rebuild gave every value of {fitted.variables[form.variable].name} the same effect, which is more than "
             "was asked. Another method may pay less."
@@ -111,7 +113,7 @@ def _keeps_support(before: Circuit, after: Circuit) -> bool:
         states = sample_codes(structure, structure.uniform_weights, nothing, _SUPPORT_SAMPLES, np.random.default_rng(0))
     new = states[~support.allows(before, everything, states)]
     if len(new):
-        state = describe_state(before, everything, new[0])
+        state = describe_state(before.vocabulary, everything, new[0])
         raise StructureError(
             f"rebuild cannot do this: for the action to have no effect, the state {state} "
             "would have to be possible, and the circuit rules it out. Drop the `rest` constraint or that rule."

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.networks import compile_network, conditional_table
-from workbench.engine.circuits.structure import MAX_EDGES
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, WorkbenchError
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.inference.queries import conditional_table
+from workbench.engine.kernels.structure import MAX_EDGES
+from workbench.engine.transforms.elimination import compile_network
 from workbench.files.source import Source
 
 # Published networks print as few as two decimals, as in 0.33, 0.33, 0.33.
@@ -39,7 +39,7 @@ def checked_rows(source: Source, line: int, name: str, table: Floats) -> Floats:
 def compiled(variables: Sequence[Variable], network: Network, vtree: Vtree | None) -> Circuit:
     if vtree is not None:
         raise WorkbenchError("a network is compiled on a vtree that suits its arrows. Leave out vtree=.")
-    return compile_network(variables, network)
+    return Circuit.of(compile_network(variables, network))
 
 
 def tables_of(circuit: Circuit) -> tuple[dict[str, tuple[tuple[str, ...], Floats]], list[str]]:
@@ -55,7 +55,7 @@ def tables_of(circuit: Circuit) -> tuple[dict[str, tuple[tuple[str, ...], Floats
     same = network.tables is not None
     if not same:
         rows = circuit.sample(1000)
-        rebuilt = compile_network(circuit.variables, Network(families, tables))
+        rebuilt = Circuit.of(compile_network(circuit.variables, Network(families, tables)))
         same = np.allclose(rebuilt.log_prob(rows), circuit.log_prob(rows), rtol=0, atol=1e-9)
     losses = ["the dependences that training added beyond the network's arrows"] * (not same)
     return {name: (parents, tables[name]) for name, parents in families.items()}, losses

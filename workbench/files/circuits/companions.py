@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import WorkbenchError, warn
+from workbench.engine.graph.vtree import Vtree
 from workbench.files.circuits.vtree import read_vtree
 from workbench.files.source import Source
 

@@ -5,16 +5,15 @@ import weakref
 import numpy as np
 
 from workbench.engine.arrays import all_states
-from workbench.engine.circuits import batches
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.compiling import MAX_NODES, psdd_of
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.structure import Structure
-from workbench.engine.circuits.support import is_uniform
-from workbench.engine.circuits.variables import variables
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.errors import LimitError, shorten
+from workbench.engine.graph.support import is_uniform
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import Structure
 from workbench.engine.language.syntax import Connective, Formula, Is, Word
+from workbench.engine.logic.compiling import MAX_NODES, psdd_of
 from workbench.files.circuits.companions import own_vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, variable_name
 from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values
@@ -47,7 +46,7 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
     form = "dnf" if source.extension == ".dnf" else header.fields[1]
     names = [variable_name(number) for number in range(1, count + 1)]
     with source.blamed(header.number):
-        circuit = psdd_of(_formula(clauses, form), variables(names), vtree or own_vtree(source, names))
+        circuit = Circuit.of(psdd_of(_formula(clauses, form), variables(names), vtree or own_vtree(source, names)))
     _READ_FROM[circuit.structure] = form, clauses
     return circuit
 

@@ -3,8 +3,8 @@
 import math
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, log_text, variable_name
 from workbench.files.circuits.reading import Reading

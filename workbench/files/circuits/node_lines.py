@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
-from workbench.engine.circuits.structure import MAX_EDGES
 from workbench.engine.errors import WorkbenchError, listing, shorten
+from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.files.source import Source
 
 _Node = TypeVar("_Node")

@@ -6,9 +6,9 @@ Header counts and vtree ids are ignored: programs number them differently, and a
 import math
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.decisions import Decisions
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import warn
+from workbench.engine.graph.decisions import Decisions
+from workbench.engine.graph.vtree import Vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, log_text, variable_name
 from workbench.files.circuits.reading import ROUNDING, Reading
 from workbench.files.circuits.writing import Numbering, Written, extras, is_ours, require_two_values, vtree_lines

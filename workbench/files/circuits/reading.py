@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import MAX_EDGES
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import listing, warn
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.files.circuits.companions import vtree_beside
 from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.source import Source

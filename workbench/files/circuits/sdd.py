@@ -4,13 +4,12 @@ from collections.abc import Generator
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.compiling import support_diagram
-from workbench.engine.circuits.sdd import FALSE, TRUE, Sdd, SddNode, uniform_psdd
-from workbench.engine.circuits.support import is_uniform
-from workbench.engine.circuits.variables import variables
-from workbench.engine.circuits.vtree import Shape, Vtree
+from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.errors import warn
+from workbench.engine.graph.support import is_uniform
+from workbench.engine.graph.vtree import Shape, Vtree
+from workbench.engine.logic.compiling import support_diagram
+from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode, uniform_psdd
 from workbench.engine.traversal import recurse
 from workbench.files.circuits.companions import own_vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
@@ -39,7 +38,7 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
         warn(source.located(f"{problem} It was read all the same, as its last node covers the vtree."))
     with source.blamed(line.number):
         names = sorted(vtree.variables, key=lambda name: (len(name), name))
-        circuit = uniform_psdd(Sdd(vtree, diagram.nodes, root), variables(names))
+        circuit = Circuit.of(uniform_psdd(Sdd(vtree, diagram.nodes, root), variables(names)))
     if circuit.properties.deterministic is False:
         raise source.error("two elements of a node can be true together, so it is not an SDD. Get a fresh copy.")
     return circuit

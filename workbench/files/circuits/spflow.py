@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import LimitError, listing, shorten
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM
 from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.circuits.reading import Reading
 from workbench.files.circuits.writing import Written, extras, numbered_values, value_losses

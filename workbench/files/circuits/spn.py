@@ -1,9 +1,9 @@
 """The `.spn` format, as Juice writes it. Variables and nodes count from 0."""
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.errors import shorten
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, log_text, variable_name
 from workbench.files.circuits.reading import Reading

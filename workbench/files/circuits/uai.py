@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.structure import MAX_EDGES
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.circuits.bayes_net import checked_rows, compiled, table_shape, tables_of
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, variable_name

@@ -1,9 +1,9 @@
 """The `.vtree` format of the SDD package."""
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import variables as declare
-from workbench.engine.circuits.vtree import Shape, Vtree
+from workbench.engine.circuits.circuit import variables as declare
 from workbench.engine.errors import StructureError
+from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
 from workbench.files.circuits.writing import Numbering, Written, vtree_lines
 from workbench.files.source import Source

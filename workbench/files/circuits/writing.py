@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, listing
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.traversal import post_order
 from workbench.files.circuits.node_lines import variable_name
 from workbench.files.source import Source

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from workbench.drafts.draft import Draft, Piece
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.network import Network
-from workbench.engine.circuits.networks import check_acyclic
-from workbench.engine.circuits.variables import Variable, Vocabulary, variables
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.transforms.elimination import check_acyclic
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
 
 

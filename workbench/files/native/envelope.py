@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.structure import MAX_EDGES
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.files.native.circuits import read_circuit
 from workbench.files.native.fields import Fields
 from workbench.files.source import Source

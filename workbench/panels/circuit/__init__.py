@@ -5,8 +5,8 @@ from dataclasses import replace
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import findings
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.properties import Finding
 from workbench.engine.errors import check_choice, check_whole
+from workbench.engine.graph.properties import Finding
 from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.circuit_graph import STYLES, circuit_graph

@@ -4,10 +4,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import workbench as wb
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.constraints.measure import Estimate
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import WorkbenchError, check_number
+from workbench.engine.inference.queries import Estimate
 from workbench.engine.language.syntax import quote, quote_value
 from workbench.panels.constraints import pickers
 from workbench.panels.constraints.equations import Equations

@@ -8,8 +8,7 @@ from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
 from workbench.drafts.text import draft_text, parse_draft
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import Variable, variables
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.values import loose
 from workbench.panels.edit.offers import Offer, offers

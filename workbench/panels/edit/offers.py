@@ -4,8 +4,8 @@ import contextlib
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import workbench as wb
-from workbench.engine.circuits.structure import PRODUCT, SUM
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.kernels.structure import PRODUCT, SUM
 from workbench.workspace import opening
 from workbench.workspace.document import Document
 

@@ -7,12 +7,11 @@ import workbench as wb
 from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
-from workbench.engine.circuits import reshaping
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.scopes import members, scope_masks
-from workbench.engine.circuits.variables import Variable
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.engine.graph import vtree_edits
+from workbench.engine.graph.scopes import members, scope_masks
+from workbench.engine.graph.vtree import Vtree
 from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.vtree_graph import vtree_graph
@@ -24,10 +23,10 @@ from workbench.workspace.workspace import Workspace
 _SHAPES = {"balanced": Vtree.balanced, "right-linear": Vtree.right_linear, "left-linear": Vtree.left_linear}
 _LEARNED = ("matching", "top-down")
 _RESHAPINGS: dict[str, Callable[..., Vtree]] = {
-    "move": reshaping.move,
-    "exchange": reshaping.exchange,
-    "swap": reshaping.swap,
-    "rotate": reshaping.rotate,
+    "move": vtree_edits.move,
+    "exchange": vtree_edits.exchange,
+    "swap": vtree_edits.swap,
+    "rotate": vtree_edits.rotate,
 }
 
 
@@ -77,9 +76,9 @@ class VtreeEditor(Canvas):
         check_choice("The kind of PSDD", kind, ("factorised", "naive Bayes", "formula"))
 
         def change(document: Document) -> Document:
-            vtree, known = _current(document), (document.draft or document.circuit).vocabulary
+            vtree, known = _current(document), document.draft or document.circuit
             declared = [variable for variable in known.variables if variable.name in vtree.variables]
-            declared += [Variable(name) for name in vtree.variables if name not in known.positions]
+            declared += [Variable(name) for name in vtree.variables if name not in known.vocabulary.positions]
             if kind == "formula":
                 circuit = wb.compile_formula(formula, variables=declared, vtree=vtree)
             else:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import check_choice
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.preparing import Column
 from workbench.files.loading import read_model
 from workbench.files.native import envelope

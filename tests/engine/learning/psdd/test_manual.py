@@ -3,7 +3,7 @@ import pytest
 
 import workbench as wb
 from tests import oracle
-from workbench.engine.circuits.structure import PRODUCT, SUM
+from workbench.engine.kernels.structure import PRODUCT, SUM
 from workbench.engine.learning.psdd.manual import split_choices
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from workbench.engine.arrays import MISSING
-from workbench.engine.circuits import batches, support
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.factorised import factorised
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.vtree import Vtree
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing, warn
+from workbench.engine.graph import support
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.task import Task
 from workbench.engine.learning.training import TOLERANCE
 from workbench.engine.solvers.lagrangian import lagrangian

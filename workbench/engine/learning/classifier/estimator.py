@@ -12,12 +12,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from workbench.engine.arrays import Floats, Ints, log_sum_exp
-from workbench.engine.circuits import batches
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.variables import Variable, variables
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import WorkbenchError, check_choice, listing, warn
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
 from workbench.engine.learning.classifier.constrained import named_in, nearest_under
 from workbench.engine.learning.classifier.features import Feature, feature_of

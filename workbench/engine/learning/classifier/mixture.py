@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.engine.arrays import Floats, Ints
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.variables import Variable
+from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.graph.assembler import Assembler
 from workbench.engine.learning.classifier.objective import Objective, Shape
 from workbench.engine.learning.classifier.priors import Prior, prior_of
 from workbench.engine.tables.rows import Rows
@@ -72,4 +71,4 @@ def _circuit(variables: Sequence[Variable], fits: list[tuple[Floats, Floats]], s
             for number in range(len(shares))
         ]
         branches.append(out.product([out.indicator(len(tables), label), out.sum(components, shares / shares.sum())]))
-    return out.circuit(out.sum(branches, masses.sum(axis=1)))
+    return Circuit.of(out.graph(out.sum(branches, masses.sum(axis=1))))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.engine.arrays import MISSING
-from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.passes import sample_codes
-from workbench.engine.circuits.plan import plan_for
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.passes import sample_codes
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.evidence import Evidence
 from workbench.engine.tables.rows import Rows
 

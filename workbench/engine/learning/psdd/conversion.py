@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.assembler import Assembler
-from workbench.engine.circuits.circuit import Circuit, check_circuit
-from workbench.engine.circuits.decisions import Decisions
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.decisions import Decisions
+from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.learning.psdd.graph import Graph
 
 _NEEDS = "Split and Clone need a deterministic circuit that follows its vtree, such as a PSDD."

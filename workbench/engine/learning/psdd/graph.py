@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench.engine.arrays import Flags, Floats, Ints, kernel
-from workbench.engine.circuits.variables import Vocabulary
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.learning.psdd.levels import Levels, levels_of
 
 # What a node's base says about a test: which answers it allows, and which of them leave a single model.

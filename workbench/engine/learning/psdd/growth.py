@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import clock
-from workbench.engine.circuits import batches
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.plan import plan_for
-from workbench.engine.circuits.structure import MAX_EDGES
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.learning.evidence import Evidence
 from workbench.engine.learning.psdd.completion import has_gaps
 from workbench.engine.learning.psdd.conversion import export

@@ -9,9 +9,9 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, clock
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.passes import node_log_values
-from workbench.engine.circuits.vtree import Shape, Vtree
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, warn
+from workbench.engine.graph.vtree import Shape, Vtree
+from workbench.engine.kernels.passes import node_log_values
 from workbench.engine.learning.bayes_nets import chow_liu_from
 from workbench.engine.learning.evidence import Evidence, Target, gather
 from workbench.engine.learning.progress import with_progress

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.engine.arrays import Ints
-from workbench.engine.circuits.variables import Vocabulary
-from workbench.engine.circuits.vtree import Vtree
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree
 
 
 class Levels(NamedTuple):

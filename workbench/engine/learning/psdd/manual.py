@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.properties import node_name
-from workbench.engine.circuits.structure import INDICATOR, PRODUCT
 from workbench.engine.errors import StructureError, WorkbenchError, check_number, check_whole, listing, shorten
+from workbench.engine.graph.properties import node_name
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 from workbench.engine.learning.evidence import gather
 from workbench.engine.learning.psdd import flows
 from workbench.engine.learning.psdd.candidates import Simulator

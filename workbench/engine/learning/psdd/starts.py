@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from workbench.engine.circuits.variables import Vocabulary
-from workbench.engine.circuits.vtree import Vtree, chain
 from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree, chain
 from workbench.engine.learning.psdd.graph import Graph
 from workbench.engine.traversal import fold
 

@@ -1,0 +1,50 @@
+"""The states that a circuit's graph allows, whatever its weights."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Codes, Flags, all_states
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.kernels import batches
+from workbench.engine.kernels.passes import conditioned_weights
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import PRODUCT
+
+
+def count_paths(graph: WeightedGraph) -> int:
+    """The number of paths through the graph, which in a deterministic circuit is its number of states."""
+    counts: list[int] = []
+    for kind, children in zip(graph.structure.kind.tolist(), graph.structure.children, strict=True):
+        below = (counts[child] for child in children)
+        counts.append(math.prod(below) if kind == PRODUCT or not children else sum(below))
+    return counts[-1]
+
+
+def lists_each_state_once(graph: WeightedGraph) -> bool:
+    """Whether it is known that every state is possible, and by exactly one path."""
+    return count_paths(graph) == math.prod(graph.vocabulary.sizes) and bool(graph.properties.deterministic)
+
+
+def allows(graph: WeightedGraph, variables: Sequence[int], states: Codes) -> Flags:
+    """Which of these states of some variables the graph allows."""
+    rows = np.full((len(states), len(graph.variables)), MISSING, np.int16, order="F")
+    rows[:, list(variables)] = states
+    return batches.count_paths(plan_for(graph.structure, (rows != MISSING).any(axis=0)), rows)[0]
+
+
+def state_count(graph: WeightedGraph, variables: Sequence[int]) -> int:
+    return math.prod(graph.vocabulary.sizes[variable] for variable in variables)
+
+
+def allowed_states(graph: WeightedGraph, variables: Sequence[int]) -> Codes:
+    states = all_states([graph.vocabulary.sizes[variable] for variable in variables])
+    return states[allows(graph, variables, states)]
+
+
+def is_uniform(graph: WeightedGraph) -> bool:
+    """Whether each sum shares out by its children's numbers of paths, which if deterministic makes all states alike."""
+    structure, nothing = graph.structure, np.full(len(graph.variables), MISSING, np.int16)
+    by_count = conditioned_weights(structure, (graph.weights > 0).astype(float), nothing)[0]
+    return bool(np.allclose(by_count, graph.weights, rtol=1e-9, atol=0) and graph.properties.deterministic)

@@ -1,0 +1,78 @@
+"""Variables: a name and a finite tuple of values."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
+from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Value, ValueFinder, plain
+
+
+@dataclass(frozen=True, init=False)
+class Domain:
+    """A variable as the engine sees it. The public `Variable` adds the blackboard's operators."""
+
+    name: str
+    values: tuple[Value, ...]
+
+    def __init__(self, name: str, values: Iterable[object] = BOOLEAN) -> None:
+        if not isinstance(name, str) or not name:
+            raise WorkbenchError(f"A variable's name is some text, not {shorten(repr(name))}.")
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise WorkbenchError(f"Give the values of {name!r} as a list, not {shorten(repr(values))}.")
+        found = tuple(plain(value) for value in values)
+        if not found or len(set(found)) < len(found) or any(value != value for value in found):
+            raise WorkbenchError(f"{name!r} needs one or more distinct values, not [{listing(found)}].")
+        if len(found) > MAX_VALUES:
+            raise LimitError(f"{name!r} has {len(found):,} values; the limit is {MAX_VALUES:,}.")
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "values", found)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name, self.values)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_boolean(self) -> bool:
+        return set(self.values) == set(BOOLEAN)
+
+    @functools.cached_property
+    def _finder(self) -> ValueFinder:
+        return ValueFinder(self.values)
+
+    def code(self, value: object) -> int:
+        """The position of a value in `values`."""
+        code = self._finder.find(value)
+        if code is None:
+            raise WorkbenchError(
+                f"{self.name!r} has no value {shorten(repr(value))}; its values are "
+                f"{listing(self.values)}.{suggestion(value, self.values)}"
+            )
+        return code
+
+
+class Vocabulary:
+    """Some variables, looked up by name."""
+
+    def __init__(self, members: Iterable[Domain]) -> None:
+        self.variables = tuple(members)
+        self.positions = {variable.name: position for position, variable in enumerate(self.variables)}
+        self.domains = {variable.name: variable.values for variable in self.variables}
+        self.sizes = [len(variable.values) for variable in self.variables]
+
+    def position(self, name: object) -> int:
+        position = self.positions.get(str(name))
+        if position is None:
+            raise WorkbenchError(
+                f"There is no variable {shorten(str(name))!r}.{suggestion(name, self.positions)} "
+                f"The variables are {listing(self.positions)}."
+            )
+        return position
+
+    def names(self, positions: Iterable[int]) -> list[str]:
+        return [self.variables[position].name for position in positions]

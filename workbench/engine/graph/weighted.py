@@ -1,0 +1,191 @@
+"""Indicators, products and weighted sums over some variables, with no operations on them."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Floats
+from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.properties import Properties
+from workbench.engine.graph.variables import Domain, Vocabulary
+from workbench.engine.graph.vtree import Shape, Vtree
+from workbench.engine.kernels.passes import conditioned_weights
+from workbench.engine.kernels.structure import Structure
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Contents:
+    vocabulary: Vocabulary
+    structure: Structure
+    weights: Floats
+    properties: Properties
+    names: dict[int, str]
+    network: Network | None
+
+
+class WeightedGraph:
+    """All that a circuit holds. The engine's functions take one of these, and `Circuit` is one."""
+
+    def __init__(
+        self,
+        variables: Iterable[Domain],
+        structure: Structure,
+        weights: Floats,
+        *,
+        vtree: Vtree | None = None,
+        names: Mapping[int, str] | None = None,
+        network: Network | None = None,
+    ) -> None:
+        vocabulary, node_names = Vocabulary(variables), dict(names or {})
+        _check_variables(vocabulary, structure, vtree)
+        properties = Properties(structure, vocabulary, vtree, node_names)
+        weights = _normalised(structure, weights, len(vocabulary.variables))
+        self._contents = _Contents(vocabulary, structure, weights, properties, node_names, network)
+
+    @classmethod
+    def of(cls, graph: WeightedGraph) -> Self:
+        """The same contents, not copied, as this class."""
+        same = object.__new__(cls)
+        same._contents = graph._contents
+        return same
+
+    @property
+    def variables(self) -> tuple[Domain, ...]:
+        return self._contents.vocabulary.variables
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._contents.vocabulary
+
+    @property
+    def structure(self) -> Structure:
+        return self._contents.structure
+
+    @property
+    def weights(self) -> Floats:
+        """One weight for each edge that leaves a sum. Each sum's weights add up to 1."""
+        return self._contents.weights
+
+    @property
+    def vtree(self) -> Vtree | None:
+        """The vtree it was given, else one that fits it, else None."""
+        return self.properties.vtree
+
+    @property
+    def properties(self) -> Properties:
+        return self._contents.properties
+
+    @property
+    def names(self) -> Mapping[int, str]:
+        """The nodes that have names, by number."""
+        return MappingProxyType(self._contents.names)
+
+    @property
+    def network(self) -> Network | None:
+        """The Bayesian network it was compiled from, if any. `do` takes its parents from there."""
+        return self._contents.network
+
+    @property
+    def num_parameters(self) -> int:
+        return self.structure.num_parameters
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.structure)
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.structure.child)
+
+    @functools.cached_property
+    def weight_symbols(self) -> tuple[str, ...]:
+        """Each weight's label in drawings and equations: w1, w2... from the root down, or θ1... in a table."""
+        structure = self.structure
+        order, seen = [structure.root], {structure.root}
+        for node in order:
+            fresh = [child for child in dict.fromkeys(structure.children[node]) if child not in seen]
+            order.extend(fresh)
+            seen.update(fresh)
+        rank = np.argsort(np.argsort(np.argsort(order)[structure.owner], kind="stable"))
+        letter = "w" if structure.group.any() else "θ"
+        return tuple(f"{letter}{number}" for number in (rank + 1).tolist())
+
+    def with_weights(self, weights: Any) -> Self:
+        """The same graph with other weights."""
+        network = self.network and Network(self.network.parents)
+        weights = _normalised(self.structure, weights, len(self.variables))
+        return self._replace(weights=weights, network=network)
+
+    def with_vtree(self, vtree: Vtree | Shape | None) -> Self:
+        """The same circuit with another vtree, which it need not follow."""
+        vtree = None if vtree is None else Vtree(vtree)
+        _check_variables(self.vocabulary, self.structure, vtree)
+        return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
+
+    def with_network(self, network: Network | None) -> Self:
+        return self._replace(network=network)
+
+    def _replace(self, **changes: Any) -> Self:
+        changed = self.of(self)
+        changed._contents = dataclasses.replace(self._contents, **changes)
+        return changed
+
+    def require_distribution(self) -> None:
+        """Raise unless smooth and decomposable, without which the circuit's values are not probabilities."""
+        self.properties.require("decomposable", "smooth")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is made from the flat arrays, since a written expression may be too deep to pickle."""
+        build = functools.partial(
+            type(self), vtree=self.properties.given_vtree, names=dict(self.names), network=self.network
+        )
+        return build, (self.variables, self.structure, self.weights)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Circuit over {listing(self.variables, 8)}: {self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"
+        )
+
+
+def check_circuit(circuit: object) -> None:
+    """Raise unless this is a circuit that defines a distribution."""
+    if not isinstance(circuit, WeightedGraph):
+        raise WorkbenchError(
+            f"Expected a circuit, not {shorten(repr(circuit))}. Get one from load, example or full_table."
+        )
+    circuit.require_distribution()
+
+
+def _check_variables(vocabulary: Vocabulary, structure: Structure, vtree: Vtree | None) -> None:
+    unused = np.setdiff1d(np.arange(len(vocabulary.variables)), structure.variable)
+    if len(unused):
+        raise StructureError(f"The circuit never mentions {listing(vocabulary.names(unused))}. Add it or drop it.")
+    if vtree is not None and (differing := set(vtree.variables) ^ set(vocabulary.positions)):
+        raise StructureError(
+            f"The vtree and the circuit need the same variables, but only one has {listing(sorted(differing))}."
+        )
+
+
+def _normalised(structure: Structure, weights: Any, variables: int) -> Floats:
+    try:
+        result = np.array(weights, float)
+    except (TypeError, ValueError):
+        raise WorkbenchError("A circuit's weights are numbers, one for each edge that leaves a sum.") from None
+    if result.shape != (structure.num_parameters,):
+        raise WorkbenchError(f"The circuit has {structure.num_parameters:,} weights, not {result.size:,}.")
+    bad = np.flatnonzero(~np.isfinite(result) | (result < 0))
+    if len(bad):
+        raise WorkbenchError(f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more.")
+    if np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
+        result, log_mass = conditioned_weights(structure, result, np.full(variables, MISSING, np.int16))
+        if log_mass == -np.inf:
+            raise WorkbenchError("The weights give every state probability zero. Make some of them positive.")
+    result.flags.writeable = False
+    return result

@@ -1,0 +1,1 @@
+"""Questions to a weighted graph: probabilities, likeliest states, samples and divergences."""

@@ -1,0 +1,151 @@
+"""`do` in terms of ordinary probabilities: P(x | do(a)) = P(x, a) / P(a | parents of A)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from workbench.engine.arrays import Codes, Floats, Ints, log, log_sum_exp
+from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.events import CERTAIN, EventSet
+from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
+from workbench.engine.language.syntax import Probability
+from workbench.engine.logic.causes import Causes
+from workbench.engine.logic.conditions import Condition, describe_state, holds_in, impossible, position_of
+
+_ANYTHING = Condition()
+
+
+def written_term(
+    events: EventSet, grid: Grid, probability: Probability, causes: Causes, *, may_range: bool = True
+) -> Term:
+    """Any `P(...)`, with an entry for each state of the grid."""
+    vocabulary = events.graph.vocabulary
+    targets, givens, actions = (
+        Items.of(items, vocabulary, may_range=may_range)
+        for items in (probability.targets, probability.givens, probability.interventions)
+    )
+    if not probability.interventions:
+        return conditional_term(events, grid, targets, givens)
+    acted_on = [position_of(action.name, vocabulary) for action in probability.interventions]
+    if len(set(acted_on)) < len(acted_on):
+        raise probability.interventions[-1].name.error("do(...) sets one variable twice. Set it once.")
+    for action in probability.interventions:
+        causes.of(action)
+    intervention = _Intervention(events, grid, causes, actions, acted_on)
+    numerator = intervention.probability(targets + givens)
+    if not probability.givens:
+        return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)))
+    denominator = intervention.probability(givens)
+    if not np.isfinite(log_sum_exp(denominator.logs(_log_probs_so_far(events)))).any():
+        raise impossible(givens.written + actions.written)
+    needed = Requirement(np.unique(denominator.index[..., 0]), lambda: impossible(givens.written))
+    return Term(numerator, denominator, (needed,))
+
+
+def _log_probs_so_far(events: EventSet) -> Floats:
+    log_probs = events.log_probs(events.graph.weights)
+    del events.batches  # more events are to come
+    return log_probs
+
+
+def never_given(graph: WeightedGraph, variables: list[int], state: Codes) -> WorkbenchError:
+    """The error for an action, first in `variables`, that its parents' state rules out."""
+    action = describe_state(graph.vocabulary, variables[:1], state[:1])
+    context = describe_state(graph.vocabulary, variables[1:], state[1:])
+    cause = f"the parent state {context} never gives {action}" if context else f"{action} never happens"
+    return WorkbenchError(
+        f"do({action}) cannot be computed from the distribution: {cause}, so there is nothing to tell what "
+        "would follow. Intervene on another value, or declare the parents of every variable."
+    )
+
+
+class _Intervention:
+    def __init__(self, events: EventSet, grid: Grid, causes: Causes, actions: Items, acted_on: list[int]) -> None:
+        self._events = events
+        self._graph = events.graph
+        self._grid = grid
+        self._causes = causes
+        self._actions = actions
+        self._acted_on = acted_on
+
+    def probability(self, items: Items) -> Monomials:
+        """P(items | do(actions)): adjusted for the parents if that is defined, else the truncated product."""
+        parents = [parent for variable in self._acted_on for parent in self._causes.parents[variable]]
+        wide = self._widen(items, parents)
+        factors = [(wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)]
+        for variable in self._acted_on:
+            family, given = self._family(wide, variable)
+            log_probs = _log_probs_so_far(self._events)
+            ruled_out = np.flatnonzero(np.isfinite(log_probs[given]) & ~np.isfinite(log_probs[family]))
+            if len(ruled_out) and self._causes.complete:
+                return self._truncated(items)
+            if len(ruled_out):
+                members = [variable, *self._causes.parents[variable]]
+                raise never_given(self._graph, members, wide.columns(members)[ruled_out[0]])
+            factors += [(given, 1.0), (family, -1.0)]
+        return Monomials.of(factors, len(self._grid))
+
+    def _widen(self, items: Items, summed: Iterable[int]) -> Grid:
+        """Each entry's own values, repeated for every state of the variables that are summed over."""
+        ranging = list(dict.fromkeys(items.ranging + self._actions.ranging))
+        fixed = {**items.condition.fixed, **self._actions.condition.fixed}
+        fixed = {variable: code for variable, code in fixed.items() if variable not in ranging}
+        if overlap := set(self._actions.condition.fixed) & set(ranging):
+            names = listing(self._graph.vocabulary.names(overlap))
+            raise WorkbenchError(f"{names} is set by do(...), so it cannot also range over its values.")
+        free = [variable for variable in summed if variable not in ranging and variable not in fixed]
+        inner = Grid.over(free, self._graph.vocabulary, times=len(self._grid))
+        count = len(self._grid) * len(inner)
+        states = [
+            np.repeat(self._grid.columns(ranging), len(inner), axis=0),
+            np.tile(np.array(list(fixed.values()), np.int16), (count, 1)),
+            np.tile(inner.states, (len(self._grid), 1)),
+        ]
+        return Grid((*ranging, *fixed, *inner.variables), np.hstack(states))
+
+    def _family(self, wide: Grid, variable: int) -> tuple[Ints, Ints]:
+        """The events whose ratio is P(variable | parents)."""
+        parents = self._causes.parents[variable]
+        return wide.events(self._events, _ANYTHING, (variable, *parents)), wide.events(self._events, _ANYTHING, parents)
+
+    def _truncated(self, items: Items) -> Monomials:
+        """Σ over the ancestors of Π P(variable | parents), leaving out the variables that were set."""
+        vocabulary = self._graph.vocabulary
+        ancestors = list(dict.fromkeys([*items.ranging, *items.condition.variables(vocabulary)]))
+        for variable in ancestors:
+            if variable not in self._acted_on:
+                ancestors.extend(parent for parent in self._causes.parents[variable] if parent not in ancestors)
+        wide = self._widen(items, ancestors)
+        columns = dict(zip(wide.variables, wide.states.T, strict=True))
+        holds = np.ones(len(wide), bool)
+        for formula in items.written:
+            holds &= holds_in(formula, vocabulary, columns)
+        log_coefficient = log(holds.astype(float))
+        factors: list[tuple[Ints, float]] = [(np.full(len(wide), CERTAIN), 1)]
+        alive, unknown = holds.copy(), []
+        for variable in (variable for variable in ancestors if variable not in self._acted_on):
+            family, given = self._family(wide, variable)
+            log_probs = _log_probs_so_far(self._events)
+            unseen = ~np.isfinite(log_probs[given])
+            alive &= unseen | np.isfinite(log_probs[family])
+            table = self._causes.table(variable)
+            if table is None:
+                unknown.append((variable, unseen))
+            else:
+                entries = table[tuple(wide.columns([*self._causes.parents[variable], variable]).T)]
+                log_coefficient += np.where(unseen, log(entries), 0.0)
+            factors += [(np.where(unseen, CERTAIN, family), 1), (np.where(unseen, CERTAIN, given), -1)]
+        for variable, unseen in unknown:
+            self._refuse_unseen(wide, variable, np.flatnonzero(unseen & alive))
+        return Monomials.of(factors, len(self._grid), log_coefficient)
+
+    def _refuse_unseen(self, wide: Grid, variable: int, rows: Ints) -> None:
+        if len(rows):
+            parents = self._causes.parents[variable]
+            state = describe_state(self._graph.vocabulary, parents, wide.columns(parents)[rows[0]])
+            raise WorkbenchError(
+                f"This intervention leads to {state}, which the circuit never gives, so it cannot tell what "
+                f"{self._graph.variables[variable].name} would do then. Load the network with its tables, or "
+                "intervene on another value."
+            )

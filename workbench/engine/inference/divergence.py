@@ -1,0 +1,103 @@
+"""The Kullback-Leibler divergence between two circuits."""
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
+from workbench.engine.errors import WorkbenchError, check_whole, listing
+from workbench.engine.graph.decisions import Decisions
+from workbench.engine.graph.weighted import WeightedGraph, check_circuit
+from workbench.engine.inference.queries import Estimate, log_probs
+from workbench.engine.kernels import batches, passes
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.tables.encoding import decode
+from workbench.engine.traversal import recurse
+
+_MOST_STATES, _MOST_STEPS, _MOST_PAIRS = 2**20, 2 * 10**9, 500_000
+# For two nodes: the first one's mass within the second's support, and its sum there of the second's logarithm.
+_Overlap = tuple[float, float]
+
+
+class _TooManyPairsError(Exception):
+    pass
+
+
+def kl_divergence(p: WeightedGraph, q: WeightedGraph, *, samples: int = 20_000, seed: int = 0) -> float:
+    """KL(p ‖ q) in nats.
+
+    It is exact if the states can be listed, or if both are deterministic and share a graph or a vtree. Otherwise it
+    comes from `samples`, and has a `standard_error`.
+    """
+    for graph in (p, q):
+        check_circuit(graph)
+    if differing := {(v.name, frozenset(v.values)) for v in p.variables} ^ {
+        (v.name, frozenset(v.values)) for v in q.variables
+    }:
+        names = listing(sorted({name for name, _ in differing}))
+        raise WorkbenchError(f"A divergence needs the same variables and values, but the circuits differ in {names}.")
+    if math.prod(p.vocabulary.sizes) <= min(_MOST_STATES, _MOST_STEPS // (p.num_edges + q.num_edges + 1)):
+        own, ratios = _log_ratios(p, q, all_states(p.vocabulary.sizes))
+        return math.inf if np.isinf(ratios).any() else max(0.0, float(np.exp(own) @ ratios))
+    if p.properties.deterministic and q.properties.deterministic and (exact := _from_structure(p, q)) is not None:
+        return max(0.0, exact)
+    count, random = check_whole("samples", samples, least=2), np.random.default_rng(check_whole("seed", seed))
+    ratios = _log_ratios(p, q, passes.sample_codes(p.structure, p.weights, _nothing(p), count, random))[1]
+    return math.inf if np.isinf(ratios).any() else Estimate(ratios.mean(), ratios.std(ddof=1) / math.sqrt(count))
+
+
+def _nothing(graph: WeightedGraph) -> Codes:
+    return np.full(len(graph.variables), MISSING, np.int16)
+
+
+def _log_ratios(p: WeightedGraph, q: WeightedGraph, codes: Codes) -> tuple[Floats, Floats]:
+    """log p and log p/q, in the states that p allows."""
+    own = batches.log_probs(plan_for(p.structure), p.weights, codes)
+    possible = np.isfinite(own)
+    return own[possible], own[possible] - log_probs(q, decode(codes[possible], p.vocabulary.domains))
+
+
+def _from_structure(p: WeightedGraph, q: WeightedGraph) -> float | None:
+    flows = batches.flows(plan_for(p.structure), p.weights, _nothing(p)[None], np.ones(1))[1]
+    used = flows > 0
+    if p.variables == q.variables and all(map(np.array_equal, p.structure.arrays, q.structure.arrays)):
+        return float(flows[used] @ (log(p.weights[used]) - log(q.weights[used])))
+    if p.vtree != q.vtree or not (p.properties.follows_vtree and q.properties.follows_vtree):
+        return None
+    try:
+        return float(flows[used] @ log(p.weights[used])) - _mean_log(p, q)
+    except _TooManyPairsError:
+        return None
+
+
+def _mean_log(p: WeightedGraph, q: WeightedGraph) -> float:
+    """The mean under p of log q, by pairing their decisions at each node of the vtree."""
+    ours, theirs, vtree, pairs = Decisions(p).nodes, Decisions(q).nodes, p.vtree, 0
+    assert vtree is not None
+
+    def overlap(call: tuple[int, int]) -> Generator[tuple[int, int], _Overlap, _Overlap]:
+        nonlocal pairs
+        one, other = ours[call[0]], theirs[call[1]]
+        if (pairs := pairs + len(one.pairs) * len(other.pairs)) > _MOST_PAIRS:
+            raise _TooManyPairsError
+        mass = mean = 0.0
+        for (prime, sub), weight in zip(one.pairs, one.weights, strict=True):
+            for (other_prime, other_sub), other_weight in zip(other.pairs, other.weights, strict=True):
+                if not (weight and other_weight):
+                    continue
+                if prime < 0:
+                    name = vtree.variables[one.level // 2]
+                    left = right = (
+                        float(p.vocabulary.domains[name][sub] == q.vocabulary.domains[name][other_sub]),
+                        0.0,
+                    )
+                else:
+                    left = yield prime, other_prime
+                    right = (yield sub, other_sub) if left[0] else left
+                mass += weight * left[0] * right[0]
+                mean += weight * (left[0] * right[0] * math.log(other_weight) + left[1] * right[0] + left[0] * right[1])
+        return mass, mean
+
+    mass, mean = recurse(overlap, (len(ours) - 1, len(theirs) - 1))
+    return mean if mass > 1 - 1e-12 else -math.inf

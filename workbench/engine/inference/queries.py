@@ -1,0 +1,189 @@
+"""Single questions to a circuit: a probability, the most probable state, samples."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log_sum_exp
+from workbench.engine.errors import check_whole, warn
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.adjustment import written_term
+from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.terms import Grid, Term
+from workbench.engine.kernels import batches, passes
+from workbench.engine.kernels.plan import plan_for
+from workbench.engine.language.parser import parse_formula, parse_query
+from workbench.engine.language.syntax import Formula, Probability
+from workbench.engine.logic.causes import Causes, declarations
+from workbench.engine.logic.conditions import Condition, assignments, impossible
+from workbench.engine.tables.encoding import Table, decode, encode
+from workbench.engine.tables.values import Value
+from workbench.engine.transforms.restriction import restrict
+
+# A mapping from names to values, or the text of a formula.
+Event = Mapping[Any, Any] | str
+
+_MAX_ENUMERATED_STATES = 2**20
+_MAX_ENUMERATION_COST = 2 * 10**9
+_SEARCH_STARTS = 256
+
+
+class State(dict[str, Value]):
+    """A value for every variable. `exact` is False if a more probable state may exist."""
+
+    exact: bool = True
+
+
+class Estimate(float):
+    """A number from a sample, not an exact one."""
+
+    standard_error: float
+
+    def __new__(cls, value: float, standard_error: float = 0.0) -> "Estimate":
+        estimate = super().__new__(cls, value)
+        estimate.standard_error = standard_error
+        return estimate
+
+    def __repr__(self) -> str:
+        return f"{float(self):.4g} ± {self.standard_error:.2g} (estimate)"
+
+
+def log_probs(graph: WeightedGraph, table: Table) -> Floats:
+    graph.require_distribution()
+    return batches.log_probs(plan_for(graph.structure), graph.weights, encode(table, graph.vocabulary.domains))
+
+
+def _formulas(event: Event | None) -> tuple[Formula, ...]:
+    if event is None:
+        return ()
+    return (parse_formula(event),) if isinstance(event, str) else assignments(event)
+
+
+def single_term(
+    graph: WeightedGraph,
+    events: EventSet,
+    event: Event,
+    given: Event | None,
+    do: Mapping[str, Any] | None = None,
+    parents: Mapping[str, Iterable[str]] | None = None,
+) -> Term:
+    """One probability, from any mix of text and mappings."""
+    asked, declared = parse_query(event) if isinstance(event, str) else (Probability(assignments(event)), ())
+    if isinstance(given, str):
+        further, more = parse_query(given, givens_only=True)
+    else:
+        further, more = Probability((), _formulas(given)), ()
+    whole = Probability(
+        asked.targets,
+        asked.givens + further.givens,
+        asked.interventions + further.interventions + (() if do is None else assignments(do)),
+    )
+    causes = Causes(graph, declared + more + declarations(parents))
+    return written_term(events, Grid.over((), graph.vocabulary), whole, causes, may_range=False)
+
+
+def probability(
+    graph: WeightedGraph,
+    event: Event,
+    given: Event | None,
+    do: Mapping[str, Any] | None,
+    parents: Mapping[str, Iterable[str]] | None,
+) -> float:
+    graph.require_distribution()
+    events = EventSet(graph)
+    term = single_term(graph, events, event, given, do, parents)
+    logs = events.log_probs(graph.weights)
+    term.check(logs)
+    return min(1.0, float(term.values(logs)[0][0]))
+
+
+def conditioned(graph: WeightedGraph, given: Event | None) -> tuple[WeightedGraph, Codes]:
+    """The circuit with any formulas applied, and the fixed values as a row of evidence that is possible."""
+    graph.require_distribution()
+    formulas = _formulas(given)
+    condition = Condition.of(formulas, graph.vocabulary)
+    if condition.formula:
+        graph = restrict(graph, condition.formula)
+    evidence = condition.evidence(graph.vocabulary)
+    if condition.contradictory or passes.node_log_values(graph.structure, graph.weights, evidence)[-1] == -np.inf:
+        raise impossible(formulas)
+    return graph, evidence
+
+
+def marginals(graph: WeightedGraph, given: Event | None) -> dict[str, dict[Value, float]]:
+    graph, evidence = conditioned(graph, given)
+    structure = graph.structure
+    leaves, reach = np.flatnonzero(structure.variable >= 0), passes.node_shares(structure, graph.weights, evidence)
+    found = {variable.name: dict.fromkeys(variable.values, 0.0) for variable in graph.variables}
+    for position, code, share in zip(
+        structure.variable[leaves], structure.code[leaves], reach[leaves].tolist(), strict=True
+    ):
+        variable = graph.variables[position]
+        found[variable.name][variable.values[code]] = min(1.0, found[variable.name][variable.values[code]] + share)
+    return found
+
+
+def sample(graph: WeightedGraph, count: int, given: Event | None, seed: int | None) -> pd.DataFrame:
+    count = check_whole("The number of samples", count)
+    random = np.random.default_rng(None if seed is None else check_whole("seed", seed))
+    graph, evidence = conditioned(graph, given)
+    codes = passes.sample_codes(graph.structure, graph.weights, evidence, count, random)
+    return decode(codes, graph.vocabulary.domains)
+
+
+def most_probable(graph: WeightedGraph, given: Event | None) -> State:
+    deterministic = graph.properties.deterministic
+    graph, evidence = conditioned(graph, given)
+    free = np.flatnonzero(evidence == MISSING)
+    sizes = [graph.vocabulary.sizes[variable] for variable in free]
+    budget = min(_MAX_ENUMERATED_STATES, _MAX_ENUMERATION_COST // (graph.num_edges + len(evidence)))
+    exact = bool(deterministic) or math.prod(sizes) <= budget
+    if deterministic:
+        codes = passes.best_path(graph.structure, graph.weights, evidence)[0]
+    elif exact:
+        rows = np.tile(evidence, (math.prod(sizes), 1))
+        rows[:, free] = all_states(sizes)
+        codes = _best_of(graph, rows)
+    else:
+        codes = _climb(graph, evidence)
+        warn(
+            "This most probable state is approximate: the circuit is not known to be deterministic and has too "
+            "many states to try. No change to one variable improves it."
+        )
+    state = State((v.name, v.values[code]) for v, code in zip(graph.variables, codes, strict=True))
+    state.exact = exact
+    return state
+
+
+def _best_of(graph: WeightedGraph, rows: Codes) -> Codes:
+    return rows[np.argmax(batches.log_probs(plan_for(graph.structure), graph.weights, rows))]
+
+
+def _climb(graph: WeightedGraph, evidence: Codes) -> Codes:
+    """Start from the best path or a better sample, then change one variable at a time while that helps."""
+    structure, weights = graph.structure, graph.weights
+    samples = passes.sample_codes(structure, weights, evidence, _SEARCH_STARTS, np.random.default_rng(0))
+    state = _best_of(graph, np.vstack([passes.best_path(structure, weights, evidence)[0], samples]))
+    free = np.flatnonzero(evidence == MISSING)
+    variables, codes = np.array([(v, code) for v in free for code in range(graph.vocabulary.sizes[v])]).T
+    while True:
+        rows = np.tile(state, (len(variables) + 1, 1))
+        rows[np.arange(1, len(rows)), variables] = codes
+        better = _best_of(graph, rows)
+        if (better == state).all():
+            return state
+        state = better
+
+
+def conditional_table(graph: WeightedGraph, name: str, parents: Sequence[str]) -> Floats:
+    """P(name | parents), with an axis for each parent and then one for the variable. Uniform where undefined."""
+    family = [graph.vocabulary.position(member) for member in (*parents, name)]
+    sizes = [graph.vocabulary.sizes[member] for member in family]
+    codes = np.full((math.prod(sizes), len(graph.variables)), MISSING, np.int16)
+    codes[:, family] = all_states(sizes)
+    logs = batches.log_probs(plan_for(graph.structure), graph.weights, codes).reshape(sizes)
+    logs[np.isneginf(logs).all(axis=-1)] = 0
+    return np.exp(logs - log_sum_exp(logs)[..., None])

@@ -1,0 +1,182 @@
+"""The inner loops over a plan. `columns` is variables by rows, and `weights` ends with a 1."""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe import numbers
+
+from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel
+from workbench.engine.kernels.plan import Plan
+
+# Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
+TRUSTED = 1e-250
+# Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
+_WORDS = 4
+# An intrinsic's declared signature is not the one that kernels call.
+_trailing_zeros: Any = numbers.trailing_zeros
+
+
+@kernel
+def _fill_block(
+    plan: Plan, slot: Ints, weights: Floats, columns: Codes, first: int, count: int, values: Floats
+) -> None:
+    width = values.shape[1]
+    values[0] = 1.0
+    for leaf in range(len(plan.leaf_code)):
+        seen, code, out = columns[plan.leaf_variable[leaf], first:], plan.leaf_code[leaf], values[leaf + 1]
+        for row in range(count):
+            out[row] = (seen[row] == code) | (seen[row] == MISSING)
+    for cell in range(len(plan.leaf_code) + 1, len(slot)):
+        at = slot[cell]
+        for term in range(plan.start[cell], plan.start[cell + 1]):
+            weight, left, right = weights[plan.parameter[term]], slot[plan.left[term]], slot[plan.right[term]]
+            if term == plan.start[cell]:
+                for row in range(width):
+                    values[at, row] = weight * values[left, row] * values[right, row]
+            else:
+                for row in range(width):
+                    values[at, row] += weight * values[left, row] * values[right, row]
+
+
+@kernel
+def forward(plan: Plan, weights: Floats, columns: Codes, width: int) -> Floats:
+    """Each row's probability, in plain floats."""
+    rows = columns.shape[1]
+    result = np.empty(rows)
+    values = np.zeros((plan.slot.max() + 1, width))
+    for first in range(0, rows, width):
+        count = min(width, rows - first)
+        _fill_block(plan, plan.slot, weights, columns, first, count, values)
+        result[first : first + count] = values[plan.slot[-1], :count]
+    return result
+
+
+@kernel
+def backward(plan: Plan, weights: Floats, columns: Codes, scale: Floats, width: int, flows: Floats) -> Floats:
+    """Add scale × ∂ log p / ∂ log weight of each trusted row to `flows`: by row, or all in its one column."""
+    rows, cells = columns.shape[1], len(plan.slot)
+    result = np.empty(rows)
+    values, slopes = np.zeros((cells, width)), np.zeros((cells, width))
+    own_slot = np.arange(cells).astype(np.uint32)
+    for first in range(0, rows, width):
+        count = min(width, rows - first)
+        _fill_block(plan, own_slot, weights, columns, first, count, values)
+        for row in range(count):
+            p = result[first + row] = values[-1, row]
+            slopes[-1, row] = scale[first + row] / p if p > TRUSTED else 0.0
+        for cell in range(cells - 1, len(plan.leaf_code), -1):
+            for term in range(plan.start[cell], plan.start[cell + 1]):
+                parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
+                weight, total = weights[parameter], 0.0
+                for row in range(width):
+                    slope = weight * slopes[cell, row] * values[right, row]
+                    total += slope * values[left, row]
+                    slopes[left, row] += slope
+                for row in range(width):
+                    slopes[right, row] += weight * slopes[cell, row] * values[left, row]
+                if flows.shape[1] == 1:
+                    flows[parameter, 0] += total
+                else:
+                    for row in range(count):
+                        flow = weight * slopes[cell, row] * values[left, row] * values[right, row]
+                        flows[parameter, first + row] += flow
+            slopes[cell] = 0.0
+    return result
+
+
+@kernel
+def in_log_space(plan: Plan, log_weights: Floats, columns: Codes, rows: Ints, scale: Floats, flows: Floats) -> Floats:
+    """The log-probability of the listed rows, safe from underflow. Flows are added if `flows` has columns."""
+    cells, leaves = len(plan.slot), len(plan.leaf_code)
+    result, values, through = np.empty(len(rows)), np.zeros(cells), np.zeros(cells)
+    for position, row in enumerate(rows):
+        for leaf in range(leaves):
+            seen = columns[plan.leaf_variable[leaf], row]
+            values[leaf + 1] = 0.0 if seen == MISSING or seen == plan.leaf_code[leaf] else -np.inf
+        for cell in range(leaves + 1, cells):
+            total = -np.inf
+            for term in range(plan.start[cell], plan.start[cell + 1]):
+                value = log_weights[plan.parameter[term]] + values[plan.left[term]] + values[plan.right[term]]
+                if value > -np.inf:
+                    total = value if total == -np.inf else np.logaddexp(total, value)
+            values[cell] = total
+        result[position] = values[-1]
+        if flows.shape[1] == 0 or values[-1] == -np.inf:
+            continue
+        through[:] = 0.0
+        through[-1] = scale[row]
+        for cell in range(cells - 1, leaves, -1):
+            if through[cell] == 0.0:
+                continue
+            for term in range(plan.start[cell], plan.start[cell + 1]):
+                parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
+                flow = through[cell] * np.exp(log_weights[parameter] + values[left] + values[right] - values[cell])
+                flows[parameter, row if flows.shape[1] > 1 else 0] += flow
+                through[left] += flow
+                through[right] += flow
+    return result
+
+
+@kernel
+def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, counts: Floats) -> tuple[Floats, Flags]:
+    """Follow rows through the plan as bitsets, adding `scale` to the count of each parameter passed.
+
+    Returns each row's summed log-weights (−∞ if it has no path) and whether it has several paths, in which
+    case the sum and its counts mean nothing.
+    """
+    rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
+    result, several = np.zeros(rows), np.zeros(rows, np.bool_)
+    true, reached = np.zeros((cells, _WORDS), np.uint64), np.zeros((cells, _WORDS), np.uint64)
+    one, unweighted = np.uint64(1), len(log_weights) - 1
+    true[0] = ~np.uint64(0)
+    for first in range(0, rows, 64 * _WORDS):
+        count = min(64 * _WORDS, rows - first)
+        for leaf in range(leaves):
+            seen, code = columns[plan.leaf_variable[leaf], first:], plan.leaf_code[leaf]
+            for word in range(_WORDS):
+                bits, cut = np.uint64(0), seen[64 * word : min(count, 64 * word + 64)]
+                for bit in range(len(cut)):
+                    bits |= np.uint64((cut[bit] == code) | (cut[bit] == MISSING)) << np.uint64(bit)
+                true[leaf + 1, word] = bits
+        for cell in range(leaves + 1, cells):
+            for word in range(_WORDS):
+                true[cell, word] = 0
+            for term in range(plan.start[cell], plan.start[cell + 1]):
+                left, right = plan.left[term], plan.right[term]
+                for word in range(_WORDS):
+                    true[cell, word] |= true[left, word] & true[right, word]
+        for row in range(count):
+            bit_of_row = true[-1, row // 64] & (one << np.uint64(row % 64))
+            reached[-1, row // 64] |= bit_of_row
+            if not bit_of_row:
+                result[first + row] = -np.inf
+        for cell in range(cells - 1, leaves, -1):
+            anywhere = np.uint64(0)
+            for word in range(_WORDS):
+                anywhere |= reached[cell, word]
+            for word in range(_WORDS if anywhere else 0):
+                here, taken = reached[cell, word], np.uint64(0)
+                if not here:
+                    continue
+                reached[cell, word] = 0
+                for term in range(plan.start[cell], plan.start[cell + 1]):
+                    parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
+                    passing = here & true[left, word] & true[right, word]
+                    if not passing:
+                        continue
+                    again = passing & taken
+                    while again:
+                        several[first + 64 * word + np.int64(_trailing_zeros(again))] = True
+                        again &= again - one
+                    passing &= ~taken
+                    taken |= passing
+                    reached[left, word] |= passing
+                    reached[right, word] |= passing
+                    # A term without a weight, such as a step of a long product, adds nothing.
+                    while passing and parameter != unweighted:
+                        row = first + 64 * word + int(np.int64(_trailing_zeros(passing)))
+                        result[row] += log_weights[parameter]
+                        if len(counts):
+                            counts[parameter] += scale[row]
+                        passing &= passing - one
+    return result, several

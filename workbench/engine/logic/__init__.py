@@ -1,0 +1,1 @@
+"""Formulas bound to variables, and compiled to truth tables or decision diagrams."""

@@ -1,0 +1,125 @@
+"""A formula and its vtree in terms of bits, which is all that PySDD knows, and the way back."""
+
+from collections import defaultdict
+from typing import Any
+
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Shape, Vtree, chain
+from workbench.engine.language.syntax import Formula, Is, atoms, operands_of
+from workbench.engine.logic.conditions import literal_of
+from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode
+from workbench.engine.traversal import fold
+
+# An operator and the numbers of earlier gates, or "bit" and one signed bit, counted from 1.
+Gate = tuple[str, list[int]]
+
+
+class BitCoding:
+    """Each variable that the formula mentions becomes a subtree of bits, and the others are left out.
+
+    Each value that is mentioned has one pattern of bits, and the spare patterns stand for the remaining values.
+    So every pattern means something, and the formula needs no clauses to rule any out.
+    """
+
+    def __init__(self, formula: Formula, vocabulary: Vocabulary, vtree: Vtree) -> None:
+        self._formula, self._vocabulary, self._vtree = formula, vocabulary, vtree
+        mentioned = defaultdict(set)
+        for atom in atoms(formula):
+            variable, code = literal_of(atom, vocabulary)
+            mentioned[variable].add(code)
+        self._meanings = {v: _meanings(codes, vocabulary.sizes[v]) for v, codes in mentioned.items()}
+        self._bits: dict[int, range] = {}
+        # For each node of the vtree of bits, the node of the given vtree that it stands for.
+        self._places: list[int] = []
+        self._bit_tree = Vtree((fold(vtree.root, vtree.children, self._in_bits),))
+        self._places.sort()
+
+    def _in_bits(self, place: int, below: list[Shape]) -> Shape:
+        if below:
+            if None in below:
+                return below[0] or below[1]
+            self._places.append(place)
+            return tuple(below)
+        variable = self._variable_at(place)
+        if variable not in self._meanings:
+            return None
+        first = next(reversed(self._bits.values())).stop if self._bits else 1
+        bits = self._bits[variable] = range(first, first + len(self._meanings[variable]).bit_length() - 1)
+        self._places += [place] * (2 * len(bits) - 1)
+        return chain([str(bit) for bit in bits])
+
+    def _variable_at(self, place: int) -> int:
+        return self._vocabulary.positions[self._vtree.variables[place // 2]]
+
+    def vtree_text(self) -> str:
+        tree = self._bit_tree
+        lines = [
+            f"L {node} {node // 2 + 1}" if tree.is_leaf(node) else f"I {node} {tree.left[node]} {tree.right[node]}"
+            for node in tree.bottom_up
+        ]
+        return "\n".join([f"vtree {len(tree)}", *lines, ""])
+
+    def depths(self) -> list[int]:
+        return self._bit_tree.depths()
+
+    def gates(self) -> list[Gate]:
+        """The last is the formula. A run of one operator is one gate, so its operands can be taken in any order."""
+        gates: list[Gate] = []
+
+        def add(gate: Gate) -> int:
+            gates.append(gate)
+            return len(gates) - 1
+
+        def join(operator: str, parts: list[Gate]) -> Gate:
+            if len(parts) == 1:
+                return parts[0]
+            inputs: list[int] = []
+            for part in parts:
+                inputs += part[1] if part[0] == operator else [add(part)]
+            return operator, inputs
+
+        def spelt(pattern: int, bits: range) -> Gate:
+            return join("and", [("bit", [bit if pattern >> k & 1 else -bit]) for k, bit in enumerate(bits)])
+
+        def combine(node: Formula, below: list[Gate]) -> Gate:
+            if isinstance(node, Is):
+                variable, code = literal_of(node, self._vocabulary)
+                patterns = [pattern for pattern, codes in enumerate(self._meanings[variable]) if code in codes]
+                return join("or", [spelt(pattern, self._bits[variable]) for pattern in patterns])
+            if node.operator in ("not", "->"):
+                return join("or", [("not", [add(below[0])]), *below[1:]])
+            return join(node.operator, below)
+
+        add(fold(self._formula, operands_of, combine))
+        return gates
+
+    def decode(self, nodes: list[tuple[int, Any]], root: int) -> Sdd:
+        """The diagram over the variables, in which all that is said of one variable's bits is a set of values."""
+        found: list[SddNode] = []
+        # For a node within one variable, a mask of the patterns that satisfy it.
+        masks = {TRUE: -1, FALSE: 0}
+        for number, (position, content) in enumerate(nodes):
+            place = self._places[position]
+            if not self._vtree.is_leaf(place):
+                found.append(SddNode(place, elements=tuple(map(tuple, content))))
+                continue
+            variable = self._variable_at(place)
+            meanings = self._meanings[variable]
+            if isinstance(content, int):
+                shift = self._bits[variable].index(abs(content))
+                mask = sum(1 << pattern for pattern in range(len(meanings)) if pattern >> shift & 1 == (content > 0))
+            else:
+                mask = sum(masks[prime] & masks[sub] for prime, sub in content)
+            masks[number] = mask
+            allowed = {codes for pattern, codes in enumerate(meanings) if mask >> pattern & 1}
+            found.append(SddNode(place, codes=frozenset().union(*allowed)))
+        return Sdd(self._vtree, found, root)
+
+
+def _meanings(mentioned: set[int], size: int) -> list[frozenset[int]]:
+    """The codes that each pattern stands for. There are two patterns, or a higher power of two."""
+    groups = [frozenset([code]) for code in sorted(mentioned)]
+    if len(mentioned) < size:
+        groups.append(frozenset(range(size)) - mentioned)
+    patterns = 2 ** max(1, (len(groups) - 1).bit_length())
+    return groups + groups[-1:] * (patterns - len(groups))

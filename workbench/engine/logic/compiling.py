@@ -1,0 +1,116 @@
+"""Formulas compiled to PSDDs, through PySDD in a child process and within a budget."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten
+from workbench.engine.graph.variables import Domain, Vocabulary
+from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT
+from workbench.engine.language.syntax import Formula
+from workbench.engine.logic import sdd_worker
+from workbench.engine.logic.bit_coding import BitCoding, Gate
+from workbench.engine.logic.formula_vtree import vtree_for
+from workbench.engine.logic.sdd import Sdd, over_budget, uniform_psdd
+
+TIME_LIMIT = 30.0
+MAX_NODES = 250_000
+# Timers overflow on much more than this many seconds.
+_LONGEST_WAIT = 1e6
+
+
+def psdd_of(
+    formula: Formula,
+    variables: Sequence[Domain],
+    vtree: Vtree | None = None,
+    *,
+    time_limit: float = TIME_LIMIT,
+    max_nodes: int = MAX_NODES,
+) -> WeightedGraph:
+    """The uniform PSDD of a syntax tree."""
+    vocabulary = Vocabulary(variables)
+    if vtree is None:
+        vtree = vtree_for(formula, vocabulary)
+    elif differing := sorted(set(vtree.variables) ^ set(vocabulary.positions)):
+        raise WorkbenchError(
+            f"The vtree needs one leaf for each variable and no others, but they differ in {listing(differing)}."
+        )
+    sdd = sdd_of(formula, vocabulary, vtree, time_limit=time_limit, max_nodes=max_nodes)
+    return uniform_psdd(sdd, variables, max_nodes=max_nodes)
+
+
+def sdd_of(
+    formula: Formula,
+    vocabulary: Vocabulary,
+    vtree: Vtree,
+    *,
+    time_limit: float = TIME_LIMIT,
+    max_nodes: int = MAX_NODES,
+) -> Sdd:
+    coding = BitCoding(formula, vocabulary, vtree)
+    answer = _compiled(coding.vtree_text(), coding.depths(), coding.gates(), time_limit, max_nodes)
+    return coding.decode(answer["nodes"], answer["root"])
+
+
+def support_diagram(
+    graph: WeightedGraph, vtree: Vtree, vtree_text: str, literal: Callable[[int, int], int]
+) -> tuple[list[tuple[int, Any]], int]:
+    """The canonical SDD of the states of positive probability, as the worker's nodes and root.
+
+    `literal` gives the signed number, as in `vtree_text`, of a variable's position and a value's code.
+    """
+    structure, weights, gates = graph.structure, iter(graph.weights.tolist()), []
+    for node, (kind, children) in enumerate(zip(structure.kind.tolist(), structure.children, strict=True)):
+        if kind == INDICATOR:
+            gates.append(("bit", [literal(structure.variable[node], structure.code[node])]))
+        else:
+            gates.append(("and", children) if kind == PRODUCT else ("or", [c for c in children if next(weights)]))
+    answer = _compiled(vtree_text, vtree.depths(), gates, TIME_LIMIT, MAX_EDGES)
+    return answer["nodes"], answer["root"]
+
+
+def _compiled(vtree_text: str, depths: list[int], gates: list[Gate], time_limit: float, max_nodes: int) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        # PySDD takes a vtree of a given shape only from a file.
+        path = Path(folder, "bits.vtree")
+        path.write_text(vtree_text, encoding="ascii")
+        job = {"vtree": str(path), "depths": depths, "gates": gates, "max_nodes": max_nodes}
+        answer = _run_worker(job, min(time_limit, _LONGEST_WAIT))
+    if answer is None:
+        raise over_budget(max_nodes)
+    return answer
+
+
+def _run_worker(job: dict[str, Any], seconds: float) -> Any:
+    # The child finds packages where this process does, and not among the user's files in the current folder.
+    search_path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", sdd_worker.__name__],
+            input=json.dumps({**job, "seconds": seconds}).encode(),
+            capture_output=True,
+            timeout=seconds,
+            env={**os.environ, "PYTHONPATH": search_path},
+        )
+    except subprocess.TimeoutExpired:
+        raise LimitError(
+            f"Compiling this formula takes over the time budget of {seconds:g} seconds. Try another vtree or a "
+            "simpler formula. In compile_formula, time_limit= raises the budget."
+        ) from None
+    if done.returncode == 0:
+        return json.loads(done.stdout)
+    complaint = done.stderr.decode(errors="replace").strip()
+    if done.returncode < 0 or "alloc" in complaint or "MemoryError" in complaint:
+        raise LimitError(
+            f"The compiler was stopped, most likely at its memory budget of {sdd_worker.MAX_BYTES / 2**30:g} GB. "
+            "Try another vtree or a simpler formula."
+        )
+    last_line = shorten(complaint.rpartition("\n")[2], 200)
+    raise WorkbenchError(f"The compiler failed ({last_line}). Check that PySDD is installed and can be imported.")

@@ -1,0 +1,108 @@
+"""A formula taken apart along a circuit's products: as a truth table if it is small, else as an SDD."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from workbench.engine.arrays import Flags, all_states
+from workbench.engine.graph.scopes import scope_masks, vtree_nodes
+from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.kernels.structure import Structure
+from workbench.engine.language.syntax import Formula
+from workbench.engine.logic.compiling import sdd_of
+from workbench.engine.logic.conditions import holds_in, variables_of
+from workbench.engine.logic.sdd import FALSE, TRUE
+
+# The variables and the bytes of the table over them. None is the function that is always true.
+Function = tuple[tuple[int, ...], bytes] | None
+
+
+class Logic(Protocol):
+    """A formula that can be taken apart along the circuit's products. The function None is always true."""
+
+    root: Any
+
+    def allows(self, function: Any, code: int) -> bool: ...
+
+    def order(self, children: list[int]) -> list[int]: ...
+
+    def split(self, function: Any, child: int) -> list[tuple[Any, Any]]: ...
+
+
+class TruthTables:
+    """For any circuit."""
+
+    def __init__(self, structure: Structure, vocabulary: Vocabulary, formula: Formula) -> None:
+        self._sizes = vocabulary.sizes
+        self._masks = scope_masks(structure)
+        self._splits: dict[tuple[Function, tuple[int, ...]], list[tuple[Function, Function]]] = {}
+        variables = variables_of(formula, vocabulary)
+        states = all_states([self._sizes[variable] for variable in variables])
+        self.root = _function(variables, holds_in(formula, vocabulary, dict(zip(variables, states.T, strict=True))))
+
+    def allows(self, function: Function, code: int) -> bool:
+        """Whether a function of one variable holds at a value."""
+        return function is None or bool(function[1][code])
+
+    def order(self, children: list[int]) -> list[int]:
+        return children
+
+    def split(self, function: Function, child: int) -> list[tuple[Function, Function]]:
+        """Exclusive functions of the child's variables, each with what must then hold of the others."""
+        assert function is not None
+        inside = tuple(variable for variable in function[0] if self._masks[child] >> variable & 1)
+        if (function, inside) not in self._splits:
+            self._splits[function, inside] = self._partition(*function, inside)
+        return self._splits[function, inside]
+
+    def _partition(
+        self, variables: tuple[int, ...], table: bytes, inside: tuple[int, ...]
+    ) -> list[tuple[Function, Function]]:
+        outside = tuple(variable for variable in variables if variable not in inside)
+        cube = np.frombuffer(table, bool).reshape([self._sizes[variable] for variable in variables])
+        turned = cube.transpose([variables.index(variable) for variable in inside + outside])
+        rows = turned.reshape(int(np.prod(turned.shape[: len(inside)])), -1)
+        classes: dict[bytes, list[int]] = {}
+        for state in np.flatnonzero(rows.any(axis=1)).tolist():
+            classes.setdefault(rows[state].tobytes(), []).append(state)
+        return [
+            (_function(inside, np.isin(np.arange(len(rows)), states)), _function(outside, rows[states[0]]))
+            for states in classes.values()
+        ]
+
+
+def _function(variables: tuple[int, ...], table: Flags) -> Function:
+    return None if table.all() else (variables, table.tobytes())
+
+
+# A node of the SDD. None is the function that is always true.
+SddFunction = int | None
+
+
+class CompiledLogic:
+    """For a circuit that follows its vtree and has no product of more than two children."""
+
+    def __init__(self, graph: WeightedGraph, formula: Formula) -> None:
+        assert graph.vtree is not None
+        self._sdd = sdd_of(formula, graph.vocabulary, graph.vtree)
+        self._places = vtree_nodes(graph.structure, graph.vocabulary, graph.vtree).tolist()
+        self.root = _sdd_function(self._sdd.root)
+
+    def allows(self, function: SddFunction, code: int) -> bool:
+        return function is None or (function != FALSE and self._sdd.allows(function, code))
+
+    def order(self, children: list[int]) -> list[int]:
+        return sorted(children, key=self._places.__getitem__)
+
+    def split(self, function: SddFunction, child: int) -> list[tuple[SddFunction, SddFunction]]:
+        assert function is not None
+        if function == FALSE:
+            return []
+        # The child is a left one, so its parent comes just after its last leaf.
+        parent = 2 * self._sdd.vtree.spans[self._places[child]][1] - 1
+        return [(_sdd_function(prime), _sdd_function(sub)) for prime, sub in self._sdd.elements_at(function, parent)]
+
+
+def _sdd_function(node: int) -> SddFunction:
+    return None if node == TRUE else node

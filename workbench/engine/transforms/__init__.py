@@ -1,0 +1,1 @@
+"""Functions from one weighted graph to another."""

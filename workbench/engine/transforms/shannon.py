@@ -1,0 +1,107 @@
+"""The Shannon expansion Σ_s q(s) · P(others | s), with the states s of a few variables at the root."""
+
+import math
+from collections.abc import Generator, Mapping, Sequence
+
+import numpy as np
+
+from workbench.engine.arrays import Codes, Floats
+from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.scopes import scope_masks
+from workbench.engine.graph.vtree import Vtree, chain
+from workbench.engine.graph.vtree_edits import without
+from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT
+from workbench.engine.traversal import recurse
+
+# Stands in for a zero weight, so that a state which the graph allows always has a conditional distribution.
+_TINY = 1e-30
+
+# A node, and the values allowed for each of the top variables that it mentions.
+_Call = tuple[int, tuple[tuple[int, frozenset[int]], ...]]
+# The conditional's node (None if no variable is left), and the log-probability of the condition.
+_Conditional = tuple[int | None, float]
+
+
+def shannon_expansion(
+    graph: WeightedGraph, variables: Sequence[int], states: Codes, pools: Mapping[tuple[int, int], frozenset[int]]
+) -> tuple[WeightedGraph, Floats]:
+    """The rewritten circuit, whose last weights are q, and q's present value.
+
+    `pools` gives, for a variable and a code, the codes that the conditional does not tell from it. With none, the
+    distribution is unchanged.
+    """
+    conditioner = _Conditioner(graph)
+    out, elements, log_masses = conditioner.out, [], []
+    for state in states.tolist():
+        allowed = tuple(
+            (variable, pools.get((variable, code), frozenset([code])))
+            for variable, code in zip(variables, state, strict=True)
+        )
+        others, log_mass = recurse(conditioner.visit, (graph.structure.root, allowed), conditioner.memo)
+        prime = out.product([out.indicator(variable, code) for variable, code in zip(variables, state, strict=True)])
+        elements.append(prime if others is None else out.product([prime, others]))
+        log_masses.append(log_mass - sum(math.log(len(values)) for _, values in allowed))
+    masses = np.exp(np.array(log_masses) - max(log_masses))
+    masses /= masses.sum()
+    vtree = _vtree_with_top(graph, graph.vocabulary.names(variables))
+    return out.graph(out.sum(elements, masses), vtree=vtree).with_network(graph.network), masses
+
+
+def _vtree_with_top(graph: WeightedGraph, top: list[str]) -> Vtree | None:
+    vtree = graph.vtree
+    if vtree is None or not graph.properties.follows_vtree:
+        return None
+    others = without(vtree, set(top))
+    return Vtree((chain(top),) if others is None else (chain(top), others.shape()))
+
+
+class _Conditioner:
+    def __init__(self, graph: WeightedGraph) -> None:
+        self.out = Assembler(graph.variables)
+        self.memo: dict[_Call, _Conditional] = {}
+        self._structure = graph.structure
+        self._kind = graph.structure.kind.tolist()
+        self._first = graph.structure.first_parameter.tolist()
+        self._masks = scope_masks(graph.structure)
+        self._log_weights = np.log(np.maximum(graph.weights, _TINY)).tolist()
+        self._products: dict[tuple[int, ...], int] = {}
+
+    def visit(self, call: _Call) -> Generator[_Call, _Conditional, _Conditional]:
+        node, allowed = call
+        if self._kind[node] == INDICATOR:
+            variable, code = int(self._structure.variable[node]), int(self._structure.code[node])
+            if not allowed:
+                return self.out.indicator(variable, code), 0.0
+            return None, 0.0 if code in allowed[0][1] else -math.inf
+        below = []
+        for child in self._structure.children[node]:
+            mask = self._masks[child]
+            below.append((yield child, tuple(item for item in allowed if mask >> item[0] & 1)))
+            if self._kind[node] == PRODUCT and below[-1][1] == -math.inf:
+                return None, -math.inf
+        return self._product(below) if self._kind[node] == PRODUCT else self._sum(node, below)
+
+    def _product(self, below: list[_Conditional]) -> _Conditional:
+        factors = tuple(factor for factor, _ in below if factor is not None)
+        if factors and factors not in self._products:
+            self._products[factors] = self.out.product(factors)
+        return self._products.get(factors), sum(log_mass for _, log_mass in below)
+
+    def _sum(self, node: int, below: list[_Conditional]) -> _Conditional:
+        terms = [
+            (child, self._log_weights[parameter] + log_mass)
+            for parameter, (child, log_mass) in enumerate(below, self._first[node])
+            if log_mass > -math.inf
+        ]
+        if not terms:
+            return None, -math.inf
+        largest = max(term for _, term in terms)
+        shares: dict[int | None, float] = {}
+        for child, term in terms:
+            shares[child] = shares.get(child, 0.0) + math.exp(term - largest)
+        total = math.fsum(shares.values())
+        children = [child for child in shares if child is not None]
+        if len(shares) == 1:
+            return next(iter(shares)), largest + math.log(total)
+        return self.out.sum(children, [share / total for share in shares.values()]), largest + math.log(total)
