@@ -41,11 +41,9 @@ class Canvas(Panel):
         }
 
     def expand(self, node: int) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._expanded |= {node}
-            self.workspace.notify()
 
     def collapse(self) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._expanded = frozenset()
-            self.workspace.notify()

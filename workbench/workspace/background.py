@@ -1,8 +1,9 @@
 """Work off the kernel's own threads. A thread exists only while it has something to do."""
 
+import contextlib
 import logging
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, TypeVar
 
 from workbench.engine.errors import WorkbenchError, collected_warnings
@@ -27,6 +28,8 @@ class Monitor:
     def __init__(self) -> None:
         self.lock = threading.Condition(threading.RLock())
         self.closed = False
+        # Whether it was on a screen and is on none now, so that nobody waits for its work.
+        self.deserted = False
         self._observers: list[Callable[[], None]] = []
         self._closers: list[Callable[[], None]] = []
         self._threads: set[threading.Thread] = set()
@@ -45,6 +48,13 @@ class Monitor:
             for observer in self._observers:
                 observer()
             self.lock.notify_all()
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """Hold the lock for a change, and then tell the observers."""
+        with self.lock:
+            yield
+            self.notify()
 
     def spawn(self, work: Callable[[], None]) -> None:
         def run() -> None:
@@ -137,6 +147,5 @@ class Derived(Generic[_Value]):
                 value, error = compute(), ""
             except Exception as failure:
                 value, error = None, explain(failure)
-            with self._monitor.lock:
+            with self._monitor.changing():
                 self.key, self.value, self.error = key, value, error
-                self._monitor.notify()

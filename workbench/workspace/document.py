@@ -14,16 +14,6 @@ from workbench.engine.errors import WorkbenchError, check_choice, check_number, 
 from workbench.engine.learning.training import METHODS
 from workbench.engine.tables.preparing import Column, hold_out, prepare
 
-# What the Learn panel offers, without a class and with one.
-LEARNERS = (
-    ("default", "published", "strudel", "spn", "chow-liu"),
-    ("default", "published", "unbiased", "naive-bayes", "tan"),
-)
-VTREES = (
-    *("auto", "matching", "matching-mi", "top-down", "balanced", "right-linear", "left-linear", "random"),
-    *("vtree", "circuit"),
-)
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -138,6 +128,11 @@ class Document:
     def require_finished(self) -> None:
         if self.draft is not None:
             raise WorkbenchError("The drawing is unfinished. The Edit tab lists what it lacks, and Undo goes back.")
+
+    def require_table(self, purpose: str = "") -> Data:
+        if self.table is None:
+            raise WorkbenchError(f"There is no data{purpose}. Open a table.")
+        return self.table
 
     @property
     def own_valid(self) -> Data | None:

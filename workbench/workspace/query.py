@@ -15,6 +15,7 @@ from workbench.engine.inference.queries import conditioned
 from workbench.engine.kernels import passes
 from workbench.engine.tables.values import Value
 from workbench.workspace.background import Derived, Monitor
+from workbench.workspace.document import Document
 
 _SAMPLES = 12
 
@@ -64,9 +65,9 @@ class QueryState:
         found = self.answer.value
         return found if found and found.circuit.structure is circuit.structure else None
 
-    def follow(self, circuit: Circuit) -> None:
+    def follow(self, _before: Document, after: Document) -> None:
         """Forget what is about other variables."""
-        question, domains = self.question, circuit.vocabulary.domains
+        question, domains = self.question, after.circuit.vocabulary.domains
         if not all(value in domains.get(name, ()) for name, value in {**question.observed, **question.done}.items()):
             self.question = Query()
         elif not all(name in domains for child, parents in question.parents.items() for name in (child, *parents)):

@@ -68,9 +68,8 @@ class CircuitCanvas(Canvas):
 
     def set_style(self, style: str) -> None:
         check_choice("The style", style, STYLES)
-        with self.workspace.lock:
+        with self.workspace.changing():
             self.workspace.style = style
-            self.workspace.notify()
 
     def reveal(self, node: int) -> None:
         """Open the way down to a node."""

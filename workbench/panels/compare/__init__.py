@@ -33,27 +33,25 @@ class Compare(Panel):
         latest = document.pins[-1].name if document.pins else _NOW
         chosen = [name if name in models else latest for name in self._chosen]
         pair, style = tuple(models[name] for name in chosen), self.workspace.style
-        if self._wanted and document.pins and not self.workspace.busy:
+        if self._wanted and document.pins and not self.workspace.runner.busy:
             key = (pair, style, document.table, document.valid, document.constraints)
             self._report.request(key, lambda: _compared(document, pair, style))
         return {
             "models": {"names": list(models), "chosen": chosen},
             "report": self._report.value if document.pins else None,
             "status": {
-                "busy": bool(document.pins) and (self.workspace.busy or not self._report.fresh),
+                "busy": bool(document.pins) and (self.workspace.runner.busy or not self._report.fresh),
                 "error": self._report.error,
             },
         }
 
     def begin(self, showing: bool = True) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._wanted = showing
-            self.workspace.notify()
 
     def choose(self, side: int, name: str) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._chosen[side] = name
-            self.workspace.notify()
 
     def restore(self, name: str) -> None:
         self.workspace.edit(

@@ -69,9 +69,8 @@ class ConstraintList(Panel):
 
     def appraise(self) -> None:
         """From now on, keep verdicts and prices up to date."""
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._verdicts.wanted = True
-            self.workspace.notify()
 
     def load_witness(self, text: str) -> None:
         self.workspace.edit("loading the witness", lambda now: replace(now, circuit=self._verdicts.witness(text)))

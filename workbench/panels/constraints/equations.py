@@ -62,9 +62,8 @@ class Equations:
     def open(self, text: str | None, form: str | None) -> None:
         if form is not None:
             check_choice("The form", form, FORMS)
-        with self._workspace.lock:
+        with self._workspace.changing():
             self._text, self._form = text, form or self._form
-            self._workspace.notify()
 
     def view(self) -> View:
         document, form, shown = self._workspace.document, self._form, self._shown

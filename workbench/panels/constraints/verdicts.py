@@ -72,7 +72,7 @@ class Verdicts:
 
     def _give_way(self, key: Hashable) -> None:
         workspace = self._workspace
-        workspace.wait(lambda: not workspace.busy or workspace.closed)
+        workspace.wait(lambda: not workspace.runner.busy or workspace.closed)
         if workspace.closed or workspace.deserted or key not in self._jobs:
             raise _NoLongerWantedError
 
@@ -90,11 +90,10 @@ class Verdicts:
                 continue
             except Exception as failure:
                 found = _Finding({"error": explain(failure)})
-            with workspace.lock:
+            with workspace.changing():
                 self._found[key] = found
                 for stale in [old for old in self._found if old not in self._jobs][:-_MAX_KEPT]:
                     del self._found[stale]
-                workspace.notify()
 
     def _price(self, document: Document, text: str, key: Hashable) -> _Finding:
         """What the constraint costs alone and hard, with the weights as the only freedom."""

@@ -56,9 +56,8 @@ class DataPanel(Panel):
         }
 
     def turn_to(self, page: int) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._page = check_whole("The page", page)
-            self.workspace.notify()
 
     def dataset(self, name: str) -> None:
         data = Data(name, wb.dataset(name))

@@ -49,7 +49,7 @@ class Editor(Panel):
         document, selection = self.workspace.document, self.workspace.selection
         subject = Identity(document.draft or document.circuit)
         selected, numbering = selection.selected, selection.numbering
-        if self._wanted and not self.workspace.busy:
+        if self._wanted and not self.workspace.runner.busy:
             self._sheet.request((subject, selected), lambda: _sheet(self._draft(document), selected, numbering))
             self._offers.request(
                 (subject, selected, document.table, document.settings), lambda: offers(document, selected)
@@ -62,17 +62,15 @@ class Editor(Panel):
 
     def begin(self, showing: bool = True) -> None:
         """Nothing is worked out while the panel is out of sight."""
-        with self.workspace.lock:
+        with self.workspace.changing():
             self._wanted = self.workspace.selection.drawing = showing
-            self.workspace.notify()
 
     def select(self, node: int | None, numbering: int | None = None) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             if node is not None:
                 self.workspace.selection.check(numbering)
                 self._draft(self.workspace.document).piece(node)
             self.workspace.selection.selected = node
-            self.workspace.notify()
 
     def new(self) -> None:
         self.workspace.edit("starting a new drawing", opening.blank)
@@ -181,8 +179,7 @@ class Editor(Panel):
             return after
 
         with self.workspace.lock:
-            self.workspace.training.pause()
-            self.workspace.learning.give_way()
+            self.workspace.runner.stop()
             self.workspace.edit(label, edited)
 
 

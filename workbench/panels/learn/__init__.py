@@ -1,5 +1,6 @@
 """Learning a circuit's structure from the table."""
 
+import math
 from dataclasses import asdict, replace
 
 from workbench.engine.errors import check_choice, check_whole
@@ -20,7 +21,7 @@ class Learn(Panel):
 
     def view(self) -> View:
         document, job = self.workspace.document, self.workspace.learning
-        learning, search = document.learning, job.search
+        learning, search = document.learning, job.run
         rows = list(search.rows) if search else []
         return {
             "menus": {
@@ -50,8 +51,8 @@ class Learn(Panel):
         job = self.workspace.learning
         if not steps:
             return "Starting (slow only the first time)…" if job.running else ""
-        if job.search is not None and job.search.result is not None:
-            return "Finished" + (f" after {steps - 1:,} edits" if job.search.growth else "")
+        if job.run is not None and job.run.result is not None:
+            return "Finished" + (f" after {steps - 1:,} edits" if job.run.growth else "")
         return f"{'Learning' if job.running else 'Paused'}, edit {steps - 1:,}"
 
     def choose(self, option: str, value: str | None) -> None:
@@ -72,19 +73,16 @@ class Learn(Panel):
         self.workspace.edit(f"choosing the {'class' if option == 'target' else option}", change)
 
     def learn(self) -> None:
-        with self.workspace.lock:
-            self.workspace.learning.start()
-            self.workspace.notify()
+        with self.workspace.changing():
+            self.workspace.learning.start(math.inf)
 
     def step(self) -> None:
-        with self.workspace.lock:
-            self.workspace.learning.start(steps=1)
-            self.workspace.notify()
+        with self.workspace.changing():
+            self.workspace.learning.start(1)
 
     def pause(self) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self.workspace.learning.pause()
-            self.workspace.notify()
 
     def show(self, index: int) -> None:
         with self.workspace.lock:

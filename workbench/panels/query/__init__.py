@@ -27,9 +27,8 @@ class QueryPanel(Panel):
         }
 
     def begin(self, showing: bool = True) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self.workspace.query.wanted = showing
-            self.workspace.notify()
 
     def put(self, mode: str, variable: str, value: str) -> None:
         """Observe a value or intervene to set it. Doing the same again takes it back."""
@@ -55,6 +54,5 @@ class QueryPanel(Panel):
         self._ask(replace(self.workspace.query.question, seed=self.workspace.query.question.seed + 1))
 
     def _ask(self, question: Query) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             self.workspace.query.question = question
-            self.workspace.notify()

@@ -121,10 +121,9 @@ class Toolbar(Panel):
         with collected_warnings() as notes:
             wb.save(subject := exports.subject_of(self.workspace, what), target)
         if isinstance(subject, Document):
-            with self.workspace.lock:
+            with self.workspace.changing():
                 self._saved_to = target
                 self.workspace.recovery.mark_saved(subject)
-                self.workspace.notify()
         return {"notice": " ".join([f"Saved {target.name}.", *notes])}
 
     def download(self, what: str, path: str) -> View:
@@ -169,16 +168,14 @@ class Toolbar(Panel):
             return {}
         path = recovery.offered[-1][1]
         reply = self.open(str(path))
-        with self.workspace.lock:
+        with self.workspace.changing():
             recovery.take_over(path)
-            self.workspace.notify()
         return reply
 
     def discard(self) -> None:
-        with self.workspace.lock:
+        with self.workspace.changing():
             for _, path in self.workspace.recovery.offered[-1:]:
                 self.workspace.recovery.discard(path)
-            self.workspace.notify()
 
     def drop_held_out(self) -> None:
         self.workspace.edit_slowly(

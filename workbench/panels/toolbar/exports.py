@@ -31,7 +31,7 @@ def subject_of(workspace: Workspace, what: str) -> Any:
     """Something for `wb.save`."""
     check_choice("What to save", what, SUBJECTS)
     with workspace.lock:
-        document, points, search = workspace.document, workspace.training.trace.points, workspace.learning.search
+        document, points, search = workspace.document, workspace.training.trace.points, workspace.learning.run
     circuit = document.circuit
     if what in ("history", "growth", "table"):
         rows = [

@@ -1,84 +1,87 @@
-"""What the Learn panel's menus stand for: one public call of a learner."""
+"""The learners and vtrees on offer, and the public call that a choice of them stands for."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError
-from workbench.workspace.document import LEARNERS, Document, Learning
+from workbench.workspace.document import Document, Learning
 
-_TITLES = {
-    "default": "LearnPSDD",
-    "published": "LearnPSDD as published",
-    "unbiased": "LearnPSDD as published",
-    "strudel": "Strudel",
-    "spn": "LearnSPN",
-    "chow-liu": "Chow-Liu tree",
-    "naive-bayes": "Naive Bayes",
-    "tan": "TAN",
+
+class Learner(NamedTuple):
+    """A line of the menu. It calls `wb.<function>(table, valid=...)`, with `target=` if a class is chosen."""
+
+    function: str
+    # What it is called without a class and with one, or None where it is not offered.
+    title: str | None
+    title_with_class: str | None
+    seeded: bool = False
+
+
+# The keys are kept in saved files.
+LEARNERS = {
+    "default": Learner("grow_psdd", "LearnPSDD", "D-LearnPSDD", seeded=True),
+    "published": Learner("grow_psdd", "LearnPSDD as published", "D-LearnPSDD as published", seeded=True),
+    "unbiased": Learner("grow_psdd", None, "LearnPSDD as published", seeded=True),
+    "strudel": Learner("grow_psdd", "Strudel", None, seeded=True),
+    "spn": Learner("learn_spn", "LearnSPN", None, seeded=True),
+    "chow-liu": Learner("learn_chow_liu", "Chow-Liu tree", None),
+    "naive-bayes": Learner("learn_naive_bayes", None, "Naive Bayes"),
+    "tan": Learner("learn_tan", None, "TAN"),
 }
-_FUNCTIONS = {"spn": "learn_spn", "chow-liu": "learn_chow_liu", "naive-bayes": "learn_naive_bayes", "tan": "learn_tan"}
+VTREES = {
+    "auto": "the learner's choice",
+    "matching": "bottom-up on {information}",
+    "matching-mi": "bottom-up on MI",
+    "top-down": "top-down on {information}",
+    **{name: name for name in ("balanced", "right-linear", "left-linear", "random")},
+    "vtree": "the one on the screen",
+    "circuit": "grow the circuit on the screen",
+}
 
 
 def learners(learning: Learning) -> dict[str, str]:
-    has_class = learning.target is not None
-    return {key: "D-" * (has_class and key in ("default", "published")) + _TITLES[key] for key in LEARNERS[has_class]}
+    titles = {key: each.title if learning.target is None else each.title_with_class for key, each in LEARNERS.items()}
+    return {key: text for key, text in titles.items() if text}
+
+
+def title(learning: Learning) -> str:
+    return learners(learning)[learning.learner]
 
 
 def vtrees(learning: Learning) -> dict[str, str]:
     """Nothing for a learner that brings its own."""
-    if learning.learner in _FUNCTIONS:
+    if LEARNERS[learning.learner].function != "grow_psdd":
         return {}
-    information = "CMI" if _is_biased(learning) else "MI"
-    return {
-        "auto": "the learner's choice",
-        "matching": f"bottom-up on {information}",
-        **({"matching-mi": "bottom-up on MI"} if _is_biased(learning) else {}),
-        "top-down": f"top-down on {information}",
-        **{name: name for name in ("balanced", "right-linear", "left-linear", "random")},
-        "vtree": "the one on the screen",
-        "circuit": "grow the circuit on the screen",
-    }
+    biased = _is_biased(learning)
+    titles = {key: text.format(information="CMI" if biased else "MI") for key, text in VTREES.items()}
+    return {key: text for key, text in titles.items() if biased or key != "matching-mi"}
 
 
 def _is_biased(learning: Learning) -> bool:
     return learning.target is not None and learning.learner != "unbiased"
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`wb.<function>(table, **options)`."""
-
-    function: str
-    options: dict[str, Any]
-
-
-def plan_for(document: Document) -> Plan:
-    if document.table is None:
-        raise WorkbenchError("There is no data to learn from. Open a table.")
-    learning, seed = document.learning, document.settings.seed
+def start(document: Document) -> Any:
+    """Call the chosen learner. It gives a finished run, or an iterator of edits."""
+    frame, learning, seed = document.require_table(" to learn from").frame, document.learning, document.settings.seed
+    learner, unbiased = LEARNERS[learning.learner], learning.learner == "unbiased"
     options: dict[str, Any] = {"valid": document.valid.frame if document.valid else None}
     options |= {} if learning.target is None else {"target": learning.target}
-    if learning.learner in _FUNCTIONS:
-        return Plan(_FUNCTIONS[learning.learner], options | ({"seed": seed} if learning.learner == "spn" else {}))
-    unbiased = learning.learner == "unbiased"
-    options |= {
-        "algorithm": "published" if unbiased else learning.learner,
-        "discriminative": not unbiased,
-        "seed": seed,
-    }
-    if learning.vtree == "circuit":
-        options["start"] = document.circuit
-    elif learning.vtree == "vtree":
-        if document.circuit.vtree is None:
-            raise WorkbenchError("The circuit on the screen has no vtree. Choose another.")
-        options["vtree"] = document.circuit.vtree
-    elif learning.vtree != "auto":
-        options["vtree"] = wb.learn_vtree(
-            document.table.frame,
-            target=learning.target if _is_biased(learning) else None,
-            method=learning.vtree.removesuffix("-mi"),
-            conditional=not learning.vtree.endswith("-mi"),
-            seed=seed,
-        )
-    return Plan("grow_psdd", options)
+    options |= {"seed": seed} if learner.seeded else {}
+    if vtrees(learning):
+        options |= {"algorithm": "published" if unbiased else learning.learner, "discriminative": not unbiased}
+        if learning.vtree == "circuit":
+            options["start"] = document.circuit
+        elif learning.vtree == "vtree":
+            if document.circuit.vtree is None:
+                raise WorkbenchError("The circuit on the screen has no vtree. Choose another.")
+            options["vtree"] = document.circuit.vtree
+        elif learning.vtree != "auto":
+            options["vtree"] = wb.learn_vtree(
+                frame,
+                target=learning.target if _is_biased(learning) else None,
+                method=learning.vtree.removesuffix("-mi"),
+                conditional=not learning.vtree.endswith("-mi"),
+                seed=seed,
+            )
+    return getattr(wb, learner.function)(frame, **options)

@@ -1,23 +1,20 @@
-"""Drives a structure learner on a thread, and puts any of its steps on the screen."""
+"""Structure learning as a job. Any of its steps can be put on the screen."""
 
 from __future__ import annotations
 
-import math
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.learning.records import Run
 from workbench.workspace import opening
-from workbench.workspace.background import explain
 from workbench.workspace.document import Document
 from workbench.workspace.jobs import learners
+from workbench.workspace.undo import History
 
 if TYPE_CHECKING:
     from workbench.engine.learning.psdd.growth import EditStep, Growth
-    from workbench.engine.learning.records import Run
-    from workbench.workspace.workspace import Workspace
 
 # Early edits are held back so that people can follow them, by about eight seconds in all.
 FIRST_EDIT_SECONDS = 0.9
@@ -44,10 +41,8 @@ class _Search:
 
     def advance(self) -> None:
         if self.growth is None:
-            plan, table = learners.plan_for(self.document), self.document.table
-            assert table is not None
-            started = getattr(wb, plan.function)(table.frame, **plan.options)
-            if isinstance(started, wb.Run):
+            started = learners.start(self.document)
+            if isinstance(started, Run):
                 self.result, self.rows = started, started.history.to_dict("records")
                 return
             self.growth = started
@@ -69,114 +64,98 @@ class _Search:
 
 
 class LearningJob:
-    """The state's structure learning. Call its methods under the workspace's lock. One thread touches the search."""
+    """Call its methods under the workspace's lock. Only the runner's thread touches the search."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, history: History) -> None:
         self.first_edit_seconds = FIRST_EDIT_SECONDS
-        self._workspace, self._working = workspace, False
+        self._history, self._runner = history, history.runner
         self.highlight: Highlight | None = None
         # The last search with another learner or vtree, to compare with: its learner's name and its records.
         self.earlier: tuple[str, list[dict[str, Any]]] | None = None
         self.clear()
 
     def clear(self) -> None:
-        self.search: _Search | None = None
+        self.run: _Search | None = None
         self.error, self.shown, self.showing_best = "", 0, False
-        self._allowance = 0.0
-        self._wanted: int | None = None
+        self._halt()
 
     @property
     def running(self) -> bool:
-        return self._allowance > 0
+        return self._runner.steps_left(self) > 0
 
-    def start(self, *, steps: float = math.inf) -> None:
-        self._workspace.training.pause()
-        if self.search is None or self.search.result is not None:
+    @property
+    def pending(self) -> bool:
+        return self._wanted is not None
+
+    def start(self, steps: float) -> None:
+        """Take that many more steps, or search afresh if the last search has ended."""
+        if self.run is None or self.run.result is not None:
             self.clear()
-            self.search, self.highlight = _Search(self._workspace.document), None
-        self._allowance = steps if math.isinf(self._allowance) else self._allowance + steps
-        self._wake()
+            self.run, self.highlight = _Search(self._history.document), None
+        self._wanted = None
+        self._runner.start(self, steps)
 
     def pause(self) -> None:
-        if self.running and self.search is not None:
-            self._allowance, self._wanted = 0, len(self.search.rows) - 1 if self.search.rows else None
+        if self.running and self.run is not None:
+            self._halt(len(self.run.rows) - 1 if self.run.rows else None)
 
     def show(self, index: int) -> None:
         """Pause, and put a step's model on the screen, or the BEST."""
-        if self.search is not None and self.search.rows:
-            self._allowance, self._wanted = 0, min(index, len(self.search.rows) - 1)
-            self._wake()
+        if self.run is not None and self.run.rows:
+            self._halt(min(index, len(self.run.rows) - 1))
+            self._runner.start(self, 0)
 
-    def give_way(self) -> None:
-        """Stop without touching the document again."""
-        self._allowance, self._wanted = 0, None
+    def _halt(self, wanted: int | None = None) -> None:
+        """Take no more steps, and show that one if any."""
+        self._runner.pause(self)
+        self._wanted = wanted
 
     def follow(self, before: Document, after: Document) -> None:
-        if (before.table, before.valid, before.learning) != (after.table, after.valid, after.learning):
-            if (before.table, before.valid, before.learning.target) != (
-                after.table,
-                after.valid,
-                after.learning.target,
-            ):
-                self.earlier = None
-            elif self.search is not None and self.search.rows:
-                self.earlier = learners.learners(before.learning)[before.learning.learner], self.search.rows
+        """Keep up with an edit: other data or choices end the search, and another circuit stops it."""
+        if (before.table, before.valid, before.learning.target) != (after.table, after.valid, after.learning.target):
+            self.earlier = None
+            self.clear()
+        elif before.learning != after.learning:
+            if self.run is not None and self.run.rows:
+                self.earlier = learners.title(before.learning), self.run.rows
             self.clear()
         elif before.circuit is not after.circuit and not self._is_mine(after.circuit):
-            self.give_way()
+            self._halt()
             self.highlight = None
 
     def _is_mine(self, circuit: Circuit) -> bool:
         return self.highlight is not None and self.highlight.circuit is circuit
 
-    def _wake(self) -> None:
-        if not self._working:
-            self._working = True
-            self._workspace.spawn(self._work)
+    def advance(self, run: _Search) -> tuple[int, int, Highlight] | None:
+        """Build the model that is wanted on the screen, or else make the next edit."""
+        if (wanted := self._wanted) is not None:
+            return wanted, *run.model(wanted)
+        run.advance()
+        return None
 
-    def _work(self) -> None:
-        workspace = self._workspace
-        while True:
-            with workspace.lock:
-                search, wanted = self.search, self._wanted
-                if search is None or workspace.closed or (wanted is None and not self.running):
-                    self._working = False
-                    workspace.notify()
-                    return
-            try:
-                self._take_step(search) if wanted is None else self._present(search, wanted)
-            except Exception as failure:
-                with workspace.lock:
-                    if search is self.search:
-                        self.clear()
-                        self.error = explain(failure)
-
-    def _take_step(self, search: _Search) -> None:
-        search.advance()
-        with self._workspace.lock:
-            if search is not self.search or not self.running:
-                return
-            self._allowance = 0 if search.result is not None else self._allowance - 1
+    def publish(self, model: tuple[int, int, Highlight] | None, seconds: float) -> float:
+        history, search = self._history, self.run
+        assert search is not None
+        rest = self.first_edit_seconds * _HASTE ** len(search.rows)
+        if model is None and self.running:
+            self._runner.count_step()
             if search.result is not None:
-                self._wanted = BEST
-            elif not self.running or time.monotonic() >= search.next_frame or self._rest(search) > 0.05:
+                self._halt(BEST)
+            elif not self.running or time.monotonic() >= search.next_frame or rest > 0.05:
                 self._wanted = len(search.rows) - 1
+        if model is None or model[0] != self._wanted:
+            return 0
+        began = time.monotonic() - seconds
+        if not self._is_mine(history.document.circuit):
+            history.checkpoint("learning")
+        wanted, self.shown, self.highlight = model
+        self._wanted, self.showing_best = None, wanted == BEST
+        name = learners.title(search.document.learning)
+        history.adopt(opening.with_circuit(history.document, name, self.highlight.circuit))
+        # Building and drawing a large circuit must not crowd out the search.
+        search.next_frame = time.monotonic() + max(_FRAME_SECONDS, 8 * (time.monotonic() - began))
+        return rest
 
-    def _rest(self, search: _Search) -> float:
-        return self.first_edit_seconds * _HASTE ** len(search.rows)
-
-    def _present(self, search: _Search, wanted: int) -> None:
-        workspace, began = self._workspace, time.monotonic()
-        index, highlight = search.model(wanted)
-        with workspace.lock:
-            if search is not self.search or self._wanted != wanted:
-                return
-            if not self._is_mine(workspace.document.circuit):
-                workspace.checkpoint("learning")
-            self._wanted, self.highlight, self.shown, self.showing_best = None, highlight, index, wanted == BEST
-            learning = search.document.learning
-            name = learners.learners(learning)[learning.learner]
-            workspace.adopt(opening.with_circuit(workspace.document, name, highlight.circuit))
-            # Building and drawing a large circuit must not crowd out the search.
-            search.next_frame = time.monotonic() + max(_FRAME_SECONDS, 8 * (time.monotonic() - began))
-            workspace.wait(lambda: not math.isinf(self._allowance) or workspace.closed, timeout=self._rest(search))
+    def fail(self, message: str) -> None:
+        self.clear()
+        self.error = message

@@ -1,22 +1,17 @@
-"""Drives `train` on a thread, so that it can be paused, stepped and changed on the way."""
-
-from __future__ import annotations
+"""Training as a job: it follows edits on the way, and keeps the curves."""
 
 import math
 import time
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import workbench as wb
-from workbench.engine.errors import WorkbenchError
 from workbench.engine.learning.records import Outcome, Step
-from workbench.workspace.background import Derived, explain
+from workbench.workspace.background import Derived
 from workbench.workspace.document import Document, Entry
 from workbench.workspace.jobs.trace import Trace
-
-if TYPE_CHECKING:
-    from workbench.workspace.workspace import Workspace
+from workbench.workspace.undo import History
 
 Phase = Literal["ready", "running", "paused", "finished", "failed"]
 
@@ -29,11 +24,9 @@ _FRAME_SECONDS = 0.08
 
 def steps_for(document: Document) -> Iterator[Step]:
     """The public call that the Train button stands for."""
-    if document.table is None:
-        raise WorkbenchError("There is no data to train on. Open a table.")
     return wb.train(
         document.circuit,
-        document.table.frame,
+        document.require_table(" to train on").frame,
         constraints=[entry.constraint for entry in document.ticked],
         valid=document.valid.frame if document.valid else None,
         method=document.settings.method,
@@ -68,38 +61,38 @@ class _Run:
     held: Step | None = None
     shown: int = 0
 
-    def advance(self) -> Step:
-        if self.held is None:
-            self.steps = self.steps or steps_for(self.document)
-            self.held = next(self.steps)
-        return self.held
-
 
 class TrainingJob:
-    """The state's training. Call its methods under the workspace's lock."""
+    """Call its methods under the workspace's lock."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    pending = False
+
+    def __init__(self, history: History) -> None:
         self.first_step_seconds = FIRST_STEP_SECONDS
-        self._workspace = workspace
-        self._best: Derived[float | None] = Derived(workspace)
-        self._working = False
+        self._history, self._runner = history, history.runner
+        self._best: Derived[float | None] = Derived(history)
         self._notified = 0.0
         self.clear()
 
     def clear(self) -> None:
-        self.phase: Phase = "ready"
+        self.run: _Run | None = None
         self.trace = Trace()
         self.latest: Step | None = None
         self.outcome: Outcome | None = None
         self.error = ""
-        self._run: _Run | None = None
         self._last_problem: Document | None = None
-        self._allowance = 0.0
+        self._runner.pause(self)
         self._best.request(None, lambda: None)
 
     @property
+    def phase(self) -> Phase:
+        if self.run is None:
+            return "failed" if self.error else "finished" if self.outcome else "ready"
+        return "running" if math.isinf(self._runner.steps_left(self)) else "paused"
+
+    @property
     def warming_up(self) -> bool:
-        return self._allowance > 0 and self.latest is None
+        return self._runner.steps_left(self) > 0 and self.latest is None
 
     @property
     def unconstrained_best(self) -> float | None:
@@ -107,38 +100,29 @@ class TrainingJob:
             return self.outcome.unconstrained_log_likelihood
         return self._best.value if self._best.fresh else None
 
-    def start(self, *, steps: float = math.inf) -> None:
+    def start(self, steps: float) -> None:
         """Take that many more steps, carrying on from a pause."""
-        self._workspace.document.require_finished()
-        self._workspace.learning.give_way()
-        if self._run is None:
-            self._workspace.checkpoint("training")
+        self._history.document.require_finished()
+        if self.run is None:
+            self._history.checkpoint("training")
             self._begin()
-        self._allowance = steps if math.isinf(self._allowance) else self._allowance + steps
-        self.phase = "running" if math.isinf(steps) else "paused"
-        if not self._working:
-            self._working = True
-            self._workspace.spawn(self._work)
-
-    def pause(self) -> None:
-        if self.phase == "running":
-            self.phase, self._allowance = "paused", 0
+        self._runner.start(self, steps)
 
     def follow(self, before: Document, after: Document) -> None:
         """Keep up with an edit: another model or table starts afresh, another problem carries on from here."""
         if (before.circuit, before.table) != (after.circuit, after.table):
             self.clear()
         elif differences(before, after):
-            if self._run is not None:
+            if self.run is not None:
                 self._begin()
             else:
-                self.phase, self.outcome, self.error = "ready", None, ""
+                self.outcome, self.error = None, ""
 
     def _begin(self) -> None:
-        document = self._workspace.document
+        document = self._history.document
         if self.trace.points and self._last_problem and (changes := differences(self._last_problem, document)):
             self.trace.mark("; ".join(changes))
-        self._run, self._last_problem = _Run(document), document
+        self.run, self._last_problem = _Run(document), document
         self.outcome, self.error = None, ""
         key = (document.start, document.table, document.settings)
         self._best.request(key, self._fitting_freely(document, key))
@@ -148,53 +132,33 @@ class TrainingJob:
             for step in steps_for(replace(document, circuit=document.start, constraints=(), valid=None)):
                 if step.outcome is not None:
                     return step.log_likelihood
-                if not self._best.is_wanted(key) or self._workspace.deserted:
+                if not self._best.is_wanted(key) or self._history.deserted:
                     break
             return None
 
         return fit
 
-    def _work(self) -> None:
-        workspace = self._workspace
-        while True:
-            with workspace.lock:
-                run = self._run
-                if run is None or self._allowance <= 0 or workspace.closed:
-                    self._working = False
-                    workspace.notify()
-                    return
-            self._take_step(run)
+    def advance(self, run: _Run) -> Step:
+        if run.held is None:
+            run.steps = run.steps or steps_for(run.document)
+            run.held = next(run.steps)
+        return run.held
 
-    def _take_step(self, run: _Run) -> None:
-        workspace, began = self._workspace, time.monotonic()
-        try:
-            step = run.advance()
-        except Exception as failure:
-            with workspace.lock:
-                if run is self._run:
-                    self.phase, self.error, self._run, self._allowance = "failed", explain(failure), None, 0
-            return
-        with workspace.lock:
-            if run is not self._run or self._allowance <= 0 or workspace.closed:
-                return
-            self._show(run, step)
-            rest = began + self.first_step_seconds * _HASTE**run.shown - time.monotonic()
-            if rest > _FRAME_SECONDS / 2 or time.monotonic() - self._notified > _FRAME_SECONDS:
-                self._notified = time.monotonic()
-                workspace.notify()
-            if step.index > 0:
-                workspace.wait(
-                    lambda: run is not self._run or self.phase != "running" or workspace.closed,
-                    timeout=max(rest, 0),
-                )
-
-    def _show(self, run: _Run, step: Step) -> None:
-        run.held, run.shown = None, run.shown + 1
-        self.latest = step
+    def publish(self, step: Step, seconds: float) -> float:
+        assert self.run is not None
+        self.run.held, self.run.shown, self.latest = None, self.run.shown + 1, step
+        rest = self.first_step_seconds * _HASTE**self.run.shown - seconds
         self.trace.add(step)
-        before = self._workspace.document
-        self._workspace.document = replace(before, circuit=step.circuit)
-        self._workspace.selection.follow(before, self._workspace.document)
-        self._allowance -= step.index > 0
+        self._history.adopt(replace(self._history.document, circuit=step.circuit), quietly=True)
         if step.outcome is not None:
-            self.phase, self.outcome, self._run, self._allowance = "finished", step.outcome, None, 0
+            self.run, self.outcome = None, step.outcome
+            self._runner.pause(self)
+        elif step.index > 0:
+            self._runner.count_step()
+        if rest > _FRAME_SECONDS / 2 or time.monotonic() - self._notified > _FRAME_SECONDS:
+            self._notified = time.monotonic()
+            self._history.notify()
+        return rest if step.index > 0 else 0
+
+    def fail(self, message: str) -> None:
+        self.run, self.error = None, message

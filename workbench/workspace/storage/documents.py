@@ -15,7 +15,8 @@ from workbench.files.native.circuits import circuit_json, draft_json, read_circu
 from workbench.files.native.fields import NUMBER, VALUE, Fields
 from workbench.files.saving import write_file
 from workbench.files.source import PathLike, Source, without_gz
-from workbench.workspace.document import LEARNERS, VTREES, Document, Entry, Learning, Pin, Preparation, Settings
+from workbench.workspace.document import Document, Entry, Learning, Pin, Preparation, Settings
+from workbench.workspace.jobs.learners import VTREES, learners
 from workbench.workspace.storage.tables import data_json, data_of
 
 
@@ -103,7 +104,7 @@ def _settings(fields: Fields) -> Settings:
 
 def _learning(fields: Fields) -> Learning:
     learning = Learning(fields.get("target", str, None), fields.get("learner", str), fields.get("vtree", str))
-    check_choice("The learner", learning.learner, LEARNERS[learning.target is not None])
+    check_choice("The learner", learning.learner, learners(learning))
     check_choice("The vtree", learning.vtree, VTREES)
     return learning
 

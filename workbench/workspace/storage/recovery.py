@@ -1,7 +1,5 @@
 """Unsaved work, kept on disk as it changes and offered back after the kernel restarts."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os
@@ -9,7 +7,6 @@ import secrets
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psutil
 from jupyter_core.paths import jupyter_data_dir
@@ -19,9 +16,7 @@ from workbench.workspace.background import Derived, Identity
 from workbench.workspace.document import Document
 from workbench.workspace.storage.documents import write_document
 from workbench.workspace.storage.tables import MOST_EMBEDDED_CELLS
-
-if TYPE_CHECKING:
-    from workbench.workspace.workspace import Workspace
+from workbench.workspace.undo import History
 
 _MOST_KEPT = 20
 _QUIET_SECONDS = 0.25
@@ -53,14 +48,14 @@ def _is_abandoned(path: Path) -> bool:
 class Recovery:
     """Only what was changed in a browser is kept. Call its methods under the workspace's lock."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._saved = workspace, workspace.document
+    def __init__(self, history: History) -> None:
+        self._history, self._saved = history, history.document
         self._path = _folder() / f"{_process(os.getpid())}-{secrets.token_hex(4)}.json"
-        self._writer: Derived[None] = Derived(workspace)
+        self._writer: Derived[None] = Derived(history)
         self._active, self._seconds = False, 0.0
         self.offered: list[tuple[float, Path]] = []
-        workspace.on_close(self.leave)
-        workspace.observe(self._follow)
+        history.on_close(self.leave)
+        history.observe(self._follow)
 
     @property
     def error(self) -> str:
@@ -78,8 +73,8 @@ class Recovery:
         _IN_USE.discard(self._path.name)
 
     def _follow(self) -> None:
-        document = self._workspace.document
-        if self._active and not self._workspace.busy:
+        document = self._history.document
+        if self._active and not self._history.runner.busy:
             unsaved = None if document is self._saved else document
             self._writer.request(Identity(unsaved), lambda: self._write(unsaved))
 
@@ -98,15 +93,15 @@ class Recovery:
         self.discard(path)
 
     def _write(self, document: Document | None) -> None:
-        workspace = self._workspace
+        history = self._history
         if document is None:
             with contextlib.suppress(OSError):
                 self._path.unlink()
             return
         # Writing a large document must not crowd out the next edit.
         quiet = max(_QUIET_SECONDS, 3 * self._seconds)
-        workspace.wait(lambda: workspace.closed or workspace.document is not document, timeout=quiet)
-        if workspace.document is not document and not workspace.busy and not workspace.closed:
+        history.wait(lambda: history.closed or history.document is not document, timeout=quiet)
+        if history.document is not document and not history.runner.busy and not history.closed:
             return
         began = time.monotonic()
         try:
