@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.screen import open_lab
 from tests.browser.lab import Lab
-from workbench.engine.learning.records import Step
+from workbench.engine.training.records import Step
 from workbench.workspace.document import Document
 from workbench.workspace.jobs import training
 

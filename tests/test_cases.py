@@ -12,7 +12,7 @@ import workbench as wb
 from tests.engine.circuits.test_cases import right_linear_bits
 from tests.panels.conftest import drive  # noqa: F401
 from tests.workspace.test_storage import assert_same_circuit
-from workbench.engine.learning.records import Step
+from workbench.engine.training.records import Step
 from workbench.workspace import opening
 from workbench.workspace.jobs import training
 

@@ -30,12 +30,7 @@ from .engine.learning.psdd.learner import grow_psdd as grow_psdd
 from .engine.learning.psdd.learner import learn_psdd as learn_psdd
 from .engine.learning.psdd.manual import clone as clone
 from .engine.learning.psdd.manual import split as split
-from .engine.learning.records import Run as Run
-from .engine.learning.records import Step as Step
 from .engine.learning.spn import learn_spn as learn_spn
-from .engine.learning.sweep import sweep as sweep
-from .engine.learning.training import fit as fit
-from .engine.learning.training import train as train
 from .engine.learning.vtrees import learn_vtree as learn_vtree
 from .engine.tables.blanket import markov_blanket as markov_blanket
 from .engine.tables.discretiser import Discretiser as Discretiser
@@ -44,6 +39,11 @@ from .engine.tables.preparing import Column as Column
 from .engine.tables.preparing import hold_out as hold_out
 from .engine.tables.preparing import prepare as prepare
 from .engine.threads import set_threads as set_threads
+from .engine.training.fitting import fit as fit
+from .engine.training.fitting import train as train
+from .engine.training.records import Run as Run
+from .engine.training.records import Step as Step
+from .engine.training.sweep import sweep as sweep
 from .files.datasets import dataset as dataset
 from .files.tables.reading import read_table as read_table
 from .panels.screen import Workbench as Workbench

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.engine.learning.records import Step
+from workbench.engine.training.records import Step
 from workbench.workspace.background import THREAD_NAME
 from workbench.workspace.jobs.trace import MAX_POINTS, Trace
 from workbench.workspace.presets import NAMES

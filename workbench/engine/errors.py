@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import enum
 import numbers
 import warnings
 from collections.abc import Iterable, Iterator
@@ -12,8 +13,34 @@ _PACKAGE = str(Path(__file__).parent.parent)
 _COLLECTED: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
 
 
+class Remedy(enum.StrEnum):
+    """A cure that a program can offer."""
+
+    REBUILD = "rebuild"
+    RESTARTS = "restarts"
+    EXACT_METHOD = "exact method"
+    MORE_STEPS = "more steps"
+
+
+class Note(str):
+    """Words for the user, and fields for a program: what `kind` of thing they report, and any `remedy`."""
+
+    kind: str
+    remedy: Remedy | None
+
+    def __new__(cls, text: str, kind: str = "error", remedy: Remedy | None = None) -> "Note":
+        note = super().__new__(cls, text)
+        note.kind, note.remedy = kind, remedy
+        return note
+
+
 class WorkbenchError(ValueError):
     """Something the user can put right. The message names the culprit and the remedy."""
+
+    @property
+    def note(self) -> Note:
+        """The message. Raise the error with a `Note` to give it a remedy."""
+        return self.args[0] if self.args and isinstance(self.args[0], Note) else Note(str(self))
 
 
 class StructureError(WorkbenchError):

@@ -11,7 +11,7 @@ from matplotlib.patches import Ellipse
 import workbench as wb
 from workbench.engine.circuits.examples import boolean_network
 from workbench.engine.errors import collected_warnings
-from workbench.engine.learning.training import METHODS
+from workbench.engine.training.methods import METHODS
 from workbench.papers.plates import Listing, network_painting, plate
 from workbench.papers.printed import SECTION_5
 from workbench.views.plots.graphs import Painting
@@ -64,9 +64,9 @@ def figure_2() -> Figure:
                 wb.train(a(_START[0]) * b(_START[1]), table, constraints=[constraint], method=method, smoothing=0)
             )
         path = np.array([[step.circuit.prob(name) for name in "AB"] for step in steps])
-        [line] = axes.plot(*path.T, **PAPER.series(METHODS.index(method)))
+        [line] = axes.plot(*path.T, **PAPER.series(list(METHODS).index(method)))
         line.set(markevery=[-1], markersize=8 - 2 * number)
-        entries.append((line, "penalty, λ = 0.05" if method == "penalty" else method))
+        entries.append((line, method if isinstance(constraint, str) else f"{method}, λ = {constraint.weight:g}"))
     PAPER.dress(axes, title="Contours of the negative log-likelihood", x="P(A = 1)", y="P(B = 1)")
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
     axes.grid(False)

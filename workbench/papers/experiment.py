@@ -11,7 +11,7 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.language.syntax import quote, quote_value
-from workbench.engine.learning.training import METHODS
+from workbench.engine.training.methods import METHODS
 from workbench.papers.jobs import Job, Rows
 from workbench.papers.sources import Sources
 

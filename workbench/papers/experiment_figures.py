@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from workbench.engine.learning.training import METHODS
+from workbench.engine.training.methods import METHODS
 from workbench.views.plots.style import FLOOR, PAPER
 
 
 def _look(method: str, model: str) -> dict[str, Any]:
     marker = {"fillstyle": "full" if model == "PSDD" else "none", "markersize": 3.5, "markeredgewidth": 0.7}
-    return PAPER.series(METHODS.index(method)) | marker
+    return PAPER.series(list(METHODS).index(method)) | marker
 
 
 def methods_figure(results: pd.DataFrame) -> Figure:
@@ -30,8 +30,8 @@ def methods_figure(results: pd.DataFrame) -> Figure:
             for (model, method), own in results[
                 (results["dataset"] == dataset) & (results["method"] != "none")
             ].groupby(["model", "method"]):
-                number = METHODS.index(method)
-                y = own["kind"].map(kinds.index) + 0.17 * (number - 1.5)
+                number = list(METHODS).index(method)
+                y = own["kind"].map(kinds.index) + 0.17 * (number - (len(METHODS) - 1) / 2)
                 entries[number, model] = (
                     axes.plot(own[measure], y, **_look(method, model) | {"linestyle": ""})[0],
                     f"{method}, {model}",

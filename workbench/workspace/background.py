@@ -17,7 +17,7 @@ _NOTHING = object()
 def explain(error: Exception) -> str:
     """What to show for an exception, which would otherwise vanish with its thread."""
     if isinstance(error, WorkbenchError):
-        return str(error)
+        return error.note
     logging.getLogger("workbench").error("Unexpected failure", exc_info=error)
     return f"Unexpected {type(error).__name__}: {error}"
 

@@ -11,8 +11,8 @@ from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, shorten
-from workbench.engine.learning.training import METHODS
 from workbench.engine.tables.preparing import Column, hold_out, prepare
+from workbench.engine.training.methods import METHODS
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import workbench as wb
 from workbench.engine.learning.classifier.estimator import LEARNERS
-from workbench.engine.learning.classifier.objective import Objective, Shape
-from workbench.engine.learning.classifier.priors import prior_of
+from workbench.engine.learning.classifier.loss import Capacity, Loss, prior_of
 from workbench.engine.tables.rows import Rows
 
 
@@ -35,7 +34,7 @@ def test_the_gradient_matches_finite_differences():
     codes = random.integers([-1, -1, 0], [4, 3, 3], (40, 3)).astype(np.int16)
     rows = Rows(codes, random.random(40))
     priors = [prior_of(codes[:, 0], rows.weights, 4, np.arange(4.0)), prior_of(codes[:, 1], rows.weights, 3, None)]
-    objective = Objective(rows, priors, 3, Shape(2, 0.7, 1.3))
+    objective = Loss(rows, priors, 3, Capacity(2, 0.7, 1.3))
     point = random.normal(size=len(objective.start(random)))
     np.testing.assert_allclose(objective(point)[1], approx_fprime(point, lambda at: objective(at)[0]), atol=1e-4)
 

@@ -12,8 +12,7 @@ from sklearn.naive_bayes import CategoricalNB
 
 import workbench as wb
 from tests.oracle import all_rows, joint, random_mixture
-from workbench.engine.learning.grouping import halves, matched_pairs
-from workbench.engine.learning.vtrees import METHODS
+from workbench.engine.learning.vtrees import METHODS, halves, matched_pairs
 
 
 @pytest.fixture(scope="module")

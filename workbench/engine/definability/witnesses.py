@@ -13,7 +13,7 @@ from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph import support
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.problem import Point, Problem, last_point
+from workbench.engine.solvers.objective import Objective, Point, last_point
 from workbench.engine.solvers.surface import excess, restore
 
 _SATISFIED = 1e-11
@@ -29,7 +29,7 @@ class Search:
     def __init__(self, circuit: Circuit, measures: Sequence[Measure], random: np.random.Generator) -> None:
         self._circuit, self._random = circuit, random
         structure = circuit.structure
-        self._problem = Problem(
+        self._objective = Objective(
             structure, None, 1 / max(1, structure.num_parameters), tuple(measures), tolerance=_SATISFIED
         )
         self._effort = min(1.0, _AFFORDABLE / (1 + sum(measure.events.cost for measure in measures)))
@@ -53,10 +53,10 @@ class Search:
 
     def positive(self) -> Circuit | None:
         """A circuit with positive weights that satisfies them, near the given one if possible."""
-        circuit, problem = self._circuit, self._problem
-        if problem.estimated:
+        circuit, objective = self._circuit, self._objective
+        if objective.estimated:
             # A sample certifies nothing, but in the uniform distribution no action has any effect.
-            even = Point(problem, self._even_weights())
+            even = Point(objective, self._even_weights())
             self.smallest = even.violation
             is_uniform = even.violation <= _SATISFIED and support.lists_each_state_once(circuit)
             return circuit.with_weights(even.weights) if is_uniform else None
@@ -68,9 +68,13 @@ class Search:
 
     def _inside(self, starts: Iterator[Floats]) -> Point | None:
         for weights in starts:
-            start = Point(self._problem, weights)
+            start = Point(self._objective, weights)
             point = restore(start)
-            if not self._is_inside(point) and self._problem.has_jacobian and len(self._near_misses) < 3 * self._effort:
+            if (
+                not self._is_inside(point)
+                and self._objective.has_jacobian
+                and len(self._near_misses) < 3 * self._effort
+            ):
                 # The prior keeps this search away from the boundary, which Gauss-Newton may run into.
                 point = restore(last_point(start, lagrangian(start, self._random)))
             self.smallest = min(self.smallest, point.violation)
@@ -84,10 +88,10 @@ class Search:
         smallest = point.weights.min(initial=1)
         if point.violation > min(_SATISFIED, max(1e-15, 1e-7 * smallest)) or smallest < 1e-10:
             return False
-        if not self._problem.has_jacobian:
+        if not self._objective.has_jacobian:
             return point.violation < 1e-14
-        elsewhere = Point(self._problem, self._random_weights()).residuals
-        binding = (np.abs(elsewhere) > 1e-14) & (self._problem.equality | (point.residuals > -1e-15))
+        elsewhere = Point(self._objective, self._random_weights()).residuals
+        binding = (np.abs(elsewhere) > 1e-14) & (self._objective.equality | (point.residuals > -1e-15))
         slopes = np.abs(point.jacobian).sum(axis=1)
         is_root = np.abs(excess(point)) + 1e-17 <= 1e-5 * slopes
         return bool(is_root[binding].all()) or self._is_exact_crossing(point)
@@ -100,15 +104,15 @@ class Search:
 
     def on_boundary(self) -> Circuit | None:
         """A circuit that satisfies them with some weights exactly zero."""
-        if self._problem.estimated:
+        if self._objective.estimated:
             return None
         for allowed, weights in self._supports():
-            problem = dataclasses.replace(self._problem, support=allowed)
+            objective = dataclasses.replace(self._objective, support=allowed)
             try:
-                point = restore(problem.at(np.log(np.maximum(weights, 1e-300))), 60)
+                point = restore(objective.at(np.log(np.maximum(weights, 1e-300))), 60)
                 for cut in (1e-3, 1e-6, 1e-9, 0.0) if point.violation < 1e-6 else ():
                     kept = self._keeping_largest(point.weights > cut, point.weights)
-                    snapped = restore(dataclasses.replace(problem, support=kept).at(point.logits), 30)
+                    snapped = restore(dataclasses.replace(objective, support=kept).at(point.logits), 30)
                     if not kept.all() and (witness := self._verified(snapped)):
                         return witness
             except WorkbenchError:  # these zeros make a condition impossible
@@ -135,5 +139,5 @@ class Search:
         if point.violation > _SATISFIED or point.weights[point.weights > 0].min() < 1e-7:
             return None
         witness = self._circuit.with_weights(point.weights)
-        holds = all(violation(witness, measure.constraint) <= _SATISFIED for measure in self._problem.hard)
+        holds = all(violation(witness, measure.constraint) <= _SATISFIED for measure in self._objective.hard)
         return witness if holds else None

@@ -1,1 +1,1 @@
-"""Fitting weights and learning structure."""
+"""Learning vtrees and circuits' structure from a table, and the classifier."""

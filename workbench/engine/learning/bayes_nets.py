@@ -6,15 +6,15 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import WorkbenchError, check_number, listing
+from workbench.engine.errors import Note, WorkbenchError, check_number, listing
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.vtree import Shape, Vtree, chain, halve
-from workbench.engine.learning.evidence import Evidence, Target, gather
-from workbench.engine.learning.records import Run
-from workbench.engine.learning.summary import finished, gap_notes
+from workbench.engine.learning.data import Target, TrainingData, finished, gather
 from workbench.engine.learning.trees import Tree, marginal, smoothed
+from workbench.engine.learning.vtrees import require_same_variables
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.training.records import Run
 from workbench.engine.traversal import fold
 
 _AVAILABLE = "Each count used the rows that have the cells it needs; the likelihood sums the missing cells out."
@@ -24,16 +24,16 @@ def learn_chow_liu(
     table: Table, *, valid: Table | None = None, weights: RowWeights = None, smoothing: float = 1.0
 ) -> Run:
     """The most likely Bayesian network in which each variable has at most one parent. `valid` is only scored."""
-    evidence = gather(table, valid=valid, weights=weights)
-    return _reported(chow_liu_from(evidence, smoothing=smoothing), evidence)
+    data = gather(table, valid=valid, weights=weights)
+    return _reported(chow_liu_from(data, smoothing=smoothing), data)
 
 
 def learn_tan(
     table: Table, *, target: Target, valid: Table | None = None, weights: RowWeights = None, smoothing: float = 1.0
 ) -> Run:
     """Each feature depends on the class and on at most one other feature. `valid` is only scored."""
-    evidence = _labelled(gather(table, valid=valid, weights=weights, target=target))
-    return _reported(chow_liu_from(evidence, smoothing=smoothing), evidence)
+    data = _labelled(gather(table, valid=valid, weights=weights, target=target))
+    return _reported(chow_liu_from(data, smoothing=smoothing), data)
 
 
 def learn_naive_bayes(
@@ -49,9 +49,9 @@ def learn_naive_bayes(
 
     `vtree` covers the features, with or without the class on top. It shapes the circuit, not the distribution.
     """
-    evidence = _labelled(gather(table, valid=valid, weights=weights, target=target))
-    smoothing, vocabulary = check_number("smoothing", smoothing), evidence.vocabulary
-    shape = _feature_shape(evidence, vtree)
+    data = _labelled(gather(table, valid=valid, weights=weights, target=target))
+    smoothing, vocabulary = check_number("smoothing", smoothing), data.vocabulary
+    shape = _feature_shape(data, vtree)
 
     def independent(out: Assembler, rows: Rows) -> int:
         def build(part: Shape, below: list[int]) -> int:
@@ -62,28 +62,28 @@ def learn_naive_bayes(
 
         return fold(shape, lambda part: part if isinstance(part, tuple) else (), build)
 
-    return _reported(_under_class(evidence, shape, independent, smoothing), evidence)
+    return _reported(_under_class(data, shape, independent, smoothing), data)
 
 
-def chow_liu_from(evidence: Evidence, *, smoothing: float = 1.0, root: int | None = None) -> Circuit:
+def chow_liu_from(data: TrainingData, *, smoothing: float = 1.0, root: int | None = None) -> Circuit:
     """A Chow-Liu tree rooted at its centre, or at the variable `root`. With a target it is TAN."""
-    smoothing, vocabulary = check_number("smoothing", smoothing), evidence.vocabulary
-    if not evidence.features:
-        return _under_class(evidence, None, None, smoothing)
-    tree = Tree.spanning(evidence.features, evidence.information(), root)
+    smoothing, vocabulary = check_number("smoothing", smoothing), data.vocabulary
+    if not data.features:
+        return _under_class(data, None, None, smoothing)
+    tree = Tree.spanning(data.features, data.information(), root)
 
     def fitted(out: Assembler, rows: Rows) -> int:
         return tree.assemble(out, tree.tables(rows, vocabulary.sizes, smoothing))
 
-    return _under_class(evidence, tree.shape(list(vocabulary.positions)), fitted, smoothing)
+    return _under_class(data, tree.shape(list(vocabulary.positions)), fitted, smoothing)
 
 
 def _under_class(
-    evidence: Evidence, shape: Shape | None, model: Callable[[Assembler, Rows], int] | None, smoothing: float
+    data: TrainingData, shape: Shape | None, model: Callable[[Assembler, Rows], int] | None, smoothing: float
 ) -> Circuit:
     """The class on top, and under each of its values a model of the features, which have the given shape."""
-    out, target, rows = Assembler(evidence.vocabulary.variables), evidence.target, evidence.rows
-    labels, count = evidence.classes()
+    out, target, rows = Assembler(data.vocabulary.variables), data.target, data.rows
+    labels, count = data.classes()
     subs = [[model(out, rows.select(labels == label))] if model and shape else [] for label in range(count)]
     prior = smoothed(np.bincount(labels - MISSING, rows.weights, count + 1)[1:], smoothing).tolist()
     if not target:
@@ -92,7 +92,7 @@ def _under_class(
         root = out.sum([out.product([out.indicator(target[0], code), *sub]) for code, sub in enumerate(subs)], prior)
     else:
         root = _one_hot_choice(out, target, subs, prior)
-    shapes = [*evidence.vocabulary.names(target), *([shape] if shape else [])]
+    shapes = [*data.vocabulary.names(target), *([shape] if shape else [])]
     return Circuit.of(out.graph(root, vtree=Vtree((chain(shapes),))))
 
 
@@ -111,8 +111,8 @@ def _one_hot_choice(out: Assembler, target: tuple[int, ...], subs: list[list[int
     return later[0]
 
 
-def _feature_shape(evidence: Evidence, vtree: Vtree | Shape | None) -> Shape | None:
-    features, classes = (evidence.vocabulary.names(part) for part in (evidence.features, evidence.target))
+def _feature_shape(data: TrainingData, vtree: Vtree | Shape | None) -> Shape | None:
+    features, classes = (data.vocabulary.names(part) for part in (data.features, data.target))
     if vtree is None:
         return halve(features) if features else None
     shape = Vtree(vtree).shape()
@@ -126,25 +126,21 @@ def _feature_shape(evidence: Evidence, vtree: Vtree | Shape | None) -> Shape | N
             f"The vtree needs {listing(classes)} at its top left. Give a vtree of the features alone, "
             "or use learn_vtree with the target."
         )
-    if differing := covered ^ set(features):
-        raise WorkbenchError(
-            f"The vtree and the table need the same variables, but only one has {listing(sorted(differing))}."
-        )
+    require_same_variables(covered, features)
     return shape
 
 
-def _labelled(evidence: Evidence) -> Evidence:
-    if not evidence.target:
+def _labelled(data: TrainingData) -> TrainingData:
+    if not data.target:
         raise WorkbenchError("This learner needs a class. Name its column with target=.")
-    if (evidence.classes()[0] == MISSING).all():
-        names = evidence.vocabulary.names(evidence.target)
+    if (data.classes()[0] == MISSING).all():
+        names = data.vocabulary.names(data.target)
         remedy = "Give some rows a value there" if len(names) == 1 else "Exactly one of these columns is 1 in each row"
         raise WorkbenchError(f"No row has a class in {listing(names)}. {remedy}.")
-    return evidence
+    return data
 
 
-def _reported(circuit: Circuit, evidence: Evidence) -> Run:
-    notes = gap_notes(evidence, _AVAILABLE)
-    if unlabelled := evidence.rows.weights[evidence.classes()[0] == MISSING].sum():
-        notes.append(f"{unlabelled:,g} training rows have no single class, and were not counted.")
-    return finished(circuit, evidence, notes)
+def _reported(circuit: Circuit, data: TrainingData) -> Run:
+    unlabelled = data.rows.weights[data.classes()[0] == MISSING].sum()
+    note = Note(f"{unlabelled:,g} training rows have no single class, and were not counted.", "unlabelled rows")
+    return finished(circuit, data, _AVAILABLE, *([note] if unlabelled else []))

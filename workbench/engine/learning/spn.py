@@ -8,14 +8,13 @@ from workbench.engine.arrays import Floats, Ints, log_sum_exp
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, check_number, check_whole
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.learning.evidence import Evidence, gather
-from workbench.engine.learning.records import Run
-from workbench.engine.learning.refitting import fitted
-from workbench.engine.learning.summary import finished, gap_notes
+from workbench.engine.learning.data import TrainingData, finished, gather
 from workbench.engine.learning.trees import Tree, marginal, smoothed
+from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.information import indicators, information_totals
 from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.training.records import Run
 from workbench.engine.traversal import recurse
 
 LEAVES = ("chow-liu", "factorised")
@@ -47,23 +46,21 @@ def learn_spn(
     """
     check_choice("leaves", leaves, LEAVES)
     options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))
-    seed, evidence = check_whole("seed", seed), gather(table, valid=valid, weights=weights)
-    evidence.require_countable()
-
+    seed, data = check_whole("seed", seed), gather(table, valid=valid, weights=weights)
+    data.require_countable()
     em_steps = check_whole("em_steps", em_steps)
 
-    def learned(source: Evidence, least: float) -> Run:
+    def learned(source: TrainingData, least: float) -> Run:
         learner = _Learner(source, least, *options, np.random.default_rng(seed))
         everything = (np.arange(len(source.rows)).tobytes(), tuple(source.features))
         circuit = Circuit.of(learner.out.graph(recurse(learner.visit, everything)))
-        return finished(circuit, source, gap_notes(source, _AVAILABLE))
+        return finished(circuit, source, _AVAILABLE)
 
-    def refined(source: Evidence, run: Run) -> Run:
-        circuit = fitted(run.circuit, source.rows, smoothing, em_steps=em_steps)
-        return finished(circuit, source, gap_notes(source, _AVAILABLE))
+    def refined(source: TrainingData, run: Run) -> Run:
+        return finished(fitted(run.circuit, source.rows, smoothing, em_steps=em_steps), source, _AVAILABLE)
 
-    trial = evidence.holding_out(np.random.default_rng(seed))
-    least = 2 * evidence.rows.total if min_rows is None else check_number("min_rows", min_rows, positive=True)
+    trial = data.holding_out(np.random.default_rng(seed))
+    least = 2 * data.rows.total if min_rows is None else check_number("min_rows", min_rows, positive=True)
     runs = [(learned(trial, least), least)]
     # Clustering is random, so one worse result is not the end.
     while min_rows is None and trial.held_out is not None and least > 64 and max(runs, key=_merit) in runs[-2:]:
@@ -71,10 +68,10 @@ def learn_spn(
         runs.append((learned(trial, least), least))
     rough, least = max(runs, key=_merit)
     best = max([(refined(trial, rough), least), (rough, least)], key=_merit)[0] if em_steps else rough
-    if trial is evidence:
+    if trial is data:
         return best
-    whole = learned(evidence, least)
-    return whole if best is rough else refined(evidence, whole)
+    whole = learned(data, least)
+    return whole if best is rough else refined(data, whole)
 
 
 def _merit(attempt: tuple[Run, float]) -> float:
@@ -84,15 +81,15 @@ def _merit(attempt: tuple[Run, float]) -> float:
 class _Learner:
     def __init__(
         self,
-        evidence: Evidence,
+        data: TrainingData,
         least: float,
         significance: float,
         leaves: str,
         smoothing: float,
         random: np.random.Generator,
     ) -> None:
-        self.out = Assembler(evidence.vocabulary.variables)
-        self._rows, self._sizes = evidence.rows, np.array(evidence.vocabulary.sizes)
+        self.out = Assembler(data.vocabulary.variables)
+        self._rows, self._sizes = data.rows, np.array(data.vocabulary.sizes)
         self._least, self._significance, self._leaves, self._smoothing = least, significance, leaves, smoothing
         self._random = random
 

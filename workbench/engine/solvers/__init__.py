@@ -1,1 +1,1 @@
-"""Optimisers of a circuit's weights. Each is an iterator of points."""
+"""The numerical optimisers that training methods and the search for witnesses share. Each yields points."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.solvers.problem import Point
+from workbench.engine.solvers.objective import Point
 
 MAX_LOGIT_STEP = 3.0
 _MEMORY = 12
@@ -63,19 +63,19 @@ class Augmentation:
     def pulls(self, point: Point) -> Floats:
         """The derivative by each residual, which is also the next estimate of its multiplier."""
         pulls = self.multipliers + self.stiffness * point.residuals
-        return np.where(point.problem.equality, pulls, np.maximum(pulls, 0))
+        return np.where(point.objective.equality, pulls, np.maximum(pulls, 0))
 
     def effective(self, point: Point) -> Floats:
         """The residuals, with a slack inequality's cut off where it stops pulling."""
         slack = np.maximum(point.residuals, -self.multipliers / self.stiffness)
-        return np.where(point.problem.equality, point.residuals, slack)
+        return np.where(point.objective.equality, point.residuals, slack)
 
     def merit(self, point: Point) -> float:
         residuals = self.effective(point)
         return point.loss + float(residuals @ (self.multipliers + self.stiffness * residuals / 2))
 
     def curvatures(self, point: Point) -> Floats:
-        return self.stiffness * (point.problem.equality | (self.pulls(point) > 0))
+        return self.stiffness * (point.objective.equality | (self.pulls(point) > 0))
 
 
 def preconditioner(point: Point, hard_curvatures: Floats) -> Callable[[Floats], Floats]:
@@ -83,7 +83,7 @@ def preconditioner(point: Point, hard_curvatures: Floats) -> Callable[[Floats], 
     from scipy.linalg import cho_factor, cho_solve
 
     curvatures = np.concatenate([hard_curvatures, point.soft_curvatures])
-    if not (point.problem.has_jacobian and curvatures.any()):
+    if not (point.objective.has_jacobian and curvatures.any()):
         return lambda vector: vector / point.curvature
     scale, active = point.curvature**-0.5, curvatures > 0
     rows = point.jacobian[active] * np.sqrt(curvatures[active])[:, None] * scale

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.engine.solvers.descent import Augmentation, descend
-from workbench.engine.solvers.problem import Point, Solver
+from workbench.engine.solvers.objective import Point, Solver
 from workbench.engine.solvers.surface import restore, sensitivities
 
 _MAX_ROUNDS = 80
@@ -19,15 +19,15 @@ _PATIENCE = 5
 
 
 def lagrangian(point: Point, random: np.random.Generator) -> Solver:
-    problem, stages = point.problem, point.stages()
-    near = _NEAR if problem.has_jacobian else min(_NEAR, problem.tolerance / 2)
+    objective, stages = point.objective, point.stages()
+    near = _NEAR if objective.has_jacobian else min(_NEAR, objective.tolerance / 2)
     multipliers, stiffness = np.zeros(len(point.residuals)), 1.0
     best, stalled, distance, settled = np.inf, 0, np.inf, False
     for _ in range(_MAX_ROUNDS):
         point = Point(stages[0].resampled(point.weights, random), point.weights)
         scale = np.maximum(sensitivities(point), _SMALLEST_SCALE)
         augmentation = Augmentation(multipliers, stiffness / scale**2)
-        gain = max(_FINAL_GAIN, min(1e-3 * point.problem.prior or 1e-8, 1e-4 * distance**2))
+        gain = max(_FINAL_GAIN, min(1e-3 * point.objective.prior or 1e-8, 1e-4 * distance**2))
         point, settled = yield from descend(point, augmentation, gain=gain, max_steps=_STEPS_PER_ROUND)
         multipliers = augmentation.pulls(point)
         # This also counts an inequality that is slack while its multiplier still pushes.
@@ -36,7 +36,7 @@ def lagrangian(point: Point, random: np.random.Generator) -> Solver:
         if len(stages) > 1 and ((gaps / scale).max(initial=0) ** 2 < 1e-2 * stages[0].prior or distance <= near):
             stages, stiffness, best = stages[1:], min(stiffness, _PATH_STIFFNESS), np.inf
             continue
-        if distance <= near and (settled or problem.estimated) and gain <= _FINAL_GAIN:
+        if distance <= near and (settled or objective.estimated) and gain <= _FINAL_GAIN:
             break
         stalled = stalled + 1 if distance > max(near, 0.9 * best) and stiffness > _USUAL_STIFFNESS else 0
         if stalled >= _PATIENCE:
@@ -45,6 +45,6 @@ def lagrangian(point: Point, random: np.random.Generator) -> Solver:
             stiffness = min(stiffness * _GROWTH, _MAX_STIFFNESS)
         best = min(best, distance)
     restored = restore(point)
-    if restored is not point and restored.violation <= problem.tolerance:
+    if restored is not point and restored.violation <= objective.tolerance:
         yield restored
-    return len(stages) == 1 and (settled or problem.estimated)
+    return len(stages) == 1 and (settled or objective.estimated)

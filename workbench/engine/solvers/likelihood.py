@@ -1,23 +1,33 @@
-"""The mean log-likelihood of some rows, and each edge's expected share of them."""
-
-from typing import Protocol
+"""The mean log-likelihood of some rows, and the weights that maximise it."""
 
 import numpy as np
 
 from workbench.engine.arrays import Floats, log
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.kernels.structure import Structure
+from workbench.engine.solvers.objective import Point, Solver
 from workbench.engine.tables.rows import Rows
 
+_MAX_STEPS = 2000
+# A run that is still creeping after this many steps is held to the looser tolerance.
+_PATIENT_STEPS = 100
+_TIGHT, _LOOSE = 1e-15, 1e-8
+_REFIT_STEPS, _REFIT_TOLERANCE = 50, 1e-5
 
-class Fit(Protocol):
-    """What a solver needs to know of the rows."""
 
-    @property
-    def closed_form(self) -> bool: ...
+def log_probs(circuit: Circuit, rows: Rows) -> Floats:
+    return batches.log_probs(plan_for(circuit.structure), circuit.weights, rows.codes)
 
-    def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]: ...
+
+def mean_log_likelihood(circuit: Circuit, rows: Rows) -> float:
+    return float(log_probs(circuit, rows) @ rows.weights) / rows.total if len(rows) else -np.inf
+
+
+def possible_rows(circuit: Circuit, rows: Rows) -> Rows:
+    """Those that the circuit's graph allows, whatever its weights."""
+    return rows.select(batches.count_paths(plan_for(circuit.structure), rows.codes)[0])
 
 
 class Likelihood:
@@ -43,13 +53,36 @@ class Likelihood:
         """Whether the counts are the same at all weights."""
         return len(self._varying) == 0
 
-    def _fixed_part(self, weights: Floats) -> float:
-        return float((self._fixed[self._used] * log(weights[self._used])).sum())
-
     def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]:
         """The shares are expected counts per row, which is also the gradient by the log-weights."""
-        total, counts = self._fixed_part(weights), self._fixed
+        total, counts = float((self._fixed[self._used] * log(weights[self._used])).sum()), self._fixed
         if not self.closed_form:
             log_probs, flows = batches.flows(self._plan, weights, self._varying.codes, self._varying.weights)
             total, counts = total + float(log_probs @ self._varying.weights), counts + flows
         return total / self.total, counts / self.total
+
+
+def maximise_likelihood(point: Point) -> Solver:
+    """Without constraints: the closed form where every row has one path, else EM."""
+    objective = point.objective
+    assert objective.likelihood is not None
+    for step in range(_MAX_STEPS):
+        previous = point
+        point = Point(objective, objective.structure.normalised(point.shares, point.weights))
+        yield point
+        tolerance = _TIGHT if step < _PATIENT_STEPS else _LOOSE
+        if objective.likelihood.closed_form or previous.loss - point.loss <= tolerance:
+            return True
+    return False
+
+
+def fitted(circuit: Circuit, rows: Rows, smoothing: float, *, em_steps: int = _REFIT_STEPS) -> Circuit:
+    """The weights that the counts give, by EM from the circuit's own if a row has several paths."""
+    likelihood, weights, previous = Likelihood(circuit.structure, rows), circuit.weights, -np.inf
+    for _ in range(1 if likelihood.closed_form else em_steps):
+        mean, shares = likelihood.mean_and_shares(weights)
+        weights = circuit.structure.normalised(shares * likelihood.total + smoothing)
+        if abs(mean - previous) < _REFIT_TOLERANCE:
+            break
+        previous = mean
+    return circuit.with_weights(weights)

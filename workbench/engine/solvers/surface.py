@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.engine.arrays import Floats
 from workbench.engine.solvers.descent import backtrack
-from workbench.engine.solvers.problem import Point
+from workbench.engine.solvers.objective import Point
 
 ON_SURFACE = 1e-13
 # Any smaller, and the rounding in a residual would look like a long way to go.
@@ -14,7 +14,7 @@ _WELL_WITHIN = 1e-3
 
 def sensitivities(point: Point) -> Floats:
     """Each hard residual's change per unit of likelihood given up. Dividing by it puts all on one scale."""
-    if point.problem.has_jacobian:
+    if point.objective.has_jacobian:
         variances = point.jacobian[: len(point.residuals)] ** 2 @ (1 / point.curvature)
     else:
         variances = np.concatenate([np.empty(0), *(reading.sensitivities() for reading in point.hard_readings)])
@@ -23,7 +23,7 @@ def sensitivities(point: Point) -> Floats:
 
 def excess(point: Point) -> Floats:
     """The hard residuals, with 0 for an inequality that holds."""
-    return np.where(point.problem.equality, point.residuals, np.maximum(point.residuals, 0))
+    return np.where(point.objective.equality, point.residuals, np.maximum(point.residuals, 0))
 
 
 class Tangent:
@@ -33,7 +33,7 @@ class Tangent:
     """
 
     def __init__(self, point: Point, damping: float = 1e-14) -> None:
-        self._equality = point.problem.equality
+        self._equality = point.objective.equality
         self._scale = point.curvature**-0.5
         self._damping = damping
         self.sensitivities = sensitivities(point)
@@ -63,7 +63,7 @@ class Tangent:
         return step * self._scale, multipliers / self.sensitivities
 
     def _pushes(self, gram: Floats, overshoot: Floats) -> Floats:
-        """The inequalities' multipliers: the dual problem is non-negative least squares."""
+        """The inequalities' multipliers: the dual objective is non-negative least squares."""
         from scipy.optimize import nnls
 
         values, vectors = np.linalg.eigh(gram)
@@ -74,14 +74,14 @@ class Tangent:
 def restore(point: Point, max_steps: int = 100) -> Point:
     """A nearby point on the surface, or the closest to it that Gauss-Newton reaches."""
     for _ in range(max_steps):
-        if point.violation <= ON_SURFACE or not point.problem.has_jacobian:
+        if point.violation <= ON_SURFACE or not point.objective.has_jacobian:
             break
         nearer = _newton_step(point)
         if nearer is None:
             break
         before, point = point.violation, nearer
         # A violation that adds up many residuals has a floor of rounding above ON_SURFACE.
-        if before / 2 < point.violation <= _WELL_WITHIN * point.problem.tolerance:
+        if before / 2 < point.violation <= _WELL_WITHIN * point.objective.tolerance:
             break
     return point
 

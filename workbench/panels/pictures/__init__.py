@@ -8,13 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.engine.errors import WorkbenchError, check_choice, check_number
-from workbench.engine.learning.paths import paths_of
-from workbench.engine.learning.records import Recipe
-from workbench.engine.learning.repeating import Watcher, repeat
-from workbench.engine.learning.sweep import sweep_of
-from workbench.engine.learning.task import Task
-from workbench.engine.learning.training import TOLERANCE
 from workbench.engine.tables.rows import Rows
+from workbench.engine.training.methods import METHODS
+from workbench.engine.training.paths import paths_of
+from workbench.engine.training.problem import Problem
+from workbench.engine.training.sweep import Watcher, sweep_of, watched
 from workbench.panels.panel import Panel, View
 from workbench.workspace.document import Document
 from workbench.workspace.workspace import Workspace
@@ -86,7 +84,7 @@ class Pictures(Panel):
             self.workspace.notify()
 
 
-def _recipe(document: Document) -> Recipe:
+def _problem(document: Document) -> Problem:
     """Training from the weights as opened, so that the pictures stay still while the Train button works."""
     if document.table is None:
         raise WorkbenchError("There is no data to draw from. Open a table.")
@@ -95,20 +93,18 @@ def _recipe(document: Document) -> Recipe:
     start, settings = document.start, document.settings
     rows = Rows.from_table(document.table.frame, start.vocabulary.domains)
     constraints = tuple(entry.constraint for entry in document.ticked)
-    return Recipe(
-        Task(start, rows, None, constraints, settings.method, settings.smoothing, TOLERANCE, settings.seed), 0, None
-    )
+    return Problem(start, rows, constraints, smoothing=settings.smoothing, seed=settings.seed)
 
 
 def _numbers(kind: str, document: Document, watch: Watcher) -> Any:
     from workbench.views.plots.probabilities import compare
 
     watch("Starting")
-    recipe = _recipe(document)
+    problem, method = _problem(document), METHODS[document.settings.method]
     if kind != "probabilities":
-        return (sweep_of if kind == "tradeoff" else paths_of)(recipe, watch)
-    (last,) = deque(repeat(recipe, watch, "Fitting"), maxlen=1)
-    return compare(recipe.task.constraints, document.start, last.circuit)
+        return (sweep_of if kind == "tradeoff" else paths_of)(problem, method, watch)
+    (last,) = deque(watched(problem, method, watch, "Fitting"), maxlen=1)
+    return compare(problem.constraints, document.start, last.circuit)
 
 
 def _svg(kind: str, numbers: Any, width: float, height: float, *, dark: bool) -> str:

@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import asdict, replace
 
-from workbench.engine.errors import check_choice, check_number, shorten
-from workbench.engine.learning.training import METHODS
+from workbench.engine.errors import Note, Remedy, check_choice, check_number, shorten
+from workbench.engine.training.methods import METHODS, Rebuild
 from workbench.panels.panel import Panel, View
 from workbench.workspace.document import Document, Pin
 from workbench.workspace.jobs.trace import finite
@@ -22,7 +22,7 @@ class Training(Panel):
         document, training = self.workspace.document, self.workspace.training
         outcome = training.outcome
         notes = [*outcome.notes, *self._smoothing_note()] if outcome else []
-        offered = any("method='rebuild'" in text for text in (*notes, training.error))
+        offered = any(isinstance(note, Note) and note.remedy is Remedy.REBUILD for note in (*notes, training.error))
         return {
             "methods": list(METHODS),
             "settings": asdict(document.settings),
@@ -31,7 +31,7 @@ class Training(Panel):
                 "text": self._status(),
                 "error": training.error,
                 "notes": notes,
-                "offers_rebuild": offered and document.settings.method != "rebuild",
+                "offers_rebuild": offered and not METHODS[document.settings.method].changes_structure,
                 "price": self._price(),
             },
             "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
@@ -55,7 +55,7 @@ class Training(Panel):
         document, training = self.workspace.document, self.workspace.training
         if training.outcome is None or training.latest is None or not document.ticked:
             return None
-        required = [entry.text for entry in document.ticked if entry.hard and document.settings.method != "penalty"]
+        required = [entry.text for entry in document.ticked if entry.hard and METHODS[document.settings.method].exact]
         broken = any(training.latest.violations[text] > _BROKEN for text in required)
         return None if broken else finite(training.outcome.price)
 
@@ -106,7 +106,7 @@ class Training(Panel):
 
     def use_rebuild(self) -> None:
         with self.workspace.lock:
-            self.set_method("rebuild")
+            self.set_method(Rebuild.name)
             self.train()
 
     def set_smoothing(self, value: float) -> None:

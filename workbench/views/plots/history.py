@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from workbench.engine.learning.records import Run
+from workbench.engine.training.records import Run
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import FLOOR, Style
 
@@ -37,7 +37,7 @@ def draw(run: Run, style: Style) -> Sheet:
         for number, (column, label) in enumerate(_LIKELIHOODS.items())
         if column in history
     ]
-    if constraints and (best := run.outcome.unconstrained_log_likelihood) is not None:
+    if constraints and (best := run.unconstrained_log_likelihood) is not None:
         entries.append((likelihood.axhline(best, color=style.soft, linestyle=":", linewidth=1.2), "unconstrained best"))
     low, high = likelihood.get_ylim()
     if high - low < _LEAST_SPAN:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from workbench.engine.errors import WorkbenchError, check_choice
-from workbench.engine.learning.paths import paths_of
-from workbench.engine.learning.records import Run
-from workbench.engine.learning.repeating import check_run, recipe_of, unwatched
-from workbench.engine.learning.sweep import sweep
+from workbench.engine.training.paths import paths_of
+from workbench.engine.training.records import Run
+from workbench.engine.training.sweep import check_run, problem_of, sweep, unwatched
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +30,7 @@ def plot(run: Run, *, kind: str = "history") -> Figure:
     if kind == "tradeoff":
         return tradeoff.draw(sweep(run), style.PAPER)
     if kind == "simplex":
-        return simplex.draw(paths_of(recipe_of(run), unwatched), style.PAPER)
+        return simplex.draw(paths_of(*problem_of(run), unwatched), style.PAPER)
     if kind == "history":
         return history.draw(run, style.PAPER)
     if run.start is None or not run.constraints:

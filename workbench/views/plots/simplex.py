@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 
 from workbench.engine.arrays import Floats
 from workbench.engine.errors import shorten
-from workbench.engine.learning.paths import Paths
+from workbench.engine.training.paths import Paths
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import Style
 

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from workbench.engine.learning.training import TOLERANCE
+from workbench.engine.training.problem import TOLERANCE
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import FLOOR, Style
 

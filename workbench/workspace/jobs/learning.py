@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.learning.records import Run
+from workbench.engine.training.records import Run
 from workbench.workspace import opening
 from workbench.workspace.document import Document
 from workbench.workspace.jobs import learners

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.learning.records import Step
+from workbench.engine.training.records import Step
 
 MAX_POINTS = 400
 MAX_MARKS = 40

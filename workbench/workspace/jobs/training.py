@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import workbench as wb
-from workbench.engine.learning.records import Outcome, Step
+from workbench.engine.training.records import Run, Step
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Document, Entry
 from workbench.workspace.jobs.trace import Trace
@@ -78,7 +78,7 @@ class TrainingJob:
         self.run: _Run | None = None
         self.trace = Trace()
         self.latest: Step | None = None
-        self.outcome: Outcome | None = None
+        self.outcome: Run | None = None
         self.error = ""
         self._last_problem: Document | None = None
         self._runner.pause(self)

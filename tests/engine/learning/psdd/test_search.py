@@ -8,12 +8,12 @@ import pytest
 
 import workbench as wb
 from tests import oracle
-from workbench.engine.learning.evidence import gather
+from workbench.engine.learning.data import gather
 from workbench.engine.learning.psdd import flows, starts
 from workbench.engine.learning.psdd.candidates import Queue, Simulator, Split
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.search import ALGORITHMS, Search
-from workbench.engine.learning.refitting import fitted
+from workbench.engine.solvers.likelihood import fitted
 
 FORMULA = "(A=0 or B=1) and not (C=1 and E=0 and F=1)"
 
@@ -26,21 +26,21 @@ def problem(seed):
     given = FORMULA if kind == "formula" else None
     table, valid = (source.sample(count, given=given, seed=seed + count) for count in (300, 60))
     weights = random.random(300) * 2 if seed % 2 else None
-    evidence = gather(table, valid=valid, weights=weights, target="A", known=source.variables)
+    data = gather(table, valid=valid, weights=weights, target="A", known=source.variables)
     vtree = wb.learn_vtree(table, target="A" if kind == "naive-bayes" else None, method="random", seed=seed)
     if kind == "formula":
-        return evidence, Imported(wb.compile_formula(FORMULA, variables=source.variables, vtree=vtree)).graph, kind
-    return evidence, starts.factorised(vtree, evidence.vocabulary, ["A"] * (kind == "naive-bayes")), kind
+        return data, Imported(wb.compile_formula(FORMULA, variables=source.variables, vtree=vtree)).graph, kind
+    return data, starts.factorised(vtree, data.vocabulary, ["A"] * (kind == "naive-bayes")), kind
 
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_edit_keeps_the_invariants(name, seed):
-    evidence, graph, kind = problem(seed)
+    data, graph, kind = problem(seed)
     algorithm = dataclasses.replace(ALGORITHMS[name], depth=seed % 4)
-    search = Search(graph, evidence, algorithm, 0.7, frozen=int(kind == "naive-bayes"))
+    search = Search(graph, data, algorithm, 0.7, frozen=int(kind == "naive-bayes"))
     support = oracle.joint(export(graph, 0)[0]) > 0
-    codes = np.concatenate([evidence.rows.codes, evidence.held_out.codes])
+    codes = np.concatenate([data.rows.codes, data.held_out.codes])
     plain = Simulator(graph, search.routes, search.queue.rules._replace(left_out=0.0))
     for _ in range(12):
         edit, before = search.next_edit(lambda: False), search.scores()
@@ -51,7 +51,7 @@ def test_every_edit_keeps_the_invariants(name, seed):
             edit, predicted = plain.clone(edit.node)
         search.apply(edit)
         scores = search.scores()
-        circuit = fitted(export(graph, graph.version)[0], evidence.rows, 0.7)
+        circuit = fitted(export(graph, graph.version)[0], data.rows, 0.7)
         joint = oracle.joint(circuit)
 
         assert joint.sum() == pytest.approx(1)
@@ -61,10 +61,8 @@ def test_every_edit_keeps_the_invariants(name, seed):
         assert circuit.properties.follows_vtree
         assert circuit.properties.psdd or algorithm.either_side
         assert scores.training - before.training == pytest.approx(predicted, abs=1e-8)
-        assert scores.training == pytest.approx(np.log(joint[tuple(evidence.rows.codes.T)]) @ evidence.rows.weights)
-        assert scores.held_out == pytest.approx(
-            np.log(joint[tuple(evidence.held_out.codes.T)]) @ evidence.held_out.weights
-        )
+        assert scores.training == pytest.approx(np.log(joint[tuple(data.rows.codes.T)]) @ data.rows.weights)
+        assert scores.held_out == pytest.approx(np.log(joint[tuple(data.held_out.codes.T)]) @ data.held_out.weights)
         assert (search.routes.route[:, : len(codes)] == flows.trace(graph, codes)).all()
         assert graph.size == len(graph.existing())
         if kind == "naive-bayes":
@@ -85,8 +83,8 @@ def assert_class_is_on_top(circuit, joint):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_queue_knows_the_best_edit_as_a_fresh_one_would(seed):
     """With copies as deep as the vtree, footprints cover all that a score depends on."""
-    evidence, graph, _ = problem(seed)
-    search = Search(graph, evidence, dataclasses.replace(ALGORITHMS["published"], depth=5), 1.0, frozen=0)
+    data, graph, _ = problem(seed)
+    search = Search(graph, data, dataclasses.replace(ALGORITHMS["published"], depth=5), 1.0, frozen=0)
     for _ in range(15):
         edit = search.next_edit(lambda: False)
         fresh = Queue(graph, search.routes, search.queue.rules, 1, np.zeros(len(graph.vtree), bool))

@@ -10,15 +10,13 @@ from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing, warn
 from workbench.engine.graph import support
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.kernels import batches
-from workbench.engine.kernels.plan import plan_for
-from workbench.engine.learning.task import Task
-from workbench.engine.learning.training import TOLERANCE
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.problem import last_point
-from workbench.engine.solvers.rebuild import Rebuilt, top_variables
+from workbench.engine.solvers.likelihood import log_probs
+from workbench.engine.solvers.objective import last_point
 from workbench.engine.tables.rows import Rows
 from workbench.engine.tables.values import Domains
+from workbench.engine.training.methods.rebuild import Rebuilt, top_variables
+from workbench.engine.training.problem import Problem
 
 
 def named_in(constraints: tuple[Constraint, ...], domains: Domains) -> set[str]:
@@ -34,20 +32,20 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
     `fit` would instead maximise the joint likelihood, and so undo discriminative training.
     """
     nothing = np.full((1, len(circuit.variables)), MISSING, np.int16)
-    task = Task(circuit, Rows(nothing, np.ones(1)), None, constraints, "rebuild", 0.0, TOLERANCE, seed)
-    circuit, measures = task.circuit, task.problem.measures
-    if not measures:
+    problem = Problem(circuit, Rows(nothing, np.ones(1)), constraints, smoothing=0.0, seed=seed)
+    circuit = problem.circuit
+    if not problem.measures:
         return circuit
-    variables = top_variables(circuit, measures)
+    variables = top_variables(problem)
     states = support.allowed_states(circuit, variables)
     codes = np.repeat(nothing, len(states), axis=0)
     codes[:, variables] = states
-    masses = np.exp(batches.log_probs(plan_for(circuit.structure), circuit.weights, codes))
-    rebuilt = Rebuilt(circuit, measures, Rows(codes, masses).select(masses > 0), task.problem)
+    masses = np.exp(log_probs(circuit, Rows(codes, np.ones(len(codes)))))
+    rebuilt = Rebuilt(problem, circuit.weights, Rows(codes, masses).select(masses > 0))
     for note in rebuilt.notes:
         warn(note)
     point = last_point(rebuilt.start, lagrangian(rebuilt.start, np.random.default_rng(seed)))
-    if not point.violation <= TOLERANCE:
+    if not point.violation <= problem.tolerance:
         raise WorkbenchError(
             f"No classifier was found that satisfies {listing(c.text for c in constraints if c.hard)}; the violation "
             f"is {point.violation:.2g}. Drop a constraint that conflicts with the others, or give it a weight."

@@ -20,7 +20,7 @@ from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
 from workbench.engine.learning.classifier.constrained import named_in, nearest_under
 from workbench.engine.learning.classifier.features import Feature, feature_of
-from workbench.engine.learning.classifier.mixture import learn_mixture
+from workbench.engine.learning.classifier.mixture import learn_class_mixture
 from workbench.engine.learning.psdd.learner import learn_psdd
 from workbench.engine.tables.discretiser import UnfittedError
 from workbench.engine.tables.encoding import Table, as_frame, encode
@@ -173,7 +173,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
             domains = {name: feature.values for name, feature in self._features.items()}
             positions = [feature.positions for feature in self._features.values()][:-1]
             rows = Rows.from_table(table, domains, weights)
-            return learn_mixture(rows, variables(domains), positions, np.random.default_rng(seed))
+            return learn_class_mixture(rows, variables(domains), positions, np.random.default_rng(seed))
         given: dict[str, Any] = {"target": list(self._states(self.target_)[0]), "weights": weights}
         if self.learner in ("naive-bayes", "tan"):
             return (learn_tan if self.learner == "tan" else learn_naive_bayes)(table, **given).circuit

@@ -10,8 +10,7 @@ from workbench.engine.arrays import Flags, Floats, Ints, kernel
 from workbench.engine.learning.psdd.clone_scores import best_clones, best_parents, region_of
 from workbench.engine.learning.psdd.edits import Change
 from workbench.engine.learning.psdd.flows import Routes
-from workbench.engine.learning.psdd.graph import NEVER, Elements, Graph, Nodes, with_room
-from workbench.engine.learning.psdd.levels import Levels
+from workbench.engine.learning.psdd.graph import NEVER, Elements, Graph, Levels, Nodes, with_room
 from workbench.engine.learning.psdd.scoring import Rules
 from workbench.engine.learning.psdd.split_scores import best_splits, split_gains
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from workbench.engine.arrays import Floats, Ints, kernel
 from workbench.engine.learning.psdd.flows import Routes
-from workbench.engine.learning.psdd.graph import Elements, Nodes
-from workbench.engine.learning.psdd.levels import Levels
+from workbench.engine.learning.psdd.graph import Elements, Levels, Nodes
 from workbench.engine.learning.psdd.scoring import Rules, number_elements, weighted_log
 
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.engine.arrays import Codes, Floats, Ints, kernel
-from workbench.engine.learning.psdd.graph import Elements, Graph, Nodes
-from workbench.engine.learning.psdd.levels import Levels
+from workbench.engine.learning.psdd.graph import Elements, Graph, Levels, Nodes
 from workbench.engine.tables.rows import Rows
 
 

@@ -1,27 +1,21 @@
 """A LearnPSDD run as an iterator of steps, which knows when to stop and which step was best."""
 
-import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import clock
-from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.kernels import batches
-from workbench.engine.kernels.plan import plan_for
+from workbench.engine.errors import Note
 from workbench.engine.kernels.structure import MAX_EDGES
-from workbench.engine.learning.evidence import Evidence
-from workbench.engine.learning.psdd.completion import has_gaps
+from workbench.engine.learning.data import TrainingData
 from workbench.engine.learning.psdd.conversion import export
 from workbench.engine.learning.psdd.edits import Change
 from workbench.engine.learning.psdd.search import Scores, Search
-from workbench.engine.learning.records import Outcome, Run, Step
-from workbench.engine.learning.refitting import fitted
-from workbench.engine.tables.rows import Rows
+from workbench.engine.solvers.likelihood import fitted, mean_log_likelihood
+from workbench.engine.training.records import Run, Step
 
 # The published program stops when an edit moves the summed held-out log-likelihood by no more than this.
 _PUBLISHED_TOLERANCE = 1e-5
@@ -47,21 +41,22 @@ class Limits:
     patience: int | None = None
 
 
-@dataclass(frozen=True)
-class Material:
-    """The possible rows as they were given, and as the search sees them: complete, and with some held out."""
-
-    given: Evidence
-    searched: Evidence
-    impossible_rows: float
-    notes: tuple[str, ...]
-
-
 class Growth(Iterator[EditStep]):
     """Step 0 is the start, and each later step is one edit. `result()` gives the best model so far, at any time."""
 
-    def __init__(self, search: Search, material: Material, limits: Limits, *, by_accuracy: bool) -> None:
-        self._search, self._material, self._limits, self._by_accuracy = search, material, limits, by_accuracy
+    def __init__(
+        self,
+        search: Search,
+        given: TrainingData,
+        limits: Limits,
+        cautions: tuple[Note, ...],
+        *,
+        impossible_rows: float,
+        by_accuracy: bool,
+    ) -> None:
+        """`given` has the possible rows as they came, gaps and all. `cautions` are the notes on their treatment."""
+        self._search, self._given, self._limits, self._by_accuracy = search, given, limits, by_accuracy
+        self.cautions, self.has_gaps, self._impossible_rows = cautions, given.has_gaps, impossible_rows
         self._history: list[dict[str, Any]] = []
         self._scores = search.scores()
         self._first = self._best = self._record(self._scores, None, "start")
@@ -80,27 +75,23 @@ class Growth(Iterator[EditStep]):
             raise StopIteration
         return step
 
-    @property
-    def cautions(self) -> tuple[str, ...]:
-        """The notes on how the rows were treated."""
-        return self._material.notes
-
     def result(self) -> Run:
-        material, smoothing, best = self._material, self._search.smoothing, self._best
-        given = material.given
-        circuit = fitted(best.make_circuit(), given.rows, smoothing, em_steps=_EM_STEPS)
+        given, best = self._given, self._best
+        circuit = fitted(best.make_circuit(), given.rows, self._search.smoothing, em_steps=_EM_STEPS)
         history = pd.DataFrame(self._history)
         history["chosen"] = history["step"] == best.index
         reason, settled = self._ending or ("Learning was stopped early.", False)
-        notes = material.notes + (() if settled else (f"{reason} This is the best model so far.",))
-        held_out = best.valid_log_likelihood if given.held_out is None else _mean(circuit, given.held_out)
-        outcome = Outcome(settled, notes, impossible_rows=material.impossible_rows)
-        return Run(circuit, history, _mean(circuit, given.rows), held_out, {}, outcome)
+        notes = self.cautions + (
+            () if settled else (Note(f"{reason} This is the best model so far.", "stopped early"),)
+        )
+        mean = mean_log_likelihood(circuit, given.rows)
+        valid = best.valid_log_likelihood if given.held_out is None else mean_log_likelihood(circuit, given.held_out)
+        return Run(circuit, history, mean, valid, {}, settled, notes, impossible_rows=self._impossible_rows)
 
     def _limit_reached(self) -> tuple[str, bool] | None:
         graph, limits = self._search.graph, self._limits
         waited, patience = graph.version - self._most_likely[1], limits.patience
-        if patience is None and self._search.algorithm.name != "published":
+        if patience is None and not self._search.algorithm.stops_as_published:
             patience = max(50, graph.version // 5)
         if patience is not None and waited >= patience:
             return "", True
@@ -110,16 +101,12 @@ class Growth(Iterator[EditStep]):
 
     def _is_late(self) -> bool:
         """Time is kept in hand for building the result."""
-        passes = 2e-9 * len(self._material.given.rows) * (_EM_STEPS * self.has_gaps + 0.1)
+        passes = 2e-9 * len(self._given.rows) * (_EM_STEPS * self.has_gaps + 0.1)
         return clock() + (_EXPORT_SECONDS_PER_ELEMENT + passes) * self._search.graph.size > self._limits.deadline
 
-    @functools.cached_property
-    def has_gaps(self) -> bool:
-        return has_gaps(self._material.given)
-
     def _advance(self) -> EditStep | None:
-        search, published = self._search, self._search.algorithm.name == "published"
-        has_held_out = self._material.searched.held_out is not None
+        search, published = self._search, self._search.algorithm.stops_as_published
+        has_held_out = self._search.data.held_out is not None
         edit = None if self._is_late() else search.next_edit(self._is_late)
         if edit is None or (edit.score <= 0 and not (published and has_held_out)):
             self._ending = ("The time limit was reached.", False) if self._is_late() else ("", True)
@@ -138,7 +125,7 @@ class Growth(Iterator[EditStep]):
         return step
 
     def _merit(self, scores: Scores) -> float:
-        return scores.training if self._material.searched.held_out is None else scores.held_out
+        return scores.training if self._search.data.held_out is None else scores.held_out
 
     def _consider(self, step: EditStep) -> None:
         """Only a step that improves the held-out likelihood can be chosen."""
@@ -148,7 +135,7 @@ class Growth(Iterator[EditStep]):
                 self._best = step
 
     def _record(self, scores: Scores, change: Change | None, edit: str, gain: float = 0.0) -> EditStep:
-        graph, rows, held_out = self._search.graph, self._material.searched.rows, self._material.searched.held_out
+        graph, rows, held_out = self._search.graph, self._search.data.rows, self._search.data.held_out
         version, smoothing = graph.version, self._search.smoothing
         changed = () if change is None else tuple(dict.fromkeys([change.node, *change.created]))
 
@@ -166,10 +153,3 @@ class Growth(Iterator[EditStep]):
         )
         self._history.append(step.row())
         return step
-
-
-def _mean(circuit: Circuit, rows: Rows) -> float:
-    return (
-        float(np.dot(batches.log_probs(plan_for(circuit.structure), circuit.weights, rows.codes), rows.weights))
-        / rows.total
-    )

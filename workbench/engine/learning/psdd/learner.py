@@ -2,36 +2,83 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from workbench.engine.arrays import MISSING, clock
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, warn
+from workbench.engine.errors import Note, WorkbenchError, check_choice, check_number, check_whole, warn
 from workbench.engine.graph.vtree import Shape, Vtree
-from workbench.engine.kernels.passes import node_log_values
+from workbench.engine.kernels.passes import node_log_values, sample_codes
 from workbench.engine.learning.bayes_nets import chow_liu_from
-from workbench.engine.learning.evidence import Evidence, Target, gather
-from workbench.engine.learning.progress import with_progress
+from workbench.engine.learning.data import Target, TrainingData, gather
 from workbench.engine.learning.psdd import starts
-from workbench.engine.learning.psdd.completion import filled_in, has_gaps, possible_part
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.graph import Graph
-from workbench.engine.learning.psdd.growth import Growth, Limits, Material
+from workbench.engine.learning.psdd.growth import Growth, Limits
 from workbench.engine.learning.psdd.search import ALGORITHMS, Search
-from workbench.engine.learning.records import Run
-from workbench.engine.learning.refitting import fitted
 from workbench.engine.learning.vtrees import vtree_from
+from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
-from workbench.engine.tables.rows import RowWeights
+from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.training.records import Run, with_progress
 
 STARTS = ("factorised", "chow-liu")
-# Up to this many, a Chow-Liu tree's head start is worth less on validation rows than a balanced vtree's freedom.
-_FEW_VARIABLES = 20
-# The published program cannot run without held-out rows, so it borrows them from smaller tables too.
-_LEAST_ROWS_TO_SPARE = {"default": 500, "published": 20, "strudel": 20}
+_MOST_DRAWS = 16
+
+
+def learn_psdd(
+    table: Table,
+    *,
+    valid: Table | None = None,
+    target: Target = None,
+    discriminative: bool = True,
+    vtree: Vtree | Shape | None = None,
+    start: Circuit | str | None = None,
+    weights: RowWeights = None,
+    algorithm: str = "default",
+    depth: int | None = None,
+    smoothing: float = 1.0,
+    max_steps: int | None = None,
+    time_limit: float | None = None,
+    max_size: int | None = None,
+    patience: int | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> Run:
+    """Learn a circuit's structure by Split and Clone. If interrupted, it returns the best model so far.
+
+    `target` names a class, or lists the columns of a one-hot class, and gives D-LearnPSDD; if `discriminative` is
+    False it only adds accuracy to the records. `start` is "factorised", "chow-liu" or a PSDD, whose support is kept.
+    `algorithm` is "default", "published" or "strudel". `depth` is how many vtree levels an edit copies. `time_limit` is
+    in wall seconds from this call. `patience` is how many edits may pass without a better held-out likelihood.
+    """
+    growth = grow_psdd(
+        table,
+        valid=valid,
+        target=target,
+        discriminative=discriminative,
+        vtree=vtree,
+        start=start,
+        weights=weights,
+        algorithm=algorithm,
+        depth=depth,
+        smoothing=smoothing,
+        max_steps=max_steps,
+        time_limit=time_limit,
+        max_size=max_size,
+        patience=patience,
+        seed=seed,
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        for _ in with_progress(growth, "Learning", max_steps, show=progress):
+            pass
+    run = growth.result()
+    for note in growth.cautions:
+        warn(note)
+    return run
 
 
 def grow_psdd(
@@ -52,13 +99,7 @@ def grow_psdd(
     patience: int | None = None,
     seed: int = 0,
 ) -> Growth:
-    """Learn a circuit's structure by Split and Clone, yielding a record for each edit.
-
-    `target` names a class, or lists the columns of a one-hot class, and gives D-LearnPSDD; if `discriminative` is
-    False it only adds accuracy to the records. `start` is "factorised", "chow-liu" or a PSDD, whose support is kept.
-    `algorithm` is "default", "published" or "strudel". `depth` is how many vtree levels an edit copies. `time_limit` is
-    in wall seconds from this call. `patience` is how many edits may pass without a better held-out likelihood.
-    """
+    """`learn_psdd`, which explains the options, an edit at a time. `result()` gives the best model so far."""
     limits = Limits(
         math.inf if max_steps is None else check_whole("max_steps", max_steps),
         math.inf if max_size is None else check_whole("max_size", max_size, least=1),
@@ -66,74 +107,82 @@ def grow_psdd(
         None if patience is None else check_whole("patience", patience, least=1),
     )
     check_choice("algorithm", algorithm, ALGORITHMS)
-    method, smoothing = ALGORITHMS[algorithm], check_number("smoothing", smoothing, positive=True)
-    method = method if depth is None else replace(method, depth=check_whole("depth", depth))
+    variant, smoothing = ALGORITHMS[algorithm], check_number("smoothing", smoothing, positive=True)
+    variant = variant if depth is None else replace(variant, depth=check_whole("depth", depth))
     random = np.random.default_rng(check_whole("seed", seed))
     known = start.variables if isinstance(start, Circuit) else None
-    evidence = gather(table, valid=valid, weights=weights, target=target, known=known)
+    data = gather(table, valid=valid, weights=weights, target=target, known=known)
     # With no features there is nothing to put under the class.
-    biased = discriminative and 0 < len(evidence.target) < len(evidence.vocabulary.variables)
-    shaping = evidence if biased else replace(evidence, target=())
+    biased = discriminative and 0 < len(data.target) < len(data.vocabulary.variables)
+    shaping = data if biased else replace(data, target=())
     if start is None:
-        few = algorithm == "default" and len(evidence.vocabulary.variables) <= _FEW_VARIABLES
-        start = method.start if vtree is None and not (biased or few) else "factorised"
+        few = len(data.vocabulary.variables) <= variant.few_variables
+        start = variant.start if vtree is None and not (biased or few) else "factorised"
     graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree), seed)
-    material = _material(evidence, graph, smoothing, _LEAST_ROWS_TO_SPARE[algorithm], random)
+    first = export(graph, 0)[0]
+    given = data.possible_in(first)
+    impossible = data.rows.total - given.rows.total if len(given.rows) < len(data.rows) else 0.0
+    searched = given.holding_out(random, variant.least_rows_to_spare)
+    if given.has_gaps:
+        searched = _completed(searched, _guide(given, first, smoothing), random)
     frozen = starts.class_levels(graph.vtree, shaping.vocabulary.names(shaping.target)) or ()
-    if biased and not frozen:
-        note = "The starting circuit does not have the class at the top of its vtree, so this is not D-LearnPSDD."
-        material = replace(material, notes=(*material.notes, note))
-    search = Search(graph, material.searched, method, smoothing, len(frozen))
-    return Growth(search, material, limits, by_accuracy=biased)
+    cautions = tuple(_cautions(data, given, impossible, class_is_low=biased and not frozen))
+    search = Search(graph, searched, variant, smoothing, len(frozen))
+    return Growth(search, given, limits, cautions, impossible_rows=impossible, by_accuracy=biased)
 
 
-def learn_psdd(table: Table, *, progress: bool = True, **options: Any) -> Run:
-    """Run `grow_psdd`, which has the options, to its end. If interrupted, it returns the best model so far."""
-    growth = grow_psdd(table, **options)
-    with contextlib.suppress(KeyboardInterrupt):
-        for _ in with_progress(growth, "Learning", options.get("max_steps"), show=progress):
-            pass
-    run = growth.result()
-    for note in growth.cautions:
-        warn(note)
-    return run
-
-
-def _starting_graph(evidence: Evidence, start: Circuit | str, vtree: Vtree | None, seed: int) -> Graph:
-    vocabulary, classes = evidence.vocabulary, evidence.vocabulary.names(evidence.target)
+def _starting_graph(data: TrainingData, start: Circuit | str, vtree: Vtree | None, seed: int) -> Graph:
+    vocabulary, classes = data.vocabulary, data.vocabulary.names(data.target)
     if isinstance(start, Circuit):
         return Imported(start if vtree is None else start.with_vtree(vtree)).graph
     check_choice("start", start, STARTS)
     if start == "factorised":
-        vtree = vtree_from(evidence, seed=seed) if vtree is None else starts.fitting(vtree, vocabulary, classes)
+        vtree = vtree_from(data, seed=seed) if vtree is None else starts.fitting(vtree, vocabulary, classes)
         return starts.factorised(vtree, vocabulary, classes)
     if vtree is not None:
         raise WorkbenchError("A Chow-Liu tree brings its own vtree. Leave out either the vtree or the start.")
-    return Imported(chow_liu_from(evidence)).graph
+    return Imported(chow_liu_from(data)).graph
 
 
-def _material(evidence: Evidence, graph: Graph, smoothing: float, least: int, random: np.random.Generator) -> Material:
-    start = export(graph, 0)[0]
-    given, notes = possible_part(evidence, start), []
-    impossible = evidence.rows.total - given.rows.total if len(given.rows) < len(evidence.rows) else 0.0
+def _guide(data: TrainingData, start: Circuit, smoothing: float) -> Circuit:
+    """A model to draw missing cells from, which allows only what the start does."""
+    nothing_seen = np.full(len(start.variables), MISSING, np.int16)
+    # With every weight 1, a deterministic circuit's value is its number of states.
+    log_states = node_log_values(start.structure, np.ones(start.num_parameters), nothing_seen)[-1]
+    allows_all = abs(log_states - np.log(data.vocabulary.sizes).sum()) < 1e-9 and len(data.target) < 2
+    return chow_liu_from(data) if allows_all else fitted(start, data.rows, smoothing)
+
+
+def _completed(data: TrainingData, guide: Circuit, random: np.random.Generator) -> TrainingData:
+    """A search needs each row to have one path, so gaps are drawn given the row's other cells."""
+
+    def filled_in(rows: Rows) -> Rows:
+        partial = (rows.codes == MISSING).any(axis=1)
+        codes, weights = [rows.codes[~partial]], [rows.weights[~partial]]
+        for row, weight in zip(rows.codes[partial], rows.weights[partial].tolist(), strict=True):
+            # A heavy row is shared among several draws.
+            draws = int(min(_MOST_DRAWS, np.ceil(weight)))
+            codes.append(sample_codes(guide.structure, guide.weights, row, draws, random))
+            weights.append(np.full(draws, weight / draws))
+        return Rows(np.concatenate(codes), np.concatenate(weights)).merged()
+
+    return replace(data, rows=filled_in(data.rows), held_out=data.held_out and filled_in(data.held_out))
+
+
+def _cautions(data: TrainingData, given: TrainingData, impossible: float, *, class_is_low: bool) -> Iterator[Note]:
     if impossible:
-        notes.append(f"{impossible:,g} training rows are impossible in the starting circuit, and were left out.")
-    if evidence.held_out is not None and len(given.held_out or ()) < len(evidence.held_out):
-        notes.append("Some held-out rows are impossible in the starting circuit. Their likelihood is over the others.")
-    searched = given.holding_out(random, least)
-    if has_gaps(given):
-        nothing_seen = np.full(len(start.variables), MISSING, np.int16)
-        # With every weight 1, a deterministic circuit's value is its number of states.
-        log_states = node_log_values(start.structure, np.ones(start.num_parameters), nothing_seen)[-1]
-        allows_all = abs(log_states - np.log(given.vocabulary.sizes).sum()) < 1e-9 and len(given.target) < 2
-        guide = chow_liu_from(given) if allows_all else fitted(start, given.rows, smoothing)
-        rows = filled_in(searched.rows, guide, random)
-        held_out = searched.held_out and filled_in(searched.held_out, guide, random)
-        searched = replace(searched, rows=rows, held_out=held_out)
-        share = float((given.rows.codes == MISSING).mean(axis=1) @ given.rows.weights) / given.rows.total
-        notes.append(
-            f"{share:.1%} of the training cells are missing. The search used values drawn given each row's other "
-            "cells, and its history scores those too. The final weights come from EM, with the missing cells summed "
-            "out."
+        text = f"{impossible:,g} training rows are impossible in the starting circuit, and were left out."
+        yield Note(text, "impossible rows")
+    if data.held_out is not None and len(given.held_out or ()) < len(data.held_out):
+        text = "Some held-out rows are impossible in the starting circuit. Their likelihood is over the others."
+        yield Note(text, "impossible rows")
+    if given.has_gaps:
+        yield Note(
+            f"{given.missing_share:.1%} of the training cells are missing. The search used values drawn given each "
+            "row's other cells, and its history scores those too. The final weights come from EM, with the missing "
+            "cells summed out.",
+            "missing cells",
         )
-    return Material(given, searched, impossible, tuple(notes))
+    if class_is_low:
+        text = "The starting circuit does not have the class at the top of its vtree, so this is not D-LearnPSDD."
+        yield Note(text, "class not on top")

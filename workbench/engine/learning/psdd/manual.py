@@ -9,18 +9,15 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import StructureError, WorkbenchError, check_number, check_whole, listing, shorten
 from workbench.engine.graph.properties import node_name
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT
-from workbench.engine.learning.evidence import gather
+from workbench.engine.learning.data import gather
 from workbench.engine.learning.psdd import flows
 from workbench.engine.learning.psdd.candidates import Simulator
-from workbench.engine.learning.psdd.completion import possible_part
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.edits import Change, Editor
-from workbench.engine.learning.psdd.graph import BOTH
-from workbench.engine.learning.psdd.levels import describe_test
+from workbench.engine.learning.psdd.graph import BOTH, describe_test
 from workbench.engine.learning.psdd.search import ALGORITHMS
-from workbench.engine.learning.refitting import fitted
-from workbench.engine.solvers.likelihood import Likelihood
-from workbench.engine.solvers.problem import lifted
+from workbench.engine.solvers.likelihood import Likelihood, fitted
+from workbench.engine.solvers.objective import lifted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows, RowWeights
 
@@ -53,13 +50,13 @@ def split(
     Without a variable or value, the one of greatest gain per size is taken. With a table the result is fitted to it;
     without one it keeps the distribution.
     """
-    bench = _Bench(circuit, table, weights, depth, smoothing)
-    elements = bench.elements_of(element)
-    options = bench.open_tests(elements[0], variable, value)
-    scores = bench.simulator.splits(elements[0])
+    opened = _OpenCircuit(circuit, table, weights, depth, smoothing)
+    elements = opened.elements_of(element)
+    options = opened.open_tests(elements[0], variable, value)
+    scores = opened.simulator.splits(elements[0])
     test = max(options, key=lambda option: scores[option][0] / scores[option][1])
-    changes = [bench.editor.split(each, test) for each in elements]
-    return bench.finish(changes, f"split on {describe_test(bench.graph.levels, circuit.vocabulary, test)}")
+    changes = [opened.editor.split(each, test) for each in elements]
+    return opened.finish(changes, f"split on {describe_test(opened.graph.levels, circuit.vocabulary, test)}")
 
 
 def clone(
@@ -73,34 +70,34 @@ def clone(
     smoothing: float = 1.0,
 ) -> Edit:
     """Give some of a node's parent products a copy of their own. The default is the best set of up to three."""
-    bench = _Bench(circuit, table, weights, depth, smoothing)
-    number, graph = bench.number(node), bench.graph
-    original = bench.imported.node_of(number)
+    opened = _OpenCircuit(circuit, table, weights, depth, smoothing)
+    number, graph = opened.number(node), opened.graph
+    original = opened.imported.node_of(number)
     having = [element for element in range(len(graph.pairs)) if original in graph.children(element)]
     if original is None or len(having) < 2 or graph.nodes.single[original]:
         why = "is not shared by two or more products" if len(having) < 2 else "allows a single state"
-        raise StructureError(f"{bench.name(number)} {why}, so a clone would add nothing. Choose a shared sum.")
+        raise StructureError(f"{opened.name(number)} {why}, so a clone would add nothing. Choose a shared sum.")
     if parents is None:
-        moving = list(bench.simulator.clone(original)[0].parents) or having[-1:]
+        moving = list(opened.simulator.clone(original)[0].parents) or having[-1:]
     else:
         listed = [parents] if isinstance(parents, int | str) else parents
-        moving = sorted({element for parent in listed for element in bench.elements_of(parent)})
+        moving = sorted({element for parent in listed for element in opened.elements_of(parent)})
     if not (moving and set(moving) < set(having)):
-        known = sorted({bench.imported.sources[element] for element in having} - {-1})
-        raise WorkbenchError(f"Choose some, but not all, of the parents of {bench.name(number)}: {listing(known)}.")
-    return bench.finish([bench.editor.clone(original, moving)], "clone")
+        known = sorted({opened.imported.sources[element] for element in having} - {-1})
+        raise WorkbenchError(f"Choose some, but not all, of the parents of {opened.name(number)}: {listing(known)}.")
+    return opened.finish([opened.editor.clone(original, moving)], "clone")
 
 
 def split_choices(circuit: Circuit, element: int) -> list[tuple[str, object]]:
     """Each variable and value that an element can be split on."""
-    bench = _Bench(circuit, None, None, 0, 1.0)
-    levels = bench.graph.levels
-    tests = bench.open_tests(bench.elements_of(element)[0], None, None)
+    opened = _OpenCircuit(circuit, None, None, 0, 1.0)
+    levels = opened.graph.levels
+    tests = opened.open_tests(opened.elements_of(element)[0], None, None)
     asked = [(circuit.variables[levels.test_variable[test]], levels.test_code[test]) for test in tests]
     return [(variable.name, variable.values[code]) for variable, code in asked]
 
 
-class _Bench:
+class _OpenCircuit:
     """A circuit opened for editing, with a table's complete rows flowing through it."""
 
     def __init__(self, circuit: Circuit, table: Table, weights: RowWeights, depth: int, smoothing: float) -> None:
@@ -110,7 +107,7 @@ class _Bench:
         nothing = Rows(np.zeros((0, len(circuit.variables)), np.int16), np.zeros(0))
         self._rows = None
         if table is not None:
-            self._rows = possible_part(gather(table, weights=weights, known=circuit.variables), circuit).rows
+            self._rows = gather(table, weights=weights, known=circuit.variables).possible_in(circuit).rows
         complete = nothing if self._rows is None else self._rows.select((self._rows.codes >= 0).all(axis=1))
         routes = flows.follow(self.graph, complete, nothing, nothing.codes)
         algorithm = replace(ALGORITHMS["published"], depth=check_whole("depth", depth))

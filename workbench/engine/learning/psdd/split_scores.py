@@ -4,8 +4,7 @@ import numpy as np
 
 from workbench.engine.arrays import Floats, Ints, kernel
 from workbench.engine.learning.psdd.flows import Routes
-from workbench.engine.learning.psdd.graph import BOTH, LONE_NO, LONE_YES, NO, YES, Elements, Nodes
-from workbench.engine.learning.psdd.levels import Levels
+from workbench.engine.learning.psdd.graph import BOTH, LONE_NO, LONE_YES, NO, YES, Elements, Levels, Nodes
 from workbench.engine.learning.psdd.scoring import Rules, number_elements, weighted_log
 
 

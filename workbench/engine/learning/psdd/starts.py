@@ -6,6 +6,7 @@ from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree, chain
 from workbench.engine.learning.psdd.graph import Graph
+from workbench.engine.learning.vtrees import require_same_variables
 from workbench.engine.traversal import fold
 
 
@@ -23,10 +24,7 @@ def fitting(vtree: Vtree, vocabulary: Vocabulary, classes: Sequence[str] = ()) -
     """A user's vtree, checked. One over the features alone gets the class on top."""
     if classes and not set(classes) & set(vtree.variables):
         vtree = Vtree(chain([*classes, vtree.shape()]))
-    if differing := set(vtree.variables) ^ set(vocabulary.positions):
-        raise WorkbenchError(
-            f"The vtree and the table need the same variables, but only one has {listing(sorted(differing))}."
-        )
+    require_same_variables(vtree.variables, vocabulary.positions)
     if classes and class_levels(vtree, classes) is None:
         raise WorkbenchError(
             f"D-LearnPSDD needs {listing(classes)} at the top left of the vtree. Give a vtree of the features alone, "

@@ -6,7 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.oracle import random_circuit
-from workbench.engine.learning import progress
+from workbench.engine.training import records
 
 (A,) = wb.variables("A")
 
@@ -93,10 +93,10 @@ def test_max_steps_ends_a_run_and_says_so():
 
 def test_only_a_long_run_shows_a_progress_bar(capsys, monkeypatch):
     table = pd.DataFrame({"A": [1, 0]})
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 1e9)
+    monkeypatch.setattr(records, "_QUIET_SECONDS", 1e9)
     wb.fit(A(0.5), table)
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(records, "_QUIET_SECONDS", 0)
     wb.fit(A(0.5), table)
     assert "Training" in capsys.readouterr().err
 

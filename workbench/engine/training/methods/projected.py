@@ -5,35 +5,45 @@ from collections.abc import Generator
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.errors import LimitError
+from workbench.engine.errors import LimitError, Note, Remedy
 from workbench.engine.solvers.descent import Memory, backtrack, is_creeping, preconditioner
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.problem import Point, Problem, Solver, last_point
+from workbench.engine.solvers.objective import Point, Solver, last_point
 from workbench.engine.solvers.surface import Tangent, restore
+from workbench.engine.training.methods.method import Method, Steps, follow, step_at
+from workbench.engine.training.problem import Problem
 
 _STEPS_PER_STAGE = 500
 _RETURN_STEPS = 25
 _FINAL_GAIN = 1e-14
 
 
-def check_projectable(problem: Problem) -> None:
-    if problem.hard and not problem.has_jacobian:
-        raise LimitError(
-            "These constraints have too many equations for method='projected', which factors their Jacobian at "
-            "every step. Use 'lagrangian' or 'rebuild'."
-        )
+class Projected(Method):
+    name = "projected"
+
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
+        if problem.objective.hard and not problem.objective.has_jacobian:
+            refusal = (
+                "These constraints have too many equations for method='projected', which factors their Jacobian at "
+                "every step. Use 'lagrangian' or 'rebuild'."
+            )
+            raise LimitError(Note(refusal, remedy=Remedy.REBUILD))
+
+    def steps(self, problem: Problem, start: Point, random: np.random.Generator) -> Steps:
+        return (yield from follow(_projected(start, random), lambda point: step_at(problem, point)))
 
 
-def projected(point: Point, random: np.random.Generator) -> Solver:
+def _projected(point: Point, random: np.random.Generator) -> Solver:
     """Every point yielded satisfies the hard constraints, unless the first shows that none could be found."""
     stages = point.stages()
     start = Point(stages[0], point.weights)
     point = restore(start)
-    if point.violation > point.problem.tolerance:
+    if point.violation > point.objective.tolerance:
         # Gauss-Newton is local. A gradually stiffening penalty gets there from further away.
         point = last_point(start, lagrangian(start, random))
     yield point
-    if point.violation > point.problem.tolerance:
+    if point.violation > point.objective.tolerance:
         return False
     settled = False
     for stage in stages:
@@ -49,7 +59,7 @@ def _slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, boo
 
     def attempt(step: Floats) -> tuple[Point, float]:
         trial = restore(point.moved(step), _RETURN_STEPS)
-        return trial, merit(trial) if trial.violation <= trial.problem.tolerance else np.inf
+        return trial, merit(trial) if trial.violation <= trial.objective.tolerance else np.inf
 
     memory, values = Memory(), [point.loss]
     last: Point | None = None

@@ -1,4 +1,4 @@
-"""A table made ready for a structure learner: its variables, its rows, and some rows held out."""
+"""A table made ready for a structure learner: its variables and rows, and the run of a circuit learned from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.circuits.circuit import Variable, variables
-from workbench.engine.errors import LimitError, WorkbenchError, listing
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.errors import LimitError, Note, WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
 from workbench.engine.tables.binning import refuse_unbinned
 from workbench.engine.tables.encoding import Table, as_frame, domains_of
 from workbench.engine.tables.information import pairwise_information
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
+from workbench.engine.training.records import Run, Step
 
 # The class: one column, or the Boolean columns of a one-hot class.
 Target = str | Sequence[str] | None
@@ -25,7 +27,7 @@ _LEAST_ROWS_TO_SPARE = 100
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TrainingData:
     vocabulary: Vocabulary
     rows: Rows
     held_out: Rows | None = None
@@ -36,6 +38,15 @@ class Evidence:
     def features(self) -> list[int]:
         """The positions of the variables that are not the class."""
         return [position for position in range(len(self.vocabulary.sizes)) if position not in self.target]
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(rows is not None and (rows.codes == MISSING).any() for rows in (self.rows, self.held_out))
+
+    @property
+    def missing_share(self) -> float:
+        """The share of the training cells that are missing."""
+        return float((self.rows.codes == MISSING).mean(axis=1) @ self.rows.weights) / self.rows.total
 
     def classes(self) -> tuple[Ints, int]:
         """Each row's class, MISSING if it has none, and the number of classes. Without a target there is one."""
@@ -62,7 +73,7 @@ class Evidence:
                 f"Structure is learned from columns of at most {_MOST_VALUES:,} values. Bin or drop {listing(wide)}."
             )
 
-    def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "Evidence":
+    def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "TrainingData":
         """With a tenth of the rows held out, unless some are already or there are too few."""
         weights = self.rows.weights
         if self.held_out is not None:
@@ -79,6 +90,16 @@ class Evidence:
         kept, held_out = (Rows(self.rows.codes, part.astype(float)) for part in (weights - spared, spared))
         return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
 
+    def possible_in(self, circuit: Circuit) -> "TrainingData":
+        """Without the rows that the circuit rules out."""
+        rows = possible_rows(circuit, self.rows)
+        if not len(rows):
+            raise WorkbenchError(
+                "Every row is impossible in the starting circuit, so there is nothing to learn from. Check that the "
+                "table's columns and values mean what the circuit's do, and that a one-hot class has one 1 in each row."
+            )
+        return replace(self, rows=rows, held_out=(self.held_out and possible_rows(circuit, self.held_out)) or None)
+
 
 def gather(
     table: Table,
@@ -87,7 +108,7 @@ def gather(
     weights: RowWeights = None,
     target: Target = None,
     known: Sequence[Variable] | None = None,
-) -> Evidence:
+) -> TrainingData:
     """The variables are the `known` ones, else the table's columns, with any values that only `valid` has."""
     names = None if known is None else [variable.name for variable in known]
     frame, row_weights = split_weights(as_frame(table, names), weights)
@@ -99,7 +120,7 @@ def gather(
         both = frame if valid is None else pd.concat([frame, valid[valid.columns.intersection(frame.columns)]])
         known = variables(domains_of(both))
     vocabulary = Vocabulary(known)
-    return Evidence(
+    return TrainingData(
         vocabulary,
         Rows.from_table(frame, vocabulary.domains, row_weights),
         None if valid is None else Rows.from_table(valid, vocabulary.domains, weights if counted else None),
@@ -113,3 +134,23 @@ def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]
     if len(positions) > 1 and not all(vocabulary.variables[position].is_boolean for position in positions):
         raise WorkbenchError(f"A target of several columns is a one-hot class, so {listing(names)} must hold 0 or 1.")
     return positions
+
+
+def finished(circuit: Circuit, data: TrainingData, treatment: str, *further: Note) -> Run:
+    """The run of a circuit that was built in one go. `treatment` tells the user what became of missing cells."""
+    rows, notes = data.rows, []
+    if share := 100 * data.missing_share:
+        notes.append(Note(f"{share:.3g}% of the training cells are missing. {treatment}", "missing cells"))
+    if empty := data.vocabulary.names(np.flatnonzero((rows.codes == MISSING).all(axis=0))):
+        text = f"No training row has a value for {listing(empty)}, so its values are taken as equally likely."
+        notes.append(Note(text, "missing cells"))
+    notes += further
+    scores = log_probs(circuit, rows)
+    possible = np.isfinite(scores)
+    if impossible := float(rows.weights[~possible].sum()):
+        text = f"{impossible:,g} training rows are impossible in this circuit, and are not in its likelihood."
+        notes.append(Note(text, "impossible rows"))
+    mean = float(np.average(scores[possible], weights=rows.weights[possible])) if possible.any() else -np.inf
+    valid = None if data.held_out is None else mean_log_likelihood(circuit, data.held_out)
+    history = pd.DataFrame([Step(0, mean, lambda: circuit, valid, details={"size": circuit.num_parameters}).row()])
+    return Run(circuit, history, mean, valid, {}, converged=True, notes=tuple(notes), impossible_rows=impossible)

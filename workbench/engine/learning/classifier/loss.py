@@ -11,16 +11,47 @@ import numpy as np
 from scipy import sparse
 
 from workbench.engine.arrays import MISSING, Floats, Ints, kernel
-from workbench.engine.learning.classifier.priors import Prior
 from workbench.engine.tables.rows import Rows
 
+_LINEAR, _SMOOTH, _SMOOTH_WIDTH = 0.25, 0.25, 0.125
 # How much P(y, x) counts beside P(y | x). Without it, summing out a missing feature would mean nothing.
 JOINT_SHARE = 0.1
 _BIAS_PRECISION = 0.01
 
 
 @dataclass(frozen=True)
-class Shape:
+class Prior:
+    """What is believed of a feature before training: its marginal, and how its values' effects go together."""
+
+    marginal: Floats
+    # Values by directions: standard normal coefficients give effects with the prior covariance.
+    basis: Floats
+
+
+def prior_of(codes: Ints, weights: Floats, size: int, positions: Floats | None) -> Prior:
+    """Values with `positions` are ordered, and neighbours are expected to act alike. Others are unrelated."""
+    seen = codes != MISSING
+    counts = np.bincount(codes[seen], weights[seen], size) + 0.5
+    marginal = counts / counts.sum()
+    covariance = np.eye(size) if positions is None or size < 3 else _ordered_covariance(marginal, positions)
+    centring = np.eye(size) - marginal
+    variances, directions = np.linalg.eigh(centring @ covariance @ centring.T)
+    kept = variances > 1e-4
+    return Prior(marginal, directions[:, kept] * np.sqrt(variances[kept]))
+
+
+def _ordered_covariance(marginal: Floats, positions: Floats) -> Floats:
+    """A straight line in the values, plus a smooth curve in their ranks."""
+    centred = positions / np.abs(positions).max()
+    centred = centred - marginal @ centred
+    standard = centred / max(np.sqrt(marginal @ centred**2), 1e-300)
+    quantiles = np.cumsum(marginal) - marginal / 2
+    apart = np.abs(quantiles[:, None] - quantiles)
+    return _LINEAR * np.outer(standard, standard) + _SMOOTH * np.exp(-(apart**2) / _SMOOTH_WIDTH)
+
+
+@dataclass(frozen=True)
+class Capacity:
     """Components per class, and the prior standard deviations of U and of V."""
 
     components: int
@@ -28,11 +59,11 @@ class Shape:
     own: float
 
 
-class Objective:
+class Loss:
     """Over rows whose last column is the class. Tables have a row per value of each feature, a column per component."""
 
-    def __init__(self, rows: Rows, priors: Sequence[Prior], classes: int, shape: Shape) -> None:
-        self.rows, self.classes, self.shape = rows, classes, shape
+    def __init__(self, rows: Rows, priors: Sequence[Prior], classes: int, capacity: Capacity) -> None:
+        self.rows, self.classes, self.capacity = rows, classes, capacity
         sizes = np.array([len(prior.marginal) for prior in priors])
         self.starts = np.cumsum(sizes) - sizes
         self._feature = np.repeat(np.arange(len(sizes)), sizes)
@@ -40,7 +71,7 @@ class Objective:
         self._basis = sparse.block_diag([sparse.csr_array(prior.basis) for prior in priors], format="csr")
         self._transposed = self._basis.T.tocsr()
         self._cells = self._cells_of(rows)
-        self._layout = (self._basis.shape[1] + 1, classes, shape.components + 1)
+        self._layout = (self._basis.shape[1] + 1, classes, capacity.components + 1)
 
     def _cells_of(self, rows: Rows) -> Ints:
         """Each cell's row in a table. A missing cell has its feature's normaliser, which comes after all values."""
@@ -55,8 +86,8 @@ class Objective:
 
     def _tables(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The log-factors, β, the leaves' probabilities and the components' log-probabilities."""
-        parameters, shape = flat.reshape(self._layout), self.shape
-        slopes = shape.shared * parameters[:-1, :, :1] + shape.own * parameters[:-1, :, 1:]
+        parameters, capacity = flat.reshape(self._layout), self.capacity
+        slopes = capacity.shared * parameters[:-1, :, :1] + capacity.own * parameters[:-1, :, 1:]
         bias = (parameters[-1, :, :1] + parameters[-1, :, 1:]).ravel()
         tilts = self._basis @ slopes.reshape(len(slopes), len(bias))
         logits = tilts + self._log_marginal
@@ -81,17 +112,17 @@ class Objective:
     def __call__(self, flat: Floats) -> tuple[float, Floats]:
         """−Σ log P(y | x) − JOINT_SHARE · Σ log P(y, x) − log prior, up to a constant, and its gradient."""
         table, bias, leaves, masses = self._tables(flat)
-        rows, values, shape = self.rows, len(leaves), self.shape
+        rows, values, capacity = self.rows, len(leaves), self.capacity
         losses, own, by_table = _sweep(self._cells, rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)
         normaliser, joint = np.logaddexp.reduce(masses), JOINT_SHARE * rows.total
         by_mass = joint * np.exp(masses - normaliser)
         by_tilt = by_table[:values] + leaves * (by_table[values:-1] + by_mass)[self._feature]
-        by_slope = (self._transposed @ by_tilt).reshape(-1, self.classes, shape.components)
+        by_slope = (self._transposed @ by_tilt).reshape(-1, self.classes, capacity.components)
         by_bias = (by_table[-1] + by_mass + _BIAS_PRECISION * bias).reshape(self.classes, -1)
         gradient = flat.reshape(self._layout).copy()
         penalty = (gradient[:-1] ** 2).sum() + _BIAS_PRECISION * bias @ bias
-        gradient[:-1, :, 0] += shape.shared * by_slope.sum(axis=2)
-        gradient[:-1, :, 1:] += shape.own * by_slope
+        gradient[:-1, :, 0] += capacity.shared * by_slope.sum(axis=2)
+        gradient[:-1, :, 1:] += capacity.own * by_slope
         gradient[-1, :, 0], gradient[-1, :, 1:] = by_bias.sum(axis=1), by_bias
         return float(rows.weights @ (losses - JOINT_SHARE * own) + joint * normaliser + penalty / 2), gradient.ravel()
 

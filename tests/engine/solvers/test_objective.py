@@ -5,7 +5,7 @@ import workbench as wb
 from tests.oracle import random_circuit
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.solvers.likelihood import Likelihood
-from workbench.engine.solvers.problem import Problem
+from workbench.engine.solvers.objective import Objective
 from workbench.engine.tables.rows import Rows
 
 KINDS = [
@@ -26,9 +26,9 @@ def test_gradients_and_jacobians_match_finite_differences(text, seed):
     table.iloc[::3, 1] = np.nan
     likelihood = Likelihood(circuit.structure, Rows.from_table(table, circuit.vocabulary.domains))
     measure = lower(wb.Constraint(text), circuit)
-    problem = Problem(circuit.structure, likelihood, 0.01, hard=(measure.as_hard(),), soft=((measure, 3.0),))
+    objective = Objective(circuit.structure, likelihood, 0.01, hard=(measure.as_hard(),), soft=((measure, 3.0),))
     random = np.random.default_rng(seed)
-    point = problem.at(random.normal(size=circuit.num_parameters))
+    point = objective.at(random.normal(size=circuit.num_parameters))
     direction, multipliers = random.normal(size=circuit.num_parameters), random.normal(size=len(measure))
     ahead, behind = point.moved(1e-6 * direction), point.moved(-1e-6 * direction)
     change = (ahead.residuals - behind.residuals) / 2e-6

@@ -1,6 +1,6 @@
 """Each solver's way through the joint distributions of two variables with two values each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.inference.events import EventSet
-from workbench.engine.learning.records import Recipe
-from workbench.engine.learning.repeating import Watcher, repeat
-from workbench.engine.learning.task import Task
-from workbench.engine.learning.training import METHODS
 from workbench.engine.logic.conditions import Condition
+from workbench.engine.training.methods import METHODS
+from workbench.engine.training.methods.method import Method
+from workbench.engine.training.problem import Problem
+from workbench.engine.training.sweep import Watcher, watched
 
 _MOST_POINTS = 150
 
@@ -37,30 +37,29 @@ class Paths:
     refused: tuple[str, ...]
 
 
-def paths_of(recipe: Recipe, watch: Watcher) -> Paths:
-    task = recipe.task
-    pair, found, refused = _pair(task), {}, {}
+def paths_of(problem: Problem, own: Method, watch: Watcher) -> Paths:
+    pair, found, refused = _pair(problem), {}, {}
     # Restarts would join unrelated paths into one.
-    once = Recipe(task, 0, recipe.max_steps)
-    for method in METHODS if task.constraints else (task.method,):
+    once = replace(problem, restarts=0)
+    for method in METHODS.values() if problem.constraints else (own,):
         try:
-            steps = list(repeat(once, watch, f"Following {method}", method=method))
+            steps = list(watched(once, method, watch, f"Following {method.name}"))
         except WorkbenchError as refusal:
-            refused[method] = refusal
+            refused[method.name] = refusal
             continue
         # Solvers move most at first, so a long path keeps more of its early steps.
         kept = np.unique(np.geomspace(1, len(steps), _MOST_POINTS).round().astype(np.int64)) - 1
         joints = np.array([_joint(steps[index].make_circuit(), pair) for index in kept])
-        found[method if task.constraints else "no constraint"] = Path(kept, joints)
+        found[method.name if problem.constraints else "no constraint"] = Path(kept, joints)
     if not found:
-        raise refused[task.method]
-    return Paths(tuple(task.given.variables[v] for v in pair), _frequencies(task, pair), found, tuple(refused))
+        raise refused[own.name]
+    return Paths(tuple(problem.given.variables[v] for v in pair), _frequencies(problem, pair), found, tuple(refused))
 
 
-def _pair(task: Task) -> list[int]:
+def _pair(problem: Problem) -> list[int]:
     """The variables of one constraint, else of them all, else of the circuit."""
-    vocabulary = task.given.vocabulary
-    each = [variables_of(constraint, task.given) for constraint in task.constraints]
+    vocabulary = problem.given.vocabulary
+    each = [variables_of(constraint, problem.given) for constraint in problem.constraints]
     named, every = sorted(set().union(*each)), list(range(len(vocabulary.variables)))
     for pair in (*each, named, every):
         if [vocabulary.sizes[variable] for variable in pair] == [2, 2]:
@@ -78,7 +77,7 @@ def _joint(circuit: Circuit, pair: list[int]) -> Floats:
     return np.exp(events.log_probs(circuit.weights)[states])
 
 
-def _frequencies(task: Task, pair: list[int]) -> Floats | None:
-    rows = task.rows.select((task.rows.codes[:, pair] != MISSING).all(axis=1))
+def _frequencies(problem: Problem, pair: list[int]) -> Floats | None:
+    rows = problem.rows.select((problem.rows.codes[:, pair] != MISSING).all(axis=1))
     states = 2 * rows.codes[:, pair[0]] + rows.codes[:, pair[1]]
     return np.bincount(states, rows.weights, 4) / rows.total if len(rows) else None

@@ -6,6 +6,7 @@ the constraint holds everywhere as soon as it holds in the small table q.
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,26 +14,68 @@ from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.tabular import table_circuit
 from workbench.engine.constraints.lowering import lower, variables_of
-from workbench.engine.constraints.measure import Measure
 from workbench.engine.constraints.rest import RestForm, RestMeasure
-from workbench.engine.errors import LimitError, StructureError, WorkbenchError, listing, shorten
+from workbench.engine.errors import LimitError, Note, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph import support
 from workbench.engine.graph.network import Network
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.logic.conditions import describe_state
-from workbench.engine.solvers.problem import Point, Problem, lifted
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.likelihood import maximise_likelihood
+from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows, distinct_rows
+from workbench.engine.training.methods.method import Method, Steps, follow, step_at
+from workbench.engine.training.problem import Problem
+from workbench.engine.training.records import Step
 from workbench.engine.transforms.shannon import shannon_expansion
 
 MAX_TABLE_STATES = 8192
 _MAX_CHECKED_STATES = 2**18
 _SUPPORT_SAMPLES = 8192
+# A condition that no row has is still possible, so its constraint can be measured.
+_NOT_QUITE_ZERO = 1e-30
+_POOLED = "rebuild gave every value of {} the same effect, which is more than was asked. Another method may pay less."
 _SAMPLED_SUPPORT = "That rebuild made no impossible state possible was checked on a sample of states, not on all."
 
 
-def top_variables(circuit: Circuit, measures: Sequence[Measure]) -> list[int]:
+class Rebuild(Method):
+    name = "rebuild"
+    changes_structure = True
+
+    def check(self, problem: Problem) -> None:
+        top_variables(problem)
+
+    def steps(self, problem: Problem, start: Point, random: np.random.Generator) -> Steps:
+        """Fit without constraints, put their variables on top, and fit that table under them.
+
+        The table is cheap to solve, so a run that is cut short still ends with that done.
+        """
+
+        def record(table: Rebuilt, point: Point) -> Step:
+            return replace(step_at(problem, point, table.circuit), notes=table.notes, ending=lambda: solved(table))
+
+        def solved(table: Rebuilt) -> Step:
+            return record(table, last_point(table.start, lagrangian(table.start, random)))
+
+        def rebuilt(weights: Floats) -> Rebuilt:
+            return Rebuilt(problem, weights, problem.likelihood.rows)
+
+        def fitting(weights: Floats) -> Step:
+            constrained = Point(problem.objective, np.maximum(weights, _NOT_QUITE_ZERO))
+            return replace(step_at(problem, constrained), ending=lambda: solved(rebuilt(weights)))
+
+        yield step_at(problem, start)
+        for free in maximise_likelihood(Point(problem.unconstrained, start.weights)):
+            yield fitting(free.weights)
+        table = rebuilt(free.weights)
+        yield record(table, table.start)
+        return (yield from follow(lagrangian(table.start, random), lambda point: record(table, point)))
+
+
+def top_variables(problem: Problem) -> list[int]:
+    circuit, measures = problem.circuit, problem.objective.measures
     for measure in measures:
         if isinstance(measure, RestMeasure) and not measure.constraint.hard:
             raise WorkbenchError(
@@ -58,29 +101,29 @@ def table_over(circuit: Circuit, variables: Sequence[int], states: Codes | None 
 
 
 class Rebuilt:
-    """The rewritten circuit, and the problem of choosing its table q."""
+    """The rewritten circuit, and the `start` of the search for its table q."""
 
-    def __init__(self, fitted: Circuit, measures: Sequence[Measure], rows: Rows, like: Problem) -> None:
-        variables = top_variables(fitted, measures)
+    def __init__(self, problem: Problem, weights: Floats, rows: Rows) -> None:
+        fitted, like = problem.circuit.with_weights(weights), problem.objective
+        variables, measures = top_variables(problem), like.measures
         states = support.allowed_states(fitted, variables)
         forms = [measure.form for measure in measures if isinstance(measure, RestMeasure)]
         expanded, masses = shannon_expansion(fitted, variables, states, _pools(forms))
         self._circuit = Circuit.of(expanded)
         self.notes = tuple(
-            f"rebuild gave every value of {fitted.variables[form.variable].name} the same effect, which is more than "
-            "was asked. Another method may pay less."
+            Note(_POOLED.format(fitted.variables[form.variable].name), "pooled values")
             for form in forms
             if form.pools_too_much
         )
         if forms and not _keeps_support(fitted, self._circuit):
-            self.notes += (_SAMPLED_SUPPORT,)
+            self.notes += (Note(_SAMPLED_SUPPORT, "sampled support"),)
         table = table_over(fitted, variables, states)
         # Over the acted-on variable alone, `rest` has nothing left to say.
         remaining = [m.constraint for m in measures if not (isinstance(m, RestMeasure) and len(variables) == 1)]
-        fit = _TableFit(self._circuit, variables, states, rows)
-        problem = Problem(table.structure, fit, like.prior, tolerance=like.tolerance)
-        self.problem = problem.under(lower(constraint, table) for constraint in remaining)
-        self.start = Point(self.problem, lifted(table.structure, np.where(masses < 1e-20, 0.0, masses)))
+        fit = _TableLikelihood(self._circuit, variables, states, rows)
+        objective = Objective(table.structure, fit, like.prior, tolerance=like.tolerance)
+        objective = objective.under(lower(constraint, table) for constraint in remaining)
+        self.start = Point(objective, lifted(table.structure, np.where(masses < 1e-20, 0.0, masses)))
 
     def circuit(self, table_weights: Floats) -> Circuit:
         return self._circuit.with_weights(_with_root(self._circuit, table_weights))
@@ -121,7 +164,7 @@ def _keeps_support(before: Circuit, after: Circuit) -> bool:
     return listed
 
 
-class _TableFit:
+class _TableLikelihood:
     """The whole circuit's likelihood as a function of q. A row that has all of S is counted once."""
 
     def __init__(self, circuit: Circuit, variables: Sequence[int], states: Codes, rows: Rows) -> None:

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 
 import workbench as wb
 from tests.oracle import all_rows, joint, random_circuit
-from workbench.engine.learning.training import METHODS
+from workbench.engine.training.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")
 EXACT = [method for method in METHODS if method != "penalty"]

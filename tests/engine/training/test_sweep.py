@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import workbench as wb
-from workbench.engine.learning.paths import paths_of
-from workbench.engine.learning.repeating import unwatched
+from workbench.engine.training.paths import paths_of
+from workbench.engine.training.sweep import problem_of, unwatched
 
 COUNTS = np.array([40, 10, 15, 35])
 TABLE = pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 1, 0, 1]})
@@ -49,7 +49,7 @@ def test_bad_weights_are_refused(weights):
 
 
 def test_paths_lead_from_the_data_to_the_product_of_its_marginals():
-    paths = paths_of(fitted("A _|_ B").recipe, unwatched)
+    paths = paths_of(*problem_of(fitted("A _|_ B")), unwatched)
     assert paths.data == pytest.approx(SHARES)
     for method in ("lagrangian", "projected", "rebuild"):
         assert paths.by_method[method].joints[-1] == pytest.approx(PRODUCT, abs=1e-5)

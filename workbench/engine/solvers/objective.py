@@ -8,6 +8,7 @@ import functools
 from collections import deque
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from workbench.engine.arrays import Flags, Floats
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.constraints.measure import Measure, Reading
 from workbench.engine.kernels.structure import Structure
-from workbench.engine.solvers.likelihood import Fit
 
 # Keeps every weight positive and every product of a few of them far from underflow.
 _LOWEST_LOGIT = -100.0
@@ -24,11 +24,20 @@ _MAX_JACOBIAN_WORK = 5e8
 _LIFT = 1e-3
 
 
+class SupportsLikelihood(Protocol):
+    """What a solver needs to know of the rows."""
+
+    @property
+    def closed_form(self) -> bool: ...
+
+    def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]: ...
+
+
 @dataclass(frozen=True)
-class Problem:
+class Objective:
     structure: Structure
     # Without a likelihood, the loss is the prior alone: that is how a witness is sought.
-    likelihood: Fit | None
+    likelihood: SupportsLikelihood | None
     # The pseudo-count of each edge, per row.
     prior: float
     hard: tuple[Measure, ...] = ()
@@ -37,7 +46,7 @@ class Problem:
     # The edges that may have weight, if not all.
     support: Flags | None = None
 
-    def under(self, measures: Iterable[Measure], *, all_soft: bool = False) -> "Problem":
+    def under(self, measures: Iterable[Measure], *, all_soft: bool = False) -> "Objective":
         """The same with constraints. One that has no weight of its own is hard, or else takes the default."""
         hard, soft = [], []
         for measure in measures:
@@ -77,42 +86,42 @@ class Problem:
         amounts = allowed * np.exp(np.maximum(logits - largest[group], _LOWEST_LOGIT))
         return Point(self, self.structure.normalised(amounts))
 
-    def resampled(self, weights: Floats, random: np.random.Generator) -> "Problem":
+    def resampled(self, weights: Floats, random: np.random.Generator) -> "Objective":
         if not self.estimated:
             return self
         return dataclasses.replace(self, soft=tuple((m.resampled(weights, random), w) for m, w in self.soft))
 
 
 class Point:
-    """The problem at some weights. Everything is computed when first asked for."""
+    """The objective at some weights. Everything is computed when first asked for."""
 
-    def __init__(self, problem: Problem, weights: Floats) -> None:
-        self.problem = problem
+    def __init__(self, objective: Objective, weights: Floats) -> None:
+        self.objective = objective
         self.weights = weights
 
     @functools.cached_property
     def logits(self) -> Floats:
         return np.log(np.maximum(self.weights, np.exp(_LOWEST_LOGIT)))
 
-    def stages(self) -> list[Problem]:
-        """The problem with ever smaller pseudo-counts, down to its own or to one too small to matter.
+    def stages(self) -> list[Objective]:
+        """The objective with ever smaller pseudo-counts, down to its own or to one too small to matter.
 
         This is an interior-point path. Without it, a weight that no row uses sinks so far that its gradient
         vanishes, and stays there even when the constraints need it.
         """
-        problem = self.problem
+        objective = self.objective
         barriers = [3 * 10.0**-exponent / max(30, len(self.weights)) for exponent in range(2, 10)]
-        if self.shares.min(initial=1) >= barriers[0] or not problem.measures:
-            return [problem]
-        stages = [dataclasses.replace(problem, prior=barrier) for barrier in barriers if barrier > problem.prior]
-        return stages if len(stages) == len(barriers) else [*stages, problem]
+        if self.shares.min(initial=1) >= barriers[0] or not objective.measures:
+            return [objective]
+        stages = [dataclasses.replace(objective, prior=barrier) for barrier in barriers if barrier > objective.prior]
+        return stages if len(stages) == len(barriers) else [*stages, objective]
 
     def moved(self, step: Floats) -> "Point":
-        return self.problem.at(self.logits + step)
+        return self.objective.at(self.logits + step)
 
     @functools.cached_property
     def _fit(self) -> tuple[float, Floats]:
-        likelihood = self.problem.likelihood
+        likelihood = self.objective.likelihood
         return likelihood.mean_and_shares(self.weights) if likelihood else (0.0, np.zeros(len(self.weights)))
 
     @property
@@ -122,15 +131,15 @@ class Point:
     @functools.cached_property
     def shares(self) -> Floats:
         """Each edge's expected count per row, with its pseudo-count."""
-        return self._fit[1] + self.problem.prior
+        return self._fit[1] + self.objective.prior
 
     @functools.cached_property
     def hard_readings(self) -> list[Reading]:
-        return [measure.read(self.weights) for measure in self.problem.hard]
+        return [measure.read(self.weights) for measure in self.objective.hard]
 
     @functools.cached_property
     def soft_readings(self) -> list[Reading]:
-        return [measure.read(self.weights) for measure, _ in self.problem.soft]
+        return [measure.read(self.weights) for measure, _ in self.objective.soft]
 
     @property
     def readings(self) -> list[Reading]:
@@ -148,7 +157,7 @@ class Point:
     @functools.cached_property
     def _penalties(self) -> tuple[float, Floats, Floats]:
         total, slopes, curvatures = 0.0, [np.empty(0)], [np.empty(0)]
-        for (measure, weight), reading in zip(self.problem.soft, self.soft_readings, strict=True):
+        for (measure, weight), reading in zip(self.objective.soft, self.soft_readings, strict=True):
             value, slope, curvature = measure.penalty(reading.residuals)
             total += weight * value
             slopes.append(weight * slope)
@@ -162,7 +171,7 @@ class Point:
     @property
     def full_penalty(self) -> float:
         """With the hard constraints at the default weight, so that all methods report on one scale."""
-        pairs = zip(self.problem.hard, self.hard_readings, strict=True)
+        pairs = zip(self.objective.hard, self.hard_readings, strict=True)
         return self.penalty + DEFAULT_WEIGHT * sum(measure.penalty(reading.residuals)[0] for measure, reading in pairs)
 
     @property
@@ -171,10 +180,10 @@ class Point:
 
     @functools.cached_property
     def loss(self) -> float:
-        return self.penalty - self.log_likelihood - self.problem.prior * float(self.logits.sum())
+        return self.penalty - self.log_likelihood - self.objective.prior * float(self.logits.sum())
 
     def _by_logits(self, by_log_weights: Floats) -> Floats:
-        return by_log_weights - self.weights * self.problem.structure.group_totals(by_log_weights)
+        return by_log_weights - self.weights * self.objective.structure.group_totals(by_log_weights)
 
     def gradient(self, multipliers: Floats | None = None) -> Floats:
         """Of loss + multipliers · hard residuals, by the logits."""
@@ -196,7 +205,7 @@ class Point:
         rows = np.vstack([np.empty((0, len(self.weights))), *(reading.jacobian() for reading in self.readings)])
         if not rows.size:
             return rows
-        group = self.problem.structure.group
+        group = self.objective.structure.group
         totals = np.add.reduceat(rows, np.flatnonzero(np.diff(group, prepend=-1)), axis=1)
         return rows - self.weights * totals[:, group]
 
@@ -207,7 +216,7 @@ class Point:
         Dividing a gradient by it gives the natural gradient. Averaging observed and predicted counts keeps that
         step below 2 however far apart they are.
         """
-        predicted = self.weights * self.problem.structure.group_totals(self.shares)
+        predicted = self.weights * self.objective.structure.group_totals(self.shares)
         return (self.shares + predicted) / 2 + 1e-18
 
 

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 import workbench as wb
 from tests.oracle import all_rows, joint
-from workbench.engine.learning.training import METHODS
+from workbench.engine.training.methods import METHODS
 
 EXACT = [method for method in METHODS if method != "penalty"]
 pytestmark = pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")

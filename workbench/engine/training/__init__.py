@@ -1,0 +1,1 @@
+"""Fitting weights under constraints: text → `Constraint` → `Problem` → a `Method`'s `Step`s → `Run`."""

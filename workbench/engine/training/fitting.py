@@ -1,0 +1,161 @@
+"""`fit` and `train`: a circuit's weights from a table, under constraints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.errors import check_choice, check_number, check_whole, warn
+from workbench.engine.graph.weighted import check_circuit
+from workbench.engine.solvers.likelihood import maximise_likelihood
+from workbench.engine.solvers.objective import Point
+from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.training.methods import METHODS
+from workbench.engine.training.methods.method import Method, follow, step_at
+from workbench.engine.training.notes import assessed
+from workbench.engine.training.problem import TOLERANCE, Problem
+from workbench.engine.training.records import Run, Step, with_progress
+
+
+def fit(
+    circuit: Circuit,
+    table: Table,
+    *,
+    constraints: Constraints = (),
+    method: str = "lagrangian",
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    smoothing: float = 1.0,
+    seed: int = 0,
+    restarts: int = 0,
+    tolerance: float = TOLERANCE,
+    max_steps: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Fit a circuit's weights to a table under constraints. The run's notes are also given as warnings.
+
+    `method` names the way to enforce them. `valid` holds rows that are scored but not trained on. `weights` is a number
+    per row, or the name of a column of them. `smoothing` is a pseudo-count for each edge of a sum; 0 is plain maximum
+    likelihood. `restarts` adds runs from random weights, and keeps the best. A hard constraint holds when its
+    violation is within `tolerance`. `progress` shows a bar during a long run.
+    """
+    steps = train(
+        circuit,
+        table,
+        constraints=constraints,
+        method=method,
+        valid=valid,
+        weights=weights,
+        smoothing=smoothing,
+        seed=seed,
+        restarts=restarts,
+        tolerance=tolerance,
+        max_steps=max_steps,
+    )
+    run = Run.collect(with_progress(steps, "Training", max_steps, show=progress))
+    for note in run.notes:
+        warn(note)
+    return run
+
+
+def train(
+    circuit: Circuit,
+    table: Table,
+    *,
+    constraints: Constraints = (),
+    method: str = "lagrangian",
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    smoothing: float = 1.0,
+    seed: int = 0,
+    restarts: int = 0,
+    tolerance: float = TOLERANCE,
+    max_steps: int | None = None,
+) -> Iterator[Step]:
+    """`fit`, which explains the options, a step at a time. The last step's `outcome` is the run."""
+    check_circuit(circuit)
+    check_choice("method", method, METHODS)
+    domains = circuit.vocabulary.domains
+    counted = isinstance(weights, str) and weights in getattr(valid, "columns", ())
+    problem = Problem(
+        circuit,
+        Rows.from_table(table, domains, weights),
+        as_constraints(constraints),
+        held_out=None if valid is None else Rows.from_table(valid, domains, weights if counted else None),
+        smoothing=check_number("smoothing", smoothing),
+        tolerance=check_number("tolerance", tolerance, positive=True),
+        seed=check_whole("seed", seed),
+        restarts=check_whole("restarts", restarts),
+        max_steps=None if max_steps is None else check_whole("max_steps", max_steps),
+    )
+    return solve(problem, METHODS[method])
+
+
+def solve(problem: Problem, method: Method) -> Iterator[Step]:
+    """The method's steps, numbered, over all attempts. A refusal comes at once, and not at the first step."""
+    problem = replace(problem, all_soft=not method.exact)
+    method.check(problem)
+    return _numbered(problem, method)
+
+
+def _attempts(problem: Problem, method: Method, settled: list[bool]) -> Iterator[Step]:
+    """As each attempt ends, whether it had converged is added to `settled`."""
+    random, structure = np.random.default_rng(problem.seed), problem.circuit.structure
+    weights = problem.circuit.weights
+    for _ in range(problem.restarts + 1):
+        start = Point(problem.objective, weights)
+        if problem.measures:
+            steps = method.steps(problem, start, random)
+        else:
+            yield step_at(problem, start)
+            steps = follow(maximise_likelihood(start), lambda point: step_at(problem, point))
+        settled.append((yield from steps))
+        weights = structure.normalised(random.gamma(2.0, size=structure.num_parameters))
+
+
+def _numbered(problem: Problem, method: Method) -> Iterator[Step]:
+    """Each step is held back until the next is known, so that the last can carry the run."""
+    settled: list[bool] = []
+    history: list[dict[str, object]] = []
+
+    def logged(step: Step, attempt: int) -> Step:
+        # A point holds Jacobians, which must not live as long as a list of steps.
+        details = {**step.details, "restart": attempt} if problem.restarts else step.details
+        step = replace(step, index=len(history), details=details, point=None, ending=None)
+        history.append(step.row())
+        return step
+
+    steps, attempt, cut_short = _attempts(problem, method, settled), 0, False
+    latest = {attempt: next(steps)}
+    for following in steps:
+        if cut_short := len(history) == problem.max_steps:
+            break
+        yield logged(latest[attempt], attempt)
+        attempt = len(settled)
+        latest[attempt] = following
+    held = latest[attempt]
+    if cut_short and held.ending:
+        latest[attempt] = held.ending()
+    ends = {number: step.point for number, step in latest.items() if step.point}
+    best = min(ends, key=lambda number: (max(ends[number].violation, problem.tolerance), ends[number].loss))
+    if latest[best] is not held and len(history) != problem.max_steps:
+        yield logged(held, attempt)
+    last = logged(latest[best], best)
+    run = Run(
+        last.circuit,
+        pd.DataFrame(history),
+        last.log_likelihood,
+        last.valid_log_likelihood,
+        last.violations,
+        converged=not cut_short and settled[best],
+        notes=last.notes,
+        impossible_rows=problem.likelihood.impossible,
+        # A copy has none of the caches, which would live as long as the run.
+        problem=replace(problem),
+        method=method.name,
+    )
+    yield replace(last, outcome=assessed(run, problem, method, ends[best], cut_short=cut_short))

@@ -1,0 +1,127 @@
+"""Says how a run ended, what its constraints cost, and what the user should know."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
+from workbench.engine.errors import Note, Remedy, listing
+from workbench.engine.solvers.objective import Point
+from workbench.engine.training.methods.method import Method
+from workbench.engine.training.pricing import table_price
+from workbench.engine.training.problem import Problem
+from workbench.engine.training.records import Run
+
+# A conditioning event is vanishing when it falls below both of these, the second as a share of its unconstrained value.
+_RARE, _SHRUNK = 1e-3, 0.02
+# A price is steep when it passes the full table's by this factor and by this many nats.
+_STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
+# A penalty that leaves less than this is not worth the time of a verdict.
+_USUAL_LEFTOVER = 0.02
+_REBUILD = "method='rebuild' changes the structure"
+_RESTRICTED = "The states that `always` forbids were removed from the circuit, so it holds for any weights."
+_UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
+_NEGATIVE = "The price is negative because the rebuilt circuit fits better than the old structure could."
+
+
+def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_short: bool) -> Run:
+    """A run that ended at `point`, with its prices and notes. It stays converged only if the hard constraints hold."""
+    unmet = [c.text for c in problem.constraints if c.hard and not run.violations[c.text] <= problem.tolerance]
+    notes = list(_impossible_rows(problem))
+    if problem.circuit.structure is not problem.given.structure:
+        notes.append(Note(_RESTRICTED, "states removed"))
+    if cut_short:
+        text = f"Stopped after max_steps={problem.max_steps} steps, before converging."
+        return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
+    if unmet:
+        note, conflict = _why_unmet(problem, method, unmet, max(run.violations[text] for text in unmet))
+        run = replace(run, converged=False, conflict=conflict)
+        notes.append(note)
+    elif not run.converged:
+        notes.append(Note(_UNSETTLED, "unsettled", Remedy.MORE_STEPS))
+    best, in_table = run.log_likelihood, None
+    if problem.measures:
+        free, in_table = problem.best_without_constraints(problem.circuit.weights), table_price(problem)
+        if point.objective.structure is free.objective.structure:
+            if free.log_likelihood < point.log_likelihood:
+                # The constraints led out of the local optimum that EM had found.
+                free = problem.best_without_constraints(point.weights)
+            notes += _vanishing_conditions(point, free)
+        best = free.log_likelihood
+    price = best - run.log_likelihood
+    if method.changes_structure:
+        notes += [Note(_NEGATIVE, "negative price")] if price < -_STEEP_GAP else []
+    elif in_table is not None and not unmet and point.objective.hard:
+        notes += _steep_price(problem, price, in_table)
+    run = replace(run, unconstrained_log_likelihood=best, price=price, table_price=in_table)
+    return replace(run, notes=(*notes, *run.notes))
+
+
+def _impossible_rows(problem: Problem) -> Iterator[Note]:
+    counts = [("training", problem.likelihood.impossible, problem.rows.total)]
+    if problem.held_out is not None and problem.possible_held_out is not None:
+        counts.append(("held-out", problem.held_out.total - problem.possible_held_out.total, problem.held_out.total))
+    for part, count, total in counts:
+        if count > 1e-9 * total:
+            yield Note(
+                f"{count:,.10g} of the {total:,.10g} {part} rows are impossible in this circuit, whatever its weights. "
+                "They are left out, and the likelihood is over the others.",
+                "impossible rows",
+            )
+
+
+def _why_unmet(problem: Problem, method: Method, unmet: list[str], violation: float) -> tuple[Note, tuple[str, ...]]:
+    """The note, and any constraints that were proved to conflict."""
+    by_penalty = Note(
+        f"A penalty (weight {DEFAULT_WEIGHT:g} by default) shrinks a violation but does not remove it: "
+        f"{listing(unmet)} is off by {violation:.2g}. Use another method to make it exact.",
+        "unmet",
+        Remedy.EXACT_METHOD,
+    )
+    if not method.exact and violation < _USUAL_LEFTOVER:
+        return by_penalty, ()
+    from workbench.engine.definability.verdicts import definability
+
+    found, remedy = definability(problem.given, [c for c in problem.constraints if c.hard], seed=problem.seed), None
+    if found.verdict == "impossible":
+        text = f"The constraints conflict. {found.reason}" if len(found.conflict) > 1 else found.reason
+    elif not method.exact:
+        return by_penalty, ()
+    else:
+        text = f"No weights were found that satisfy {listing(unmet)}; the violation is {violation:.2g}."
+        if found.verdict == "attainable":
+            text, remedy = f"{text} Some do exist, so try restarts or another method.", Remedy.RESTARTS
+        elif found.verdict == "boundary":
+            text += f" {found.reason}"
+    if method.exact and not method.changes_structure and table_price(problem, allowed_states_only=True) is not None:
+        text, remedy = f"{text} {_REBUILD} so that it can.", Remedy.REBUILD
+    return Note(text, "conflict" if found.verdict == "impossible" else "unmet", remedy), found.conflict
+
+
+def _steep_price(problem: Problem, price: float, in_table: float) -> Iterator[Note]:
+    def is_steep_beside(other: float | None) -> bool:
+        return other is not None and price > max(_STEEP_FACTOR * other, other + _STEEP_GAP)
+
+    is_table = not problem.circuit.structure.group.any()
+    if is_table or not is_steep_beside(in_table):
+        return
+    text = f"In this structure the constraints cost {price:.4f} nats per row, where a full table pays {in_table:.4f}."
+    if is_steep_beside(table_price(problem, allowed_states_only=True)):
+        yield Note(f"{text} {_REBUILD} to pay about that.", "steep price", Remedy.REBUILD)
+    else:
+        yield Note(text, "steep price")
+
+
+def _vanishing_conditions(point: Point, free: Point) -> Iterator[Note]:
+    for measure, reading in zip(point.objective.measures, point.readings, strict=True):
+        events = measure.conditioning_events()
+        now, before = np.exp(reading.log_probs[events]), np.exp(measure.events.log_probs(free.weights)[events])
+        vanishing = (now < _RARE) & (now < _SHRUNK * before)
+        if vanishing.any():
+            worst = np.argmax(before * vanishing)
+            yield Note(
+                f"A condition of {measure.constraint.text} fell from probability {before[worst]:.2g} to "
+                f"{now[worst]:.2g}. The run is avoiding that case rather than satisfying it.",
+                "vanishing condition",
+            )
