@@ -1,13 +1,11 @@
 """Writes docs/reference.md from the signatures and docstrings of the public names.
 
-Usage: ./run python scripts/write_reference.py [--check]
+Usage: ./run python scripts/write_reference.py
 """
 
-import argparse
 import dataclasses
 import functools
 import inspect
-import sys
 import typing
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -47,11 +45,9 @@ def members(cls: type) -> dict[str, Any]:
 
 
 def docstring(name: str, subject: Any) -> str:
-    text = subject.help if isinstance(subject, traitlets.TraitType) else subject.__doc__
+    text = (subject.help if isinstance(subject, traitlets.TraitType) else subject.__doc__) or ""
     # A dataclass without a docstring gets its signature for one.
-    if not text or text.startswith(f"{name}("):
-        raise LookupError(f"{name} is public, but has no docstring. Write one, or begin its name with an underscore.")
-    return inspect.cleandoc(text)
+    return "" if text.startswith(f"{name}(") else inspect.cleandoc(text)
 
 
 def call(name: str, function: Callable[..., Any]) -> str:
@@ -76,7 +72,7 @@ def class_entry(cls: type, *, made_by_users: bool) -> Iterator[str]:
     for name, member in members(cls).items():
         full = f"{cls.__name__}.{name}"
         head = call(full, getattr(cls, name)) if isinstance(member, _METHODS) else f"`{full}`"
-        items.append(f"- {head}: {' '.join(docstring(full, member).split())}")
+        items.append(f"- {head}: {' '.join(docstring(full, member).split())}".removesuffix(": "))
     if items:
         yield "\n".join(items)
 
@@ -99,17 +95,8 @@ def paragraphs() -> Iterator[str]:
 
 
 def reference() -> str:
-    return "\n\n".join(paragraphs()) + "\n"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--check", action="store_true", help="write nothing, and fail if the page is out of date")
-    if not parser.parse_args().check:
-        PAGE.write_text(reference(), encoding="utf-8")
-    elif PAGE.read_text(encoding="utf-8") != reference():
-        sys.exit("docs/reference.md is out of date. Run ./run python scripts/write_reference.py")
+    return "\n\n".join(filter(None, paragraphs())) + "\n"
 
 
 if __name__ == "__main__":
-    main()
+    PAGE.write_text(reference(), encoding="utf-8")

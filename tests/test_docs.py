@@ -2,6 +2,7 @@
 
 import ast
 import re
+import runpy
 from fractions import Fraction
 from pathlib import Path
 
@@ -77,3 +78,10 @@ def test_the_api_page_lists_every_public_name():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
     assert set(wb.__all__) <= listed
     assert all(getattr(wb, name).__doc__ for name in wb.__all__)
+
+
+def test_the_reference_is_what_the_docstrings_say():
+    script = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["reference"](), "run ./run python scripts/write_reference.py"
+    assert set(wb.__all__) <= set(re.findall(r"^### (\w+)", written, flags=re.MULTILINE))

@@ -26,6 +26,7 @@ class Feedback:
 
 
 def check(exercise: str, answer: Any) -> Feedback:
+    """Say whether `answer` is right for that exercise of the course, with a hint if it is not."""
     check_choice("The exercise", exercise, _EXERCISES)
     if answer is None:
         return Feedback(False, "Replace None with your answer, and run the cell again.")

@@ -32,6 +32,7 @@ class Drawing:
         return [edge.parameter for edge in self.graph.edges if edge.parameter is not None] + inside
 
     def svg(self, *, background: str = "transparent") -> str:
+        """The picture as SVG text."""
         return annotated(render(to_dot(self.graph, background=background), "svg"), self.graph)
 
     def _rendered(self, file_format: str, dpi: int) -> bytes:

@@ -80,6 +80,7 @@ class Properties:
         return self._psdd.holds
 
     def explain(self, name: str) -> Finding:
+        """Whether a property such as "smooth" holds, with the reason and any node that breaks it."""
         check_choice("The property", name, PROPERTIES)
         return getattr(self, f"_{name}")
 

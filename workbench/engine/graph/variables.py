@@ -39,6 +39,7 @@ class Domain:
 
     @property
     def is_boolean(self) -> bool:
+        """Whether its values are 0 and 1."""
         return set(self.values) == set(BOOLEAN)
 
     @functools.cached_property

@@ -55,24 +55,29 @@ class Vtree:
 
     @staticmethod
     def right_linear(variables: Iterable[object]) -> Vtree:
+        """The vtree `(A, (B, C))`, in which every left child is a leaf."""
         return Vtree((chain(_names(variables)),))
 
     @staticmethod
     def left_linear(variables: Iterable[object]) -> Vtree:
+        """The vtree `((A, B), C)`, in which every right child is a leaf."""
         names: list[Shape] = _names(variables)
         return Vtree((functools.reduce(lambda left, right: (left, right), names),))
 
     @staticmethod
     def balanced(variables: Iterable[object]) -> Vtree:
+        """The vtree that halves the variables at every node."""
         return Vtree((halve(_names(variables)),))
 
     def __len__(self) -> int:
         return 2 * len(self.variables) - 1
 
     def is_leaf(self, node: int) -> bool:
+        """Nodes are numbered from left to right, so the leaves are the even ones."""
         return node % 2 == 0
 
     def children(self, node: int) -> tuple[int, ...]:
+        """The left and the right child, or nothing for a leaf."""
         return () if self.is_leaf(node) else (self.left[node], self.right[node])
 
     @functools.cached_property
@@ -84,6 +89,7 @@ class Vtree:
         return spans
 
     def depths(self) -> list[int]:
+        """How many edges lie between each node and the root."""
         depths = [0] * len(self)
         for node in reversed(self.bottom_up):
             for child in self.children(node):
@@ -91,6 +97,7 @@ class Vtree:
         return depths
 
     def variables_under(self, node: int) -> tuple[str, ...]:
+        """The variables at or below a node, from left to right."""
         return self.variables[slice(*self.spans[node])]
 
     def shape(self, node: int | None = None) -> Shape:
@@ -102,6 +109,8 @@ class Vtree:
         return fold(self.root if node is None else node, self.children, pair)
 
     def renamed(self, names: Mapping[str, str]) -> Vtree:
+        """A copy with new names for the variables in `names`."""
+
         def pair(at: int, below: list[Shape]) -> Shape:
             return tuple(below) if below else names.get(self.variables[at // 2], self.variables[at // 2])
 

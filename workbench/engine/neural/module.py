@@ -46,6 +46,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         self.logits = torch.nn.Parameter(logits.nan_to_num(neginf=_ZERO_LOGIT))
 
     def log_weights(self) -> torch.Tensor:
+        """The logarithms of the weights, normalised within each sum."""
         group, zeros = self._group.to(self.logits.device), torch.zeros_like(self.logits)
         largest = zeros.scatter_reduce(0, group, self.logits.detach(), "amax", include_self=False)
         shifted = self.logits - largest[group]
@@ -58,6 +59,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         return LogProbabilities.apply(self.log_weights(), plan_for(self._circuit.structure), codes)
 
     def log_prob(self, table: Table) -> torch.Tensor:
+        """The log-probability of each row, with gradients."""
         return self(table)
 
     def prob(self, event: queries.Event, *, given: queries.Event | None = None) -> torch.Tensor:

@@ -43,6 +43,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
         self.drop_uncut = drop_uncut
 
     def fit(self, X: Table, y: Any = None, sample_weight: Any = None) -> "Discretiser":
+        """Choose where to cut each column of `X`. `y` holds each row's class."""
         check_choice("method", self.method, METHODS)
         bins = check_whole("bins", self.bins, least=2)
         frame = as_frame(X if isinstance(X, pd.DataFrame) else self._array(X, reset=True))
@@ -87,6 +88,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
         return pd.DataFrame(columns, index=frame.index)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` gives."""
         if not hasattr(self, "cuts_"):
             raise UnfittedError("This Discretiser is not fitted yet. Call fit or fit_transform first.")
         names = np.array(self._names if input_features is None else input_features, object)

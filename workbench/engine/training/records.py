@@ -38,6 +38,7 @@ class Step:
 
     @functools.cached_property
     def circuit(self) -> Circuit:
+        """The circuit at this step."""
         return self.make_circuit()
 
     @property
@@ -46,6 +47,7 @@ class Step:
         return max(self.violations.values(), default=0.0)
 
     def row(self) -> dict[str, Any]:
+        """This step as a row of `run.history`."""
         row: dict[str, Any] = {"step": self.index, "log_likelihood": self.log_likelihood}
         if self.valid_log_likelihood is not None:
             row["valid_log_likelihood"] = self.valid_log_likelihood

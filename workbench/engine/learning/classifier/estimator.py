@@ -47,6 +47,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> "CircuitClassifier":
+        """Learn a circuit from the features `X` and the classes `y`."""
         check_choice("learner", self.learner, LEARNERS)
         constraints = as_constraints(() if self.constraints is None else self.constraints)
         frame = self._frame(X, fitting=True)
@@ -80,6 +81,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         return self._prepared(frame, labels)
 
     def predict_log_proba(self, X: Table) -> Floats:
+        """The logarithm of `predict_proba`."""
         table = self.prepare(X)
         joint = self._joint(table)
         if (impossible := np.isneginf(joint).all(axis=1)).any():
@@ -88,9 +90,11 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         return joint - log_sum_exp(joint)[:, None]
 
     def predict_proba(self, X: Table) -> Floats:
+        """P(class | row), with a column for each of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Table) -> np.ndarray:
+        """The most probable class of each row."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
 

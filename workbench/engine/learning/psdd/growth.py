@@ -76,6 +76,7 @@ class Growth(Iterator[EditStep]):
         return step
 
     def result(self) -> Run:
+        """The run, with the best circuit found."""
         given, best = self._given, self._best
         circuit = fitted(best.make_circuit(), given.rows, self._search.smoothing, em_steps=_EM_STEPS)
         history = pd.DataFrame(self._history)
