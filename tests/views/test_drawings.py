@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.oracle import random_circuit
-from workbench.engine.circuits.tabular import table_circuit
+from workbench.engine.circuits.constructors import table_circuit
 from workbench.views import layout
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.labels import edge_width, weight_label

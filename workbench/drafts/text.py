@@ -14,8 +14,8 @@ from workbench.drafts.draft import Draft, Piece
 from workbench.drafts.finishing import finished
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import Network
 from workbench.engine.tables.values import Value, plain
 from workbench.engine.transforms.elimination import check_acyclic
 

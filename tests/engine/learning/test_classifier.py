@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import workbench as wb
 from workbench.engine.learning.classifier.estimator import LEARNERS
-from workbench.engine.learning.classifier.loss import Capacity, Loss, prior_of
+from workbench.engine.learning.classifier.mixture import Capacity, Loss, prior_of
 from workbench.engine.tables.rows import Rows
 
 

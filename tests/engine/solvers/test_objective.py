@@ -25,15 +25,15 @@ def test_gradients_and_jacobians_match_finite_differences(text, seed):
     table = circuit.sample(30, seed=seed).astype(float)
     table.iloc[::3, 1] = np.nan
     likelihood = Likelihood(circuit.structure, Rows.from_table(table, circuit.vocabulary.domains))
-    measure = lower(wb.Constraint(text), circuit)
-    objective = Objective(circuit.structure, likelihood, 0.01, hard=(measure.as_hard(),), soft=((measure, 3.0),))
+    compiled = lower(wb.Constraint(text), circuit)
+    objective = Objective(circuit.structure, likelihood, 0.01, hard=(compiled.as_hard(),), soft=((compiled, 3.0),))
     random = np.random.default_rng(seed)
     point = objective.at(random.normal(size=circuit.num_parameters))
-    direction, multipliers = random.normal(size=circuit.num_parameters), random.normal(size=len(measure))
+    direction, multipliers = random.normal(size=circuit.num_parameters), random.normal(size=len(compiled))
     ahead, behind = point.moved(1e-6 * direction), point.moved(-1e-6 * direction)
     change = (ahead.residuals - behind.residuals) / 2e-6
     slope = (ahead.loss - behind.loss) / 2e-6 + multipliers @ change
 
     assert point.gradient(multipliers) @ direction == pytest.approx(slope, abs=1e-6)
-    assert point.jacobian[: len(measure)] @ direction == pytest.approx(change, abs=1e-6)
+    assert point.jacobian[: len(compiled)] @ direction == pytest.approx(change, abs=1e-6)
     assert point.gradient(multipliers) @ direction == pytest.approx(slope, abs=1e-6)

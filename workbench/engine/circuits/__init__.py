@@ -5,7 +5,7 @@ import sys
 
 # Pickles name their classes by module. These are the names in release 0.1.0, which must keep opening.
 _PICKLED_AS = {
-    "network": "graph.network",
+    "network": "graph.weighted",
     "structure": "kernels.structure",
     "variables": "circuits.circuit",
     "vtree": "graph.vtree",

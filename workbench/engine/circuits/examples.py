@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
-from workbench.engine.circuits.tabular import table_circuit
+from workbench.engine.circuits.constructors import table_circuit
 from workbench.engine.errors import check_choice
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import Network
 from workbench.engine.tables.values import Value
 from workbench.engine.transforms.elimination import compile_network
 from workbench.engine.traversal import fold

@@ -1,13 +1,17 @@
-"""A constraint as the user gives it: its text, and a weight if it is soft."""
+"""A constraint as the user gives it, and templates that write the text of fairness criteria.
+
+Each template takes names of variables. By default all groups must agree exactly. `groups=(a, b)` compares two of
+them, and `within` then allows a gap.
+"""
 
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
 from workbench.engine.language.parser import parse_statement
-from workbench.engine.language.syntax import Statement
+from workbench.engine.language.syntax import Statement, quote, quote_value
 
 DEFAULT_WEIGHT = 100.0
 
@@ -62,3 +66,40 @@ def as_constraints(given: Constraints) -> tuple[Constraint, ...]:
     if repeated:
         raise WorkbenchError(f"{listing(repeated)} is listed with two different weights. List it once.")
     return found
+
+
+def demographic_parity(
+    outcome: str, group: str, *, groups: Sequence[object] | None = None, within: float | None = None
+) -> str:
+    """The outcome is distributed alike in every group."""
+    return _parity(outcome, group, "", groups, within)
+
+
+def equal_opportunity(
+    prediction: str,
+    group: str,
+    *,
+    truth: str,
+    positive: object = 1,
+    groups: Sequence[object] | None = None,
+    within: float | None = None,
+) -> str:
+    """Among those whose `truth` is `positive`, the prediction is distributed alike in every group."""
+    return _parity(prediction, group, f"{quote(truth)}={quote_value(positive)}", groups, within)
+
+
+def equalised_odds(
+    prediction: str, group: str, *, truth: str, groups: Sequence[object] | None = None, within: float | None = None
+) -> str:
+    """For each value of `truth`, the prediction is distributed alike in every group."""
+    return _parity(prediction, group, quote(truth), groups, within)
+
+
+def _parity(outcome: str, group: str, context: str, groups: Sequence[object] | None, within: float | None) -> str:
+    if groups is None and within is None:
+        return f"{quote(outcome)} _|_ {quote(group)}" + (f" | {context}" if context else "")
+    if groups is None or isinstance(groups, str) or len(groups) != 2:
+        raise WorkbenchError("Name the two groups to compare, as in groups=('Female', 'Male').")
+    suffix = f", {context}" if context else ""
+    one, other = (f"P({quote(outcome)} | {quote(group)}={quote_value(value)}{suffix})" for value in groups)
+    return f"{one} = {other}" if within is None else f"abs({one} - {other}) <= {check_number('within', within)!r}"

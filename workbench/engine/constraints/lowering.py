@@ -1,4 +1,4 @@
-"""From a constraint's syntax tree to its measure on a circuit."""
+"""From a constraint's syntax tree to its compiled form on a circuit."""
 
 from collections import Counter
 from fractions import Fraction
@@ -6,10 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from workbench.engine.constraints.arithmetic import difference
+from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint, as_constraint
-from workbench.engine.constraints.logical import LogicalMeasure
-from workbench.engine.constraints.measure import Measure
-from workbench.engine.constraints.rest import RestForm, RestMeasure, is_enumerable, is_rest, mentions_rest
+from workbench.engine.constraints.rest import CompiledRest, RestForm, is_enumerable, is_rest, mentions_rest
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
@@ -34,22 +33,23 @@ def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int
     drawn with `seed`, which then has a `standard_error`.
     """
     check_circuit(circuit)
-    measure = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
-    return measure.read(circuit.weights).violation
+    compiled = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
+    return compiled.state_at(circuit.weights).violation
 
 
-def lower(constraint: Constraint, circuit: WeightedGraph, *, for_training: bool = False, seed: int = 0) -> Measure:
-    """The measure for this circuit's graph. Its weights tell which events are possible."""
+def lower(
+    constraint: Constraint, circuit: WeightedGraph, *, for_training: bool = False, seed: int = 0
+) -> CompiledConstraint:
+    """The constraint compiled for this circuit's graph, whose weights tell which events are possible."""
     statement = constraint.statement
     if isinstance(statement, syntax.Always):
-        return LogicalMeasure(constraint, circuit, statement.formula)
-    if isinstance(statement, syntax.Independence):
-        statement = _as_comparison(statement)
+        return CompiledAlways(constraint, circuit, statement.formula)
+    statement = _as_comparison(statement)
     causes = Causes(circuit, statement.parents)
     if mentions_rest(statement):
         budget, samples = _TRAINING if for_training else _MEASURING
         exact = is_enumerable(RestForm.of(statement, causes), circuit, budget)
-        return RestMeasure(constraint, circuit, statement, None if exact else samples, np.random.default_rng(seed))
+        return CompiledRest(constraint, circuit, statement, None if exact else samples, np.random.default_rng(seed))
     written = list(syntax.probabilities(difference(statement.left, statement.right)))
     if not written:
         raise WorkbenchError(f"{shorten(constraint.text)!r} mentions no probability. Write one as P(A=1).")
@@ -59,7 +59,7 @@ def lower(constraint: Constraint, circuit: WeightedGraph, *, for_training: bool 
     if len(grid) * len(written) > _MAX_ENTRIES:
         raise LimitError(f"The constraint expands to more than {_MAX_ENTRIES:,} probabilities, which is the limit.")
     terms = {probability: written_term(events, grid, probability, causes) for probability in written}
-    return Measure(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
+    return CompiledConstraint(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
 
 
 def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
@@ -67,8 +67,7 @@ def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
     statement, vocabulary = constraint.statement, circuit.vocabulary
     if isinstance(statement, syntax.Always):
         return sorted({position_of(atom.name, vocabulary) for atom in syntax.atoms(statement.formula)})
-    if isinstance(statement, syntax.Independence):
-        statement = _as_comparison(statement)
+    statement = _as_comparison(statement)
     causes, found = Causes(circuit, statement.parents), set()
     for p in syntax.probabilities(difference(statement.left, statement.right)):
         items = (item for item in p.targets + p.givens + p.interventions if not is_rest(item))
@@ -82,7 +81,9 @@ def _bare(probability: Probability) -> list[Is]:
     return [item for item in items if isinstance(item, Is) and item.value is None]
 
 
-def _as_comparison(statement: syntax.Independence) -> Comparison:
+def _as_comparison(statement: Comparison | syntax.Independence) -> Comparison:
+    if isinstance(statement, Comparison):
+        return statement
     left, right, givens = statement.left, statement.right, statement.givens
     bare = _bare(Probability(left + right + givens))
     counts = Counter(item.name.text for item in bare)

@@ -13,8 +13,8 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats
 from workbench.engine.constraints.arithmetic import difference
+from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.constraints.measure import Measure, Reading
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.adjustment import written_term
@@ -85,7 +85,7 @@ class RestForm:
         return math.prod(sizes) // (1 if self.ranges else sizes[self.variable])
 
 
-class RestMeasure(Measure):
+class CompiledRest(CompiledConstraint):
     """Over every state of the other variables or, given `samples`, over that many drawn from the circuit."""
 
     def __init__(
@@ -124,7 +124,7 @@ class RestMeasure(Measure):
         states = np.hstack([np.repeat(actions, len(drawn), axis=0), np.tile(drawn, (len(actions), 1))])
         return Grid((*acting, *others), states)
 
-    def read(self, weights: Floats) -> Reading:
+    def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
         residuals, find_slopes = self.residuals(self._scaled, log_probs)
         actions = len(self.form.pooled) if self.form.ranges else 1
@@ -136,9 +136,9 @@ class RestMeasure(Measure):
             halves = np.abs(residuals).reshape(actions, -1) * math.sqrt(self._samples)
             worst = halves[halves.mean(axis=1).argmax()]
             violation = Estimate(worst.mean(), float(worst.std(ddof=1) / math.sqrt(self._samples)))
-        return Reading(self.events, weights, log_probs, residuals, violation, find_slopes)
+        return ConstraintState(self.events, weights, log_probs, residuals, violation, find_slopes)
 
-    def as_hard(self) -> Measure:
+    def as_hard(self) -> CompiledConstraint:
         """The plain differences. Divided by P(x), they grow without bound in states that training empties."""
         if self.estimated:
             return self
@@ -146,11 +146,11 @@ class RestMeasure(Measure):
         plain._scaled = dict(self.terms)
         return plain
 
-    def resampled(self, weights: Floats, random: np.random.Generator) -> Measure:
+    def resampled(self, weights: Floats, random: np.random.Generator) -> CompiledConstraint:
         if not self.estimated:
             return self
         circuit = self.events.graph.with_weights(weights)
-        return RestMeasure(self.constraint, circuit, self._comparison, self._samples, random)
+        return CompiledRest(self.constraint, circuit, self._comparison, self._samples, random)
 
 
 def is_enumerable(form: RestForm, circuit: WeightedGraph, budget: float) -> bool:

@@ -6,10 +6,10 @@ import numpy as np
 
 from workbench.engine.arrays import Floats
 from workbench.engine.constraints import arithmetic
+from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.constraints.measure import Measure
-from workbench.engine.constraints.rest import RestMeasure, is_rest
+from workbench.engine.constraints.rest import CompiledRest, is_rest
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
@@ -31,31 +31,31 @@ class Sides:
 
 
 def sides_of(constraint: Constraint, circuit: WeightedGraph) -> Sides:
-    measure, statement = lower(constraint, circuit), constraint.statement
+    compiled, statement = lower(constraint, circuit), constraint.statement
     if isinstance(statement, syntax.Always):
-        holds = 1 - measure.read(circuit.weights).violation
+        holds = 1 - compiled.state_at(circuit.weights).violation
         return Sides((f"P({syntax.spell(statement.formula)})", "1"), np.array([holds]), np.ones(1), ("",))
-    log_probs, values = measure.events.log_probs(circuit.weights), {}
-    for probability, term in measure.terms.items():
+    log_probs, values = compiled.events.log_probs(circuit.weights), {}
+    for probability, term in compiled.terms.items():
         value, defined = term.values(log_probs)
         values[probability] = np.where(defined, value, np.nan)
 
     def numbers(side: Expression) -> Floats:
         with np.errstate(all="ignore"):
-            found = arithmetic.evaluate(side, values, np.float64)[side] * np.ones(len(measure.grid))
+            found = arithmetic.evaluate(side, values, np.float64)[side] * np.ones(len(compiled.grid))
         return np.where(np.isfinite(found), found, np.nan)
 
-    left, right = _compared(measure)
-    first, second = measure.form.sides if isinstance(measure, RestMeasure) else (left, right)
+    left, right = _compared(compiled)
+    first, second = compiled.form.sides if isinstance(compiled, CompiledRest) else (left, right)
     names = (_spell(first), _spell(second))
-    return Sides(names, numbers(left), numbers(right), _cases(measure, circuit), measure.estimated)
+    return Sides(names, numbers(left), numbers(right), _cases(compiled, circuit), compiled.estimated)
 
 
-def _compared(measure: Measure) -> tuple[Expression, ...]:
+def _compared(compiled: CompiledConstraint) -> tuple[Expression, ...]:
     """The sides as written, except that a bound on abs(x − y) compares x with y."""
-    statement = measure.constraint.statement
-    if not isinstance(statement, syntax.Comparison) or isinstance(measure, RestMeasure):
-        return measure.gaps[0].operands
+    statement = compiled.constraint.statement
+    if not isinstance(statement, syntax.Comparison) or isinstance(compiled, CompiledRest):
+        return compiled.gaps[0].operands
     for side, other in ((statement.left, statement.right), (statement.right, statement.left)):
         match side, other:
             case Arithmetic("abs", (Arithmetic("-", operands),)), Number():
@@ -63,13 +63,13 @@ def _compared(measure: Measure) -> tuple[Expression, ...]:
     return statement.left, statement.right
 
 
-def _cases(measure: Measure, circuit: WeightedGraph) -> tuple[str, ...]:
-    if measure.estimated or len(measure.grid) > _NAMED_CASES:
+def _cases(compiled: CompiledConstraint, circuit: WeightedGraph) -> tuple[str, ...]:
+    if compiled.estimated or len(compiled.grid) > _NAMED_CASES:
         return ()
-    variables = [circuit.variables[position] for position in measure.grid.variables]
+    variables = [circuit.variables[position] for position in compiled.grid.variables]
     return tuple(
         ", ".join(f"{variable.name}={variable.values[code]}" for variable, code in zip(variables, state, strict=True))
-        for state in measure.grid.states.tolist()
+        for state in compiled.grid.states.tolist()
     )
 
 

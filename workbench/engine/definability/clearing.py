@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from workbench.engine.constraints import arithmetic
-from workbench.engine.constraints.measure import Measure
+from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.definability.polynomial import ONE, ZERO, Polynomial, product
 from workbench.engine.errors import LimitError
 from workbench.engine.inference.events import CERTAIN
@@ -98,41 +98,41 @@ def _sum_of(monomials: Monomials, entry: int, possible: np.ndarray) -> _Ratio:
     return total
 
 
-def spelt_out_events(measure: Measure) -> list[list[int]]:
+def spelt_out_events(compiled: CompiledConstraint) -> list[list[int]]:
     """Lists of events of which one each must be possible, or the constraint means nothing."""
-    found = (requirement.events.tolist() for term in measure.terms.values() for requirement in term.requirements)
+    found = (requirement.events.tolist() for term in compiled.terms.values() for requirement in term.requirements)
     return [list(events) for events in dict.fromkeys(map(tuple, found))]
 
 
-def cleared(measure: Measure, *, at_zero_weights: bool = False) -> Iterator[Cleared]:
+def cleared(compiled: CompiledConstraint, *, at_zero_weights: bool = False) -> Iterator[Cleared]:
     """One for each gap and each combination of values whose conditions the graph allows.
 
     They are equivalent to the constraint for positive weights. With `at_zero_weights`, fewer factors are
     cancelled, so that the constraint implies them for any weights.
     """
-    possible = np.isfinite(measure.events.log_probs(measure.events.graph.structure.uniform_weights))
+    possible = np.isfinite(compiled.events.log_probs(compiled.events.graph.structure.uniform_weights))
     if at_zero_weights:
-        positive = [events[0] for events in spelt_out_events(measure) if len(events) == 1]
+        positive = [events[0] for events in spelt_out_events(compiled) if len(events) == 1]
     else:
-        parent_states = [term.numerator.index[..., 1:].ravel() for term in measure.terms.values()]
-        positive = np.concatenate([measure.conditioning_events(), *parent_states]).tolist()
-    cautious, cancellable = at_zero_weights and len(measure.grid) > 1, set(positive)
+        parent_states = [term.numerator.index[..., 1:].ravel() for term in compiled.terms.values()]
+        positive = np.concatenate([compiled.conditioning_events(), *parent_states]).tolist()
+    cautious, cancellable = at_zero_weights and len(compiled.grid) > 1, set(positive)
 
     def number(value: Fraction) -> _Ratio:
         return _Ratio(Polynomial.constant(value) if value != 1 else ONE, Counter(), cautious)
 
-    for gap in measure.gaps:
+    for gap in compiled.gaps:
         sides = _sides(gap)
-        for entry in range(len(measure.grid)):
+        for entry in range(len(compiled.grid)):
             try:
                 values: dict[Probability, _Ratio] = {}
-                for probability, term in measure.terms.items():
+                for probability, term in compiled.terms.items():
                     ratio = _sum_of(term.numerator, entry, possible) / _sum_of(term.denominator, entry, possible)
                     values[probability] = _Ratio(ratio.above, ratio.below, cautious)
                 left, right = (arithmetic.evaluate(side, values, number)[side] for side in sides)
             except ZeroDivisionError:
                 continue
-            yield _cross_multiplied(left, right, cancellable, measure.equality)
+            yield _cross_multiplied(left, right, cancellable, compiled.equality)
 
 
 def _cross_multiplied(left: _Ratio, right: _Ratio, cancellable: set[int], equality: bool) -> Cleared:

@@ -2,28 +2,30 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import sympy
 
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.constraints.measure import Measure
 from workbench.engine.definability import symbols
 from workbench.engine.definability.clearing import Cleared, cleared
 from workbench.engine.definability.expansion import InWeights, polynomial_of
-from workbench.engine.definability.factorising import factor_on_simplex
-from workbench.engine.definability.polynomial import MAX_TERMS, Polynomial, too_many_terms
-from workbench.engine.definability.verdicts import positive_measures
-from workbench.engine.definability.witnesses import Search
+from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, too_many_terms
+from workbench.engine.definability.verdicts import lowered_at_positive
+from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_whole
 from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.structure import Structure
 
 FORMS = ("products", "expanded", "factored", "probabilities")
 _MAX_SHOWN = 256
+# SymPy factors densely, which can take minutes past these sizes.
+_MAX_UNKNOWNS, _MAX_TERMS = 14, 400
 
 
 class Equations:
@@ -32,13 +34,13 @@ class Equations:
     Past the size limit only `probabilities` is filled, `degree` and `multilinear` are None, and `note` says why.
     """
 
-    def __init__(self, circuit: Circuit, measure: Measure) -> None:
-        self.text = measure.constraint.text
+    def __init__(self, circuit: Circuit, compiled: CompiledConstraint) -> None:
+        self.text = compiled.constraint.text
         #: "=" or "<=": how each of `equations` compares with 0.
-        self.relation = "=" if measure.equality else "<="
+        self.relation = "=" if compiled.equality else "<="
         self.note = ""
-        self._circuit, self._measure = circuit, measure
-        self._whole = InWeights(measure.events, whole=True)
+        self._circuit, self._compiled = circuit, compiled
+        self._whole = InWeights(compiled.events, whole=True)
         self._cleared: list[Cleared] = []
         self._polynomials: list[Polynomial] | None = None
         try:
@@ -46,15 +48,15 @@ class Equations:
         except LimitError as error:
             self.note = f"{error} Only the form in probabilities is given" if self._cleared else str(error)
             if self._cleared:
-                self._cleared = list(itertools.islice(cleared(measure), _MAX_SHOWN))
-                cut = measure.estimated or len(measure) > _MAX_SHOWN
+                self._cleared = list(itertools.islice(cleared(compiled), _MAX_SHOWN))
+                cut = compiled.estimated or len(compiled) > _MAX_SHOWN
                 self.note += f", for {len(self._cleared)} of the equations." if cut else "."
 
     def _expand(self) -> Iterator[Polynomial]:
         terms = 0
-        for equation in cleared(self._measure):
+        for equation in cleared(self._compiled):
             self._cleared.append(equation)
-            if self._measure.estimated:
+            if self._compiled.estimated:
                 raise LimitError("There is an equation for each state of the other variables, too many to list.")
             polynomial = equation.gap.substituted(self._whole)
             terms += max(1, len(polynomial))
@@ -84,19 +86,21 @@ class Equations:
     @functools.cached_property
     def rank(self) -> int | None:
         """The number of independent equations at a generic solution. None if no positive solution was found."""
-        measure = self._measure
-        if not measure.equality:
-            measure = Measure(
-                measure.constraint, measure.events, measure.grid, measure.terms, measure.gaps[:1], equality=True
+        compiled = self._compiled
+        if not compiled.equality:
+            compiled = CompiledConstraint(
+                compiled.constraint, compiled.events, compiled.grid, compiled.terms, compiled.gaps[:1], equality=True
             )
-        point = None if measure.estimated else Search(self._circuit, [measure], np.random.default_rng(0)).generic()
-        if point is None or not point.problem.has_jacobian:
+        point = (
+            None if compiled.estimated else WitnessSearch(self._circuit, [compiled], np.random.default_rng(0)).generic()
+        )
+        if point is None or not point.objective.has_jacobian:
             return None
         values = np.linalg.svd(point.jacobian, compute_uv=False)
         return int((values > max(1e-11, 1e-7 * values.max(initial=0))).sum())
 
     def _related(self, left: Any, right: Any) -> Any:
-        return (sympy.Eq if self._measure.equality else sympy.Le)(left, right, evaluate=False)
+        return (sympy.Eq if self._compiled.equality else sympy.Le)(left, right, evaluate=False)
 
     @functools.cached_property
     def products(self) -> list[Any]:
@@ -108,7 +112,7 @@ class Equations:
     @functools.cached_property
     def factored(self) -> list[Any]:
         """The polynomials after using that each sum's weights add up to 1, factored where they are small."""
-        on_simplex = InWeights(self._measure.events)
+        on_simplex = InWeights(self._compiled.events)
         factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self.symbols))
         try:
             found = self._cleared if self._polynomials is not None else []
@@ -120,7 +124,7 @@ class Equations:
     def probabilities(self) -> list[Any]:
         """The same equations between probabilities."""
         wanted = (event for equation in self._cleared for event in equation.left.unknowns | equation.right.unknowns)
-        event = symbols.event_symbols(self._measure.events, wanted).__getitem__
+        event = symbols.event_symbols(self._compiled.events, wanted).__getitem__
         return [
             self._related(equation.left.as_sympy(event), equation.right.as_sympy(event)) for equation in self._cleared
         ]
@@ -136,7 +140,7 @@ class Equations:
         """An `aligned` environment, for amsmath. The default form is `products`, or `probabilities` past the limit."""
         relations = self.relations(form or ("probabilities" if self._polynomials is None else "products"))
         shown = relations if most is None else relations[: check_whole("most", most)]
-        sign = "=" if self._measure.equality else r"\le"
+        sign = "=" if self._compiled.equality else r"\le"
         lines = [f"{symbols.latex(relation.lhs)} &{sign} {symbols.latex(relation.rhs)}" for relation in shown]
         if len(shown) < len(relations):
             lines.append(rf"&\ \vdots \quad \text{{{len(relations) - len(shown)} more}}")
@@ -148,7 +152,7 @@ class Equations:
         count = len(self._polynomials)
         noun = (
             ("equation" if count == 1 else "equations")
-            if self._measure.equality
+            if self._compiled.equality
             else ("inequality" if count == 1 else "inequalities")
         )
         rank = "" if self.rank is None else f", rank {self.rank}"
@@ -160,10 +164,10 @@ class Equations:
 
 def equations(circuit: Circuit, constraint: Constraint | str) -> Equations:
     """The polynomial system that a constraint puts on a circuit's weights."""
-    (measure,) = positive_measures(circuit, as_constraint(constraint))
-    if measure.estimated:
-        measure = lower(measure.constraint, measure.events.graph)
-    return Equations(circuit, measure)
+    (compiled,) = lowered_at_positive(circuit, as_constraint(constraint))
+    if compiled.estimated:
+        compiled = lower(compiled.constraint, compiled.events.graph)
+    return Equations(circuit, compiled)
 
 
 def network_polynomial(circuit: Circuit) -> Any:
@@ -175,3 +179,41 @@ def network_polynomial(circuit: Circuit) -> Any:
     indicators = [symbols.TextSymbol(f"[{symbols.assignment(circuit, *leaf)}]") for leaf in leaves]
     polynomial = polynomial_of(plan, [Polynomial.total([count + k]) for k in range(len(indicators))], count)
     return polynomial.as_sympy((symbols.weight_symbols(circuit) + indicators).__getitem__)
+
+
+def factor_on_simplex(polynomial: Polynomial, structure: Structure, symbols: Sequence[Any]) -> Any:
+    """Each sum's last weight is replaced by 1 minus the others, and comes back where that is a whole factor."""
+    last = {k: structure.parameters(structure.owner[k]) for k in polynomial.unknowns}
+    complements = {k: ONE - Polynomial.total(own[:-1]) for k, own in last.items() if k == own[-1]}
+    reduced = polynomial.substituted(lambda k: complements.get(k) or Polynomial.total([k]))
+    if not reduced.degree:
+        return reduced.as_sympy(symbols.__getitem__)
+    shared = reduced.common_factors()
+    core = reduced.without(shared)
+    coefficient, factors = sympy.Integer(1), [(core.as_sympy(symbols.__getitem__), 1)]
+    if len(core.unknowns) <= _MAX_UNKNOWNS and len(core) <= _MAX_TERMS and _may_factor(core):
+        coefficient, factors = sympy.factor_list(factors[0][0])
+    owners = {structure.owner[k] for k in reduced.unknowns}
+    whole = (structure.parameters(owner) for owner in owners)
+    restored = {sympy.Add(*(symbols[k] for k in own[:-1])) - 1: -symbols[own[-1]] for own in whole}
+    powers = [restored.get(factor, factor) ** power for factor, power in factors]
+    result = sympy.Mul(*(symbols[k] for k in shared.elements()), *powers)
+    return (
+        sympy.Mul(coefficient, result)
+        if result.is_Mul or coefficient == 1
+        else sympy.Mul(coefficient, result, evaluate=False)
+    )
+
+
+def _may_factor(polynomial: Polynomial) -> bool:
+    """A polynomial that stays irreducible along a line, at its full degree, is irreducible."""
+    random = np.random.default_rng(0)
+    line = {
+        k: Polynomial({(): int(random.integers(2, 999)), (0,): int(random.integers(2, 999))})
+        for k in sorted(polynomial.unknowns)
+    }
+    along = polynomial.substituted(line.__getitem__)
+    if along.degree < polynomial.degree or not along.degree:
+        return True
+    t = sympy.Symbol("t")
+    return not sympy.Poly(along.as_sympy(lambda _: t), t).is_irreducible

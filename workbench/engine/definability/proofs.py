@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.constraints.logical import LogicalMeasure
+from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.constraints.measure import Measure
-from workbench.engine.constraints.rest import RestMeasure
+from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.definability.clearing import cleared, spelt_out_events
 from workbench.engine.definability.expansion import AtWeights, Expansion, InCells, InWeights, random_rational_weights
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, product, too_many_terms
@@ -45,9 +44,11 @@ class _Setting:
     name_of: Callable[[int], str]
 
 
-def _settings(circuit: Circuit, measures: Sequence[Measure]) -> Iterator[_Setting]:
-    variables = sorted({variable for measure in measures for variable in variables_of(measure.constraint, circuit)})
-    if any(isinstance(measure, RestMeasure) for measure in measures):
+def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[_Setting]:
+    variables = sorted(
+        {variable for compiled in constraints for variable in variables_of(compiled.constraint, circuit)}
+    )
+    if any(isinstance(compiled, CompiledRest) for compiled in constraints):
         variables = list(range(len(circuit.variables)))
     if support.state_count(circuit, variables) <= _MAX_CELLS:
         states = support.allowed_states(circuit, variables)
@@ -65,13 +66,13 @@ def _settings(circuit: Circuit, measures: Sequence[Measure]) -> Iterator[_Settin
     )
 
 
-def _is_listable(measure: Measure) -> bool:
-    return not measure.estimated and len(measure) <= _MAX_EQUATIONS
+def _is_listable(compiled: CompiledConstraint) -> bool:
+    return not compiled.estimated and len(compiled) <= _MAX_EQUATIONS
 
 
-def _rows(measure: Measure, expansion: Expansion, *, at_zero_weights: bool = False) -> list[Row]:
+def _rows(compiled: CompiledConstraint, expansion: Expansion, *, at_zero_weights: bool = False) -> list[Row]:
     rows, terms = [], 0
-    for equation in cleared(measure, at_zero_weights=at_zero_weights):
+    for equation in cleared(compiled, at_zero_weights=at_zero_weights):
         rows.append((equation.gap.substituted(expansion), equation.equality))
         terms += len(rows[-1][0])
         if terms > MAX_TERMS:
@@ -79,28 +80,30 @@ def _rows(measure: Measure, expansion: Expansion, *, at_zero_weights: bool = Fal
     return rows
 
 
-def always_holds(circuit: Circuit, measure: Measure, random: np.random.Generator) -> str | None:
+def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.random.Generator) -> str | None:
     """Why the constraint holds for all positive weights, or None if that was not proved."""
     structure = circuit.structure
-    if isinstance(measure, LogicalMeasure):
-        return "the circuit has no path through a state that breaks it" if not measure.can_break else None
+    if isinstance(compiled, CompiledAlways):
+        return "the circuit has no path through a state that breaks it" if not compiled.can_break else None
     tries = [structure.normalised(random.gamma(1.0, size=structure.num_parameters)) for _ in range(_TRIALS)]
-    if not _is_listable(measure) or any(measure.read(weights).violation > 1e-9 for weights in tries):
+    if not _is_listable(compiled) or any(compiled.state_at(weights).violation > 1e-9 for weights in tries):
         return None
     with contextlib.suppress(LimitError):
-        points = [AtWeights(measure.events, random_rational_weights(structure, random)) for _ in range(_TRIALS)]
-        if not any(equation.gap.substituted(point) for equation in cleared(measure) for point in points):
+        points = [AtWeights(compiled.events, random_rational_weights(structure, random)) for _ in range(_TRIALS)]
+        if not any(equation.gap.substituted(point) for equation in cleared(compiled) for point in points):
             return "its two sides are the same polynomial, as exact arithmetic at random weights shows"
-    for setting in () if measure.equality else _settings(circuit, [measure]):
+    for setting in () if compiled.equality else _settings(circuit, [compiled]):
         with contextlib.suppress(LimitError):
-            if all(setting.simplices.never_positive(gap) for gap, _ in _rows(measure, setting.expand(measure.events))):
+            if all(
+                setting.simplices.never_positive(gap) for gap, _ in _rows(compiled, setting.expand(compiled.events))
+            ):
                 return f"written in {setting.words}, its slack has no negative term"
     return None
 
 
-def refute(circuit: Circuit, measures: Sequence[Measure]) -> Refutation | None:
-    best = _from_logic(measures)
-    listable = [measure for measure in measures if _is_listable(measure)]
+def refute(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
+    best = _from_logic(constraints)
+    listable = [compiled for compiled in constraints if _is_listable(compiled)]
     for setting in _settings(circuit, listable) if listable else ():
         if best and best.total:
             break
@@ -110,22 +113,22 @@ def refute(circuit: Circuit, measures: Sequence[Measure]) -> Refutation | None:
     return best
 
 
-def _from_logic(measures: Sequence[Measure]) -> Refutation | None:
-    logical = [measure for measure in measures if isinstance(measure, LogicalMeasure)]
-    if any(not measure.can_hold for measure in logical):
+def _from_logic(constraints: Sequence[CompiledConstraint]) -> Refutation | None:
+    logical = [compiled for compiled in constraints if isinstance(compiled, CompiledAlways)]
+    if any(not compiled.can_hold for compiled in logical):
         return Refutation(True, "every state that the circuit allows breaks the formula")
-    if any(measure.can_break for measure in logical):
+    if any(compiled.can_break for compiled in logical):
         return Refutation(False, "the circuit has a path through a state that breaks the formula")
     return None
 
 
-def _from_signs(setting: _Setting, measures: Sequence[Measure]) -> Refutation | None:
+def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
     rows: list[Row] = []
     needed: list[Polynomial] = []
-    for measure in measures:
-        expansion = setting.expand(measure.events)
-        rows += _rows(measure, expansion, at_zero_weights=True)
-        needed += [Polynomial.sum(map(expansion, events)) for events in spelt_out_events(measure)]
+    for compiled in constraints:
+        expansion = setting.expand(compiled.events)
+        rows += _rows(compiled, expansion, at_zero_weights=True)
+        needed += [Polynomial.sum(map(expansion, events)) for events in spelt_out_events(compiled)]
     vanishing = setting.simplices.vanishing(rows)
     if vanishing is None:
         return None

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.constraints.measure import Measure
 from workbench.engine.definability.proofs import Refutation, always_holds, refute
-from workbench.engine.definability.witnesses import Search
+from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, check_whole, listing
 from workbench.engine.graph.weighted import check_circuit
 
@@ -35,16 +35,18 @@ class Definability:
         return f"{self.verdict}: {self.reason}"
 
 
-def positive_measures(circuit: Circuit, constraints: Constraints) -> list[Measure]:
+def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[CompiledConstraint]:
     """The constraints on this graph with no weight zero, so that only the graph makes an event impossible."""
     check_circuit(circuit)
     positive = circuit.with_weights(circuit.structure.uniform_weights)
-    measures = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
-    if not measures:
+    lowered = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
+    if not lowered:
         raise WorkbenchError("Give at least one constraint, such as 'A _|_ B'.")
-    for measure in measures:
-        measure.read(circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters)))
-    return measures
+    for compiled in lowered:
+        compiled.state_at(
+            circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters))
+        )
+    return lowered
 
 
 def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -> Definability:
@@ -53,32 +55,32 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
     `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
     A search that finds nothing gives `unknown`.
     """
-    measures = positive_measures(circuit, constraints)
+    lowered = lowered_at_positive(circuit, constraints)
     random = np.random.default_rng(check_whole("seed", seed))
-    subject = "It holds" if len(measures) == 1 else "They hold together"
-    proofs = [always_holds(circuit, measure, random) for measure in measures]
-    open_ = [measure for measure, proof in zip(measures, proofs, strict=True) if proof is None]
+    subject = "It holds" if len(lowered) == 1 else "They hold together"
+    proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
+    open_ = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if proof is None]
     if not open_:
-        positive = circuit if circuit.weights.all() else Circuit.of(measures[0].events.graph)
+        positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
         return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
     # Those that always hold stay in, as facts about the structure that may contradict the others.
-    refutation = refute(circuit, measures)
-    search = Search(circuit, measures, random)
+    refutation = refute(circuit, lowered)
+    search = WitnessSearch(circuit, lowered, random)
     if refutation is None and (witness := search.positive()):
         reason = (
             f"{subject} for some positive weights, such as the witness's, so training can look for the best of them."
         )
         return Definability("attainable", reason, witness)
-    conflict, refutation = _smallest_conflict(circuit, measures, refutation)
+    conflict, refutation = _smallest_conflict(circuit, lowered, refutation)
     if conflict and refutation:
-        texts = tuple(measure.constraint.text for measure in conflict)
-        what = f"{listing(texts)} together" if len(texts) > 1 else "it" if len(measures) == 1 else texts[0]
+        texts = tuple(compiled.constraint.text for compiled in conflict)
+        what = f"{listing(texts)} together" if len(texts) > 1 else "it" if len(lowered) == 1 else texts[0]
         return Definability("impossible", f"No weights satisfy {what}: {refutation.argument}.", conflict=texts)
     witness = search.on_boundary()
     if witness and refutation:
         reason = f"{subject} only when some weight is zero, as {_zeros(witness)} in the witness: {refutation.argument}."
         return Definability("boundary", reason, witness)
-    return _unknown(search, witness, refutation, estimated=any(measure.estimated for measure in measures))
+    return _unknown(search, witness, refutation, estimated=any(compiled.estimated for compiled in lowered))
 
 
 def _zeros(witness: Circuit) -> str:
@@ -89,10 +91,10 @@ def _zeros(witness: Circuit) -> str:
 
 
 def _smallest_conflict(
-    circuit: Circuit, measures: Sequence[Measure], whole: Refutation | None
-) -> tuple[Sequence[Measure], Refutation | None]:
+    circuit: Circuit, lowered: Sequence[CompiledConstraint], whole: Refutation | None
+) -> tuple[Sequence[CompiledConstraint], Refutation | None]:
     """A smallest subset that no weights satisfy, with its proof; else nothing, with any weaker proof."""
-    subsets = (subset for size in range(1, len(measures)) for subset in itertools.combinations(measures, size))
+    subsets = (subset for size in range(1, len(lowered)) for subset in itertools.combinations(lowered, size))
     weaker = whole
     for subset in itertools.islice(subsets, _MAX_SUBSETS):
         found = refute(circuit, subset)
@@ -101,9 +103,9 @@ def _smallest_conflict(
         weaker = weaker or found
     if not (whole and whole.total):
         return (), weaker
-    kept = list(measures)
-    for measure in measures if next(subsets, None) else ():
-        others = [other for other in kept if other is not measure]
+    kept = list(lowered)
+    for compiled in lowered if next(subsets, None) else ():
+        others = [other for other in kept if other is not compiled]
         found = refute(circuit, others)
         if found and found.total:
             kept, whole = others, found
@@ -111,7 +113,7 @@ def _smallest_conflict(
 
 
 def _unknown(
-    search: Search, witness: Circuit | None, refutation: Refutation | None, *, estimated: bool
+    search: WitnessSearch, witness: Circuit | None, refutation: Refutation | None, *, estimated: bool
 ) -> Definability:
     if witness:
         found = (

@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Flags, Floats
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.lowering import violation
-from workbench.engine.constraints.measure import Measure
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph import support
 from workbench.engine.kernels.passes import conditioned_weights
@@ -23,16 +23,18 @@ _SUPPORTS = 60
 _AFFORDABLE = 2e5
 
 
-class Search:
+class WitnessSearch:
     """`smallest` is the least violation met so far."""
 
-    def __init__(self, circuit: Circuit, measures: Sequence[Measure], random: np.random.Generator) -> None:
+    def __init__(
+        self, circuit: Circuit, constraints: Sequence[CompiledConstraint], random: np.random.Generator
+    ) -> None:
         self._circuit, self._random = circuit, random
         structure = circuit.structure
         self._objective = Objective(
-            structure, None, 1 / max(1, structure.num_parameters), tuple(measures), tolerance=_SATISFIED
+            structure, None, 1 / max(1, structure.num_parameters), tuple(constraints), tolerance=_SATISFIED
         )
-        self._effort = min(1.0, _AFFORDABLE / (1 + sum(measure.events.cost for measure in measures)))
+        self._effort = min(1.0, _AFFORDABLE / (1 + sum(compiled.events.cost for compiled in constraints)))
         self._near_misses: list[Point] = []
         self.smallest = np.inf
 
@@ -98,7 +100,7 @@ class Search:
 
     def _is_exact_crossing(self, point: Point) -> bool:
         """Where two surfaces of solutions cross, the slope vanishes although nothing is improbable."""
-        logs = np.concatenate([reading.log_probs for reading in point.readings])
+        logs = np.concatenate([state.log_probs for state in point.constraint_states])
         ordinary = (point.weights > 0.05 * self._circuit.structure.uniform_weights).all()
         return bool(point.violation < 1e-15 and ordinary and logs[np.isfinite(logs)].min() > np.log(1e-4))
 
@@ -139,5 +141,5 @@ class Search:
         if point.violation > _SATISFIED or point.weights[point.weights > 0].min() < 1e-7:
             return None
         witness = self._circuit.with_weights(point.weights)
-        holds = all(violation(witness, measure.constraint) <= _SATISFIED for measure in self._objective.hard)
+        holds = all(violation(witness, compiled.constraint) <= _SATISFIED for compiled in self._objective.hard)
         return witness if holds else None

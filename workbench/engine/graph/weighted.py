@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -12,12 +13,22 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Floats
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.properties import Properties
 from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each variable's parents and, until the circuit's weights change, its conditional table.
+
+    A table has an axis for each parent, in order, and a last one for the variable.
+    """
+
+    parents: Mapping[str, tuple[str, ...]]
+    tables: Mapping[str, Floats] | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

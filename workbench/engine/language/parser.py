@@ -182,8 +182,6 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
             )
         return syntax.Comparison(left, _RELATIONS[relation], right, parents or ())  # type: ignore[arg-type]
 
-    def independence(self, left: Any, right: Any, givens: Any) -> syntax.Independence:
-        return syntax.Independence(left, right, givens or ())
-
-    def always(self, formula: syntax.Formula) -> syntax.Always:
-        return syntax.Always(formula)
+    def __default__(self, rule: str, parts: list[Any], meta: Any) -> syntax.Statement:
+        """Any other rule is a statement, whose parts are its class's fields. One that was left out is empty."""
+        return syntax.STATEMENTS[rule](*(() if part is None else part for part in parts))

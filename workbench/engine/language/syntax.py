@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, get_args
 
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.traversal import fold, post_order
@@ -94,6 +94,8 @@ class Always:
 
 
 Statement = Comparison | Independence | Always
+# By the name of its rule in the grammar.
+STATEMENTS = {kind.__name__.lower(): kind for kind in get_args(Statement)}
 
 
 def operands_of(node: Formula) -> tuple[Formula, ...]:

@@ -8,8 +8,8 @@ from workbench.engine.arrays import Floats, Ints, log_sum_exp
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, check_number, check_whole
 from workbench.engine.graph.assembler import Assembler
+from workbench.engine.learning.bayes_nets import Tree, marginal, smoothed
 from workbench.engine.learning.data import TrainingData, finished, gather
-from workbench.engine.learning.trees import Tree, marginal, smoothed
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.information import indicators, information_totals

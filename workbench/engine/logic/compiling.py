@@ -1,29 +1,40 @@
-"""Formulas compiled to PSDDs, through PySDD in a child process and within a budget."""
+"""Formulas compiled to PSDDs, through PySDD in a child process and within a budget.
 
+The vtree is chosen so that variables that constrain each other stay close, and independent parts split.
+"""
+
+import heapq
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten
 from workbench.engine.graph.variables import Domain, Vocabulary
-from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.vtree import Shape, Vtree, halve
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT
-from workbench.engine.language.syntax import Formula
+from workbench.engine.language.syntax import Connective, Formula, Is, operands_of
 from workbench.engine.logic import sdd_worker
 from workbench.engine.logic.bit_coding import BitCoding, Gate
-from workbench.engine.logic.formula_vtree import vtree_for
+from workbench.engine.logic.conditions import literal_of
 from workbench.engine.logic.sdd import Sdd, over_budget, uniform_psdd
+from workbench.engine.traversal import fold, post_order
 
 TIME_LIMIT = 30.0
 MAX_NODES = 250_000
 # Timers overflow on much more than this many seconds.
 _LONGEST_WAIT = 1e6
+_MAX_CLIQUE = 10
+# Past this many neighbours the order no longer helps, and finding it would take long.
+_MAX_DEGREE = 64
+
+_Neighbours = dict[int, set[int]]
 
 
 def psdd_of(
@@ -114,3 +125,70 @@ def _run_worker(job: dict[str, Any], seconds: float) -> Any:
         )
     last_line = shorten(complaint.rpartition("\n")[2], 200)
     raise WorkbenchError(f"The compiler failed ({last_line}). Check that PySDD is installed and can be imported.")
+
+
+def vtree_for(formula: Formula, vocabulary: Vocabulary) -> Vtree:
+    """The elimination tree of the formula's graph: each variable sits left of the parts that it separates."""
+    count = len(vocabulary.variables)
+    graph = _interactions(formula, vocabulary)
+    eliminated = dict(_eliminate(graph))
+    rank = {vertex: position for position, vertex in enumerate(eliminated)}
+    below: dict[int | None, list[tuple[int, Shape]]] = defaultdict(list)
+
+    def side_by_side(parent: int | None) -> Shape:
+        return halve([shape for _, shape in sorted(below.pop(parent), key=lambda part: part[0])])
+
+    for vertex, neighbours in eliminated.items():
+        parts = [vocabulary.variables[vertex].name] if vertex < count else []
+        if vertex in below:
+            parts.append(side_by_side(vertex))
+        if parts:
+            below[min(neighbours, key=rank.__getitem__, default=None)].append((vertex, halve(parts)))
+    return Vtree((side_by_side(None),))
+
+
+def _interactions(formula: Formula, vocabulary: Vocabulary) -> _Neighbours:
+    """Variables of one conjunct are neighbours. A wide part gets a vertex of its own, which stands for its truth."""
+    graph: _Neighbours = {variable: set() for variable in range(len(vocabulary.variables))}
+
+    def connect(clique: set[int]) -> None:
+        for vertex in clique:
+            graph.setdefault(vertex, set()).update(clique - {vertex})
+
+    def vertices(node: Formula, below: list[set[int]]) -> set[int]:
+        if isinstance(node, Is):
+            return {literal_of(node, vocabulary)[0]}
+        together = set().union(*below)
+        if len(together) <= _MAX_CLIQUE:
+            return together
+        hub = {len(graph)}
+        for part in below:
+            connect(part | hub)
+        return hub
+
+    def conjuncts(node: Formula) -> tuple[Formula, ...]:
+        return node.operands if isinstance(node, Connective) and node.operator == "and" else ()
+
+    for part in post_order(formula, conjuncts):
+        if not conjuncts(part):
+            connect(fold(part, operands_of, vertices))
+    return graph
+
+
+def _eliminate(graph: _Neighbours) -> Iterator[tuple[int, set[int]]]:
+    """Each vertex with the neighbours it has left, fewest first. Later vertices go first, to end up on the right."""
+    queue = [(len(neighbours), -vertex) for vertex, neighbours in graph.items()]
+    heapq.heapify(queue)
+    while queue and queue[0][0] <= _MAX_DEGREE:
+        degree, negated = heapq.heappop(queue)
+        vertex = -negated
+        if vertex in graph and len(graph[vertex]) == degree:
+            neighbours = graph.pop(vertex)
+            for other in neighbours:
+                graph[other] |= neighbours
+                graph[other] -= {other, vertex}
+                heapq.heappush(queue, (len(graph[other]), -other))
+            yield vertex, neighbours
+    remaining = sorted(graph, reverse=True)
+    for position, vertex in enumerate(remaining):
+        yield vertex, set(remaining[position + 1 : position + 2])

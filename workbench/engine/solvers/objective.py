@@ -13,8 +13,8 @@ from typing import Protocol
 import numpy as np
 
 from workbench.engine.arrays import Flags, Floats
+from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
-from workbench.engine.constraints.measure import Measure, Reading
 from workbench.engine.kernels.structure import Structure
 
 # Keeps every weight positive and every product of a few of them far from underflow.
@@ -40,43 +40,43 @@ class Objective:
     likelihood: SupportsLikelihood | None
     # The pseudo-count of each edge, per row.
     prior: float
-    hard: tuple[Measure, ...] = ()
-    soft: tuple[tuple[Measure, float], ...] = ()
+    hard: tuple[CompiledConstraint, ...] = ()
+    soft: tuple[tuple[CompiledConstraint, float], ...] = ()
     tolerance: float = 1e-8
     # The edges that may have weight, if not all.
     support: Flags | None = None
 
-    def under(self, measures: Iterable[Measure], *, all_soft: bool = False) -> "Objective":
+    def under(self, constraints: Iterable[CompiledConstraint], *, all_soft: bool = False) -> "Objective":
         """The same with constraints. One that has no weight of its own is hard, or else takes the default."""
         hard, soft = [], []
-        for measure in measures:
-            weight = measure.constraint.weight
+        for compiled in constraints:
+            weight = compiled.constraint.weight
             if weight is None and not all_soft:
-                hard.append(measure.as_hard())
+                hard.append(compiled.as_hard())
             else:
-                soft.append((measure, DEFAULT_WEIGHT if weight is None else weight))
+                soft.append((compiled, DEFAULT_WEIGHT if weight is None else weight))
         return dataclasses.replace(self, hard=tuple(hard), soft=tuple(soft))
 
     @property
-    def measures(self) -> tuple[Measure, ...]:
-        return self.hard + tuple(measure for measure, _ in self.soft)
+    def constraints(self) -> tuple[CompiledConstraint, ...]:
+        return self.hard + tuple(compiled for compiled, _ in self.soft)
 
     @functools.cached_property
     def equality(self) -> Flags:
         """Which hard residuals belong to equations."""
-        return np.repeat([measure.equality for measure in self.hard], list(map(len, self.hard))).astype(bool)
+        return np.repeat([compiled.equality for compiled in self.hard], list(map(len, self.hard))).astype(bool)
 
     @functools.cached_property
     def has_jacobian(self) -> bool:
         """Whether the residuals' Jacobian is small enough to form and factor at every step."""
-        parameters, residuals = self.structure.num_parameters, sum(map(len, self.measures))
-        events = sum(len(measure.events) for measure in self.measures)
+        parameters, residuals = self.structure.num_parameters, sum(map(len, self.constraints))
+        events = sum(len(compiled.events) for compiled in self.constraints)
         work = residuals * parameters * min(residuals, parameters)
         return max(events, residuals) * parameters <= _MAX_JACOBIAN_ENTRIES and work <= _MAX_JACOBIAN_WORK
 
     @property
     def estimated(self) -> bool:
-        return any(measure.estimated for measure in self.measures)
+        return any(compiled.estimated for compiled in self.constraints)
 
     def at(self, logits: Floats) -> "Point":
         group = self.structure.group
@@ -111,7 +111,7 @@ class Point:
         """
         objective = self.objective
         barriers = [3 * 10.0**-exponent / max(30, len(self.weights)) for exponent in range(2, 10)]
-        if self.shares.min(initial=1) >= barriers[0] or not objective.measures:
+        if self.shares.min(initial=1) >= barriers[0] or not objective.constraints:
             return [objective]
         stages = [dataclasses.replace(objective, prior=barrier) for barrier in barriers if barrier > objective.prior]
         return stages if len(stages) == len(barriers) else [*stages, objective]
@@ -134,31 +134,31 @@ class Point:
         return self._fit[1] + self.objective.prior
 
     @functools.cached_property
-    def hard_readings(self) -> list[Reading]:
-        return [measure.read(self.weights) for measure in self.objective.hard]
+    def hard_states(self) -> list[ConstraintState]:
+        return [compiled.state_at(self.weights) for compiled in self.objective.hard]
 
     @functools.cached_property
-    def soft_readings(self) -> list[Reading]:
-        return [measure.read(self.weights) for measure, _ in self.objective.soft]
+    def soft_states(self) -> list[ConstraintState]:
+        return [compiled.state_at(self.weights) for compiled, _ in self.objective.soft]
 
     @property
-    def readings(self) -> list[Reading]:
-        return self.hard_readings + self.soft_readings
+    def constraint_states(self) -> list[ConstraintState]:
+        return self.hard_states + self.soft_states
 
     @functools.cached_property
     def residuals(self) -> Floats:
         """Those of the hard constraints."""
-        return np.concatenate([np.empty(0), *(reading.residuals for reading in self.hard_readings)])
+        return np.concatenate([np.empty(0), *(state.residuals for state in self.hard_states)])
 
     @property
     def violation(self) -> float:
-        return max((reading.violation for reading in self.hard_readings), default=0.0)
+        return max((state.violation for state in self.hard_states), default=0.0)
 
     @functools.cached_property
     def _penalties(self) -> tuple[float, Floats, Floats]:
         total, slopes, curvatures = 0.0, [np.empty(0)], [np.empty(0)]
-        for (measure, weight), reading in zip(self.objective.soft, self.soft_readings, strict=True):
-            value, slope, curvature = measure.penalty(reading.residuals)
+        for (compiled, weight), state in zip(self.objective.soft, self.soft_states, strict=True):
+            value, slope, curvature = compiled.penalty(state.residuals)
             total += weight * value
             slopes.append(weight * slope)
             curvatures.append(weight * curvature)
@@ -171,8 +171,8 @@ class Point:
     @property
     def full_penalty(self) -> float:
         """With the hard constraints at the default weight, so that all methods report on one scale."""
-        pairs = zip(self.objective.hard, self.hard_readings, strict=True)
-        return self.penalty + DEFAULT_WEIGHT * sum(measure.penalty(reading.residuals)[0] for measure, reading in pairs)
+        pairs = zip(self.objective.hard, self.hard_states, strict=True)
+        return self.penalty + DEFAULT_WEIGHT * sum(compiled.penalty(state.residuals)[0] for compiled, state in pairs)
 
     @property
     def soft_curvatures(self) -> Floats:
@@ -192,17 +192,17 @@ class Point:
         if "jacobian" in self.__dict__:
             return pulls @ self.jacobian - self._by_logits(self.shares)
         total, first = -self.shares, 0
-        for reading in self.readings:
-            own = pulls[first : first + len(reading.residuals)]
+        for state in self.constraint_states:
+            own = pulls[first : first + len(state.residuals)]
             first += len(own)
             if own.any():
-                total = total + reading.gradient(own)
+                total = total + state.gradient(own)
         return self._by_logits(total)
 
     @functools.cached_property
     def jacobian(self) -> Floats:
         """Of the hard residuals and then the soft ones, by the logits."""
-        rows = np.vstack([np.empty((0, len(self.weights))), *(reading.jacobian() for reading in self.readings)])
+        rows = np.vstack([np.empty((0, len(self.weights))), *(state.jacobian() for state in self.constraint_states)])
         if not rows.size:
             return rows
         group = self.objective.structure.group

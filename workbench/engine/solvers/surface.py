@@ -17,7 +17,7 @@ def sensitivities(point: Point) -> Floats:
     if point.objective.has_jacobian:
         variances = point.jacobian[: len(point.residuals)] ** 2 @ (1 / point.curvature)
     else:
-        variances = np.concatenate([np.empty(0), *(reading.sensitivities() for reading in point.hard_readings)])
+        variances = np.concatenate([np.empty(0), *(state.sensitivities() for state in point.hard_states)])
     return np.maximum(np.sqrt(variances), _SMALLEST_SENSITIVITY)
 
 

@@ -1,4 +1,4 @@
-"""Mutual information between columns of codes, in nats, and the G test that goes with it."""
+"""Dependence between columns: mutual information in nats, its G test, and the Markov blanket that the test finds."""
 
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
@@ -6,9 +6,14 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, Ints
+from workbench.engine.errors import WorkbenchError, check_number, listing, suggestion
+from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
+from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 
 # Counting goes by blocks of this many one-hot columns and rows, which bounds the memory.
 _BLOCK_COLUMNS, _BLOCK_ROWS = 1024, 8192
+# Below this many rows for each degree of freedom, the G test is not to be trusted.
+_ROWS_PER_FREEDOM = 5
 
 
 def _entropy(labels: Ints, weights: Floats) -> float:
@@ -94,3 +99,43 @@ def _from_joint(joint: Floats, down: Ints, across: Ints) -> tuple[Floats, Floats
     count = add(first, down, 0)
     together = add(add(_x_log_x(joint), across, 1), down, 0) + _x_log_x(count)
     return together - add(_x_log_x(first), down, 0) - add(_x_log_x(second), across, 1), count
+
+
+def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, significance: float = 0.01) -> list[str]:
+    """The columns that shield `variable` from the others, most informative first.
+
+    They are candidates for its parents in `do`. The blanket also holds its children and their other parents, so keep
+    only those that come before it. `significance` is shared among all the columns tested.
+    """
+    from scipy.special import chdtrc
+
+    frame, row_weights = split_weights(as_frame(table), weights)
+    domains = domains_of(frame)
+    if str(variable) not in domains:
+        raise WorkbenchError(
+            f"There is no column {str(variable)!r}.{suggestion(variable, domains)} The columns are {listing(domains)}."
+        )
+    rows = Rows(encode(frame, domains), row_weights).merged()
+    columns = dict(zip(domains, rows.codes.T, strict=True))
+    target = columns.pop(str(variable))
+    level = check_number("significance", significance, positive=True) / max(1, len(columns))
+
+    def strengths(candidates: list[str], given: list[str]) -> dict[str, float]:
+        """For each candidate that is significantly dependent, how far G exceeds what chance would give."""
+        context: Ints = np.zeros(len(rows), np.int64)
+        for name in given:
+            context = joined(context, columns[name])
+        tests = {name: g_test(target, columns[name], context, rows.weights) for name in candidates}
+        return {
+            name: g - freedom
+            for name, (g, freedom) in tests.items()
+            if 0 < freedom * _ROWS_PER_FREEDOM <= rows.total and chdtrc(freedom, g) < level
+        }
+
+    blanket: list[str] = []
+    while found := strengths([name for name in columns if name not in blanket], blanket):
+        blanket.append(max(found, key=found.__getitem__))
+    for name in list(blanket):
+        if not strengths([name], [other for other in blanket if other != name]):
+            blanket.remove(name)
+    return blanket

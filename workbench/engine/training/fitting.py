@@ -108,7 +108,7 @@ def _attempts(problem: Problem, method: Method, settled: list[bool]) -> Iterator
     weights = problem.circuit.weights
     for _ in range(problem.restarts + 1):
         start = Point(problem.objective, weights)
-        if problem.measures:
+        if problem.compiled:
             steps = method.steps(problem, start, random)
         else:
             yield step_at(problem, start)

@@ -1,15 +1,21 @@
-"""Says how a run ended, what its constraints cost, and what the user should know."""
+"""Says how a run ended, what its constraints cost beside a full table, and what the user should know."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
-from workbench.engine.errors import Note, Remedy, listing
-from workbench.engine.solvers.objective import Point
+from workbench.engine.constraints.lowering import variables_of
+from workbench.engine.constraints.rest import CompiledRest
+from workbench.engine.errors import Note, Remedy, WorkbenchError, listing
+from workbench.engine.graph import support
+from workbench.engine.solvers.lagrangian import lagrangian
+from workbench.engine.solvers.objective import Point, last_point
+from workbench.engine.tables.rows import Rows
 from workbench.engine.training.methods.method import Method
-from workbench.engine.training.pricing import table_price
+from workbench.engine.training.methods.rebuild import table_over
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Run
 
@@ -23,6 +29,7 @@ _REBUILD = "method='rebuild' changes the structure"
 _RESTRICTED = "The states that `always` forbids were removed from the circuit, so it holds for any weights."
 _UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
 _NEGATIVE = "The price is negative because the rebuilt circuit fits better than the old structure could."
+_MAX_STATES = 1024
 
 
 def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_short: bool) -> Run:
@@ -41,7 +48,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     elif not run.converged:
         notes.append(Note(_UNSETTLED, "unsettled", Remedy.MORE_STEPS))
     best, in_table = run.log_likelihood, None
-    if problem.measures:
+    if problem.compiled:
         free, in_table = problem.best_without_constraints(problem.circuit.weights), table_price(problem)
         if point.objective.structure is free.objective.structure:
             if free.log_likelihood < point.log_likelihood:
@@ -114,14 +121,42 @@ def _steep_price(problem: Problem, price: float, in_table: float) -> Iterator[No
 
 
 def _vanishing_conditions(point: Point, free: Point) -> Iterator[Note]:
-    for measure, reading in zip(point.objective.measures, point.readings, strict=True):
-        events = measure.conditioning_events()
-        now, before = np.exp(reading.log_probs[events]), np.exp(measure.events.log_probs(free.weights)[events])
+    for compiled, state in zip(point.objective.constraints, point.constraint_states, strict=True):
+        events = compiled.conditioning_events()
+        now, before = np.exp(state.log_probs[events]), np.exp(compiled.events.log_probs(free.weights)[events])
         vanishing = (now < _RARE) & (now < _SHRUNK * before)
         if vanishing.any():
             worst = np.argmax(before * vanishing)
             yield Note(
-                f"A condition of {measure.constraint.text} fell from probability {before[worst]:.2g} to "
+                f"A condition of {compiled.constraint.text} fell from probability {before[worst]:.2g} to "
                 f"{now[worst]:.2g}. The run is avoiding that case rather than satisfying it.",
                 "vanishing condition",
             )
+
+
+def table_price(problem: Problem, *, allowed_states_only: bool = False) -> float | None:
+    """The likelihood that the constraints cost an unsmoothed full table over their variables.
+
+    For an independence this is the conditional mutual information. None if the table is large or has no solution.
+    """
+    variables = sorted({v for constraint in problem.constraints for v in variables_of(constraint, problem.circuit)})
+    if any(isinstance(compiled, CompiledRest) for compiled in problem.compiled.values()):
+        variables = list(range(len(problem.circuit.variables)))
+    if support.state_count(problem.circuit, variables) > _MAX_STATES:
+        return None
+    states = support.allowed_states(problem.circuit, variables) if allowed_states_only else None
+    rows = problem.likelihood.rows
+    small = dataclasses.replace(
+        problem,
+        given=table_over(problem.circuit, variables, states),
+        rows=Rows(rows.codes[:, variables], rows.weights).merged(),
+        held_out=None,
+        smoothing=0.0,
+    )
+    try:
+        start = Point(small.objective, small.circuit.weights)
+        end = last_point(start, lagrangian(start, np.random.default_rng(problem.seed)))
+    except WorkbenchError:  # the table cannot state them: `rest` with no other variable, say
+        return None
+    free = small.best_without_constraints(small.circuit.weights)
+    return max(0.0, free.log_likelihood - end.log_likelihood) if end.violation <= 100 * problem.tolerance else None

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.constraints.logical import LogicalMeasure
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.constraints.measure import Measure
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.language.syntax import Always
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, possible_rows
@@ -42,9 +41,9 @@ class Problem:
         for constraint in self.constraints:
             statement = constraint.statement
             if isinstance(statement, Always) and constraint.hard and not self.all_soft:
-                measure = LogicalMeasure(constraint, circuit, statement.formula)
-                if measure.can_hold:
-                    circuit = Circuit.of(restrict(circuit, statement.formula)) if measure.can_break else circuit
+                compiled = CompiledAlways(constraint, circuit, statement.formula)
+                if compiled.can_hold:
+                    circuit = Circuit.of(restrict(circuit, statement.formula)) if compiled.can_break else circuit
                     built_in.append(constraint)
         return circuit, tuple(built_in)
 
@@ -64,14 +63,14 @@ class Problem:
         return likelihood
 
     @functools.cached_property
-    def measures(self) -> dict[Constraint, Measure]:
-        """Those of the constraints that the graph does not already make hold."""
-        measures = {}
+    def compiled(self) -> dict[Constraint, CompiledConstraint]:
+        """The constraints that the graph does not already make hold."""
+        compiled = {}
         for constraint in self.constraints:
             if constraint not in self._restricted[1]:
-                measures[constraint] = lower(constraint, self.circuit, for_training=True, seed=self.seed)
-                measures[constraint].read(self.circuit.weights)
-        return measures
+                compiled[constraint] = lower(constraint, self.circuit, for_training=True, seed=self.seed)
+                compiled[constraint].state_at(self.circuit.weights)
+        return compiled
 
     @functools.cached_property
     def unconstrained(self) -> Objective:
@@ -80,7 +79,7 @@ class Problem:
 
     @functools.cached_property
     def objective(self) -> Objective:
-        return self.unconstrained.under(self.measures.values(), all_soft=self.all_soft)
+        return self.unconstrained.under(self.compiled.values(), all_soft=self.all_soft)
 
     def best_without_constraints(self, start: Floats) -> Point:
         point = Point(self.unconstrained, start)

@@ -9,10 +9,9 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.errors import LimitError, WorkbenchError
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree, halve
-from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.graph.weighted import Network, WeightedGraph
 from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.traversal import recurse
 

@@ -8,8 +8,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states
 from workbench.engine.errors import LimitError, WorkbenchError
 from workbench.engine.graph import support
-from workbench.engine.graph.network import Network
-from workbench.engine.graph.weighted import WeightedGraph, check_circuit
+from workbench.engine.graph.weighted import Network, WeightedGraph, check_circuit
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.logic.causes import Causes, declarations

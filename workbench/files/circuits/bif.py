@@ -11,8 +11,8 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, listing, shorten
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import Network
 from workbench.files.circuits.bayes_net import checked_rows, compiled, table_shape, tables_of
 from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.circuits.writing import Written, extras

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit, Variable
-from workbench.engine.graph.network import Network
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import Network
 from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.circuits.bayes_net import checked_rows, compiled, table_shape, tables_of

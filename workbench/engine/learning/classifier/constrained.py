@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.factorised import factorised
+from workbench.engine.circuits.constructors import factorised
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing, warn
@@ -34,7 +34,7 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
     nothing = np.full((1, len(circuit.variables)), MISSING, np.int16)
     problem = Problem(circuit, Rows(nothing, np.ones(1)), constraints, smoothing=0.0, seed=seed)
     circuit = problem.circuit
-    if not problem.measures:
+    if not problem.compiled:
         return circuit
     variables = top_variables(problem)
     states = support.allowed_states(circuit, variables)

@@ -1,14 +1,69 @@
-"""The default classifier: a mixture of factorised circuits for each class, trained to tell the classes apart."""
+"""The default classifier: a mixture of factorised circuits for each class, trained to tell the classes apart.
+
+P(y, m, x) ∝ exp(β[y, m]) · Π_j p_j(x_j) · exp(Φ_j[x_j] · (U[j, y] + V[j, y, m])), where p_j is a feature's marginal
+and Φ_j its basis. U is what a class's components share. U and V have standard normal priors before scaling.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from workbench.engine.arrays import Floats, Ints
+from workbench.engine.arrays import MISSING, Floats, Ints, kernel
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.learning.classifier.loss import Capacity, Loss, Prior, prior_of
 from workbench.engine.tables.rows import Rows
+
+_LINEAR, _SMOOTH, _SMOOTH_WIDTH = 0.25, 0.25, 0.125
+# How much P(y, x) counts beside P(y | x). Without it, summing out a missing feature would mean nothing.
+JOINT_SHARE = 0.1
+_BIAS_PRECISION = 0.01
+_TRIED, _FOLDS, _AROUND = (0, 2, 4), 3, (0, 1, -1, 0)
+_STEPS = 100
+# Later fits are dropped when a pass over the rows would take this many additions, or the circuit this many edges.
+_WORK, _EDGES = 1e8, 1e6
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is believed of a feature before training: its marginal, and how its values' effects go together."""
+
+    marginal: Floats
+    # Values by directions: standard normal coefficients give effects with the prior covariance.
+    basis: Floats
+
+
+def prior_of(codes: Ints, weights: Floats, size: int, positions: Floats | None) -> Prior:
+    """Values with `positions` are ordered, and neighbours are expected to act alike. Others are unrelated."""
+    seen = codes != MISSING
+    counts = np.bincount(codes[seen], weights[seen], size) + 0.5
+    marginal = counts / counts.sum()
+    covariance = np.eye(size) if positions is None or size < 3 else _ordered_covariance(marginal, positions)
+    centring = np.eye(size) - marginal
+    variances, directions = np.linalg.eigh(centring @ covariance @ centring.T)
+    kept = variances > 1e-4
+    return Prior(marginal, directions[:, kept] * np.sqrt(variances[kept]))
+
+
+def _ordered_covariance(marginal: Floats, positions: Floats) -> Floats:
+    """A straight line in the values, plus a smooth curve in their ranks."""
+    centred = positions / np.abs(positions).max()
+    centred = centred - marginal @ centred
+    standard = centred / max(np.sqrt(marginal @ centred**2), 1e-300)
+    quantiles = np.cumsum(marginal) - marginal / 2
+    apart = np.abs(quantiles[:, None] - quantiles)
+    return _LINEAR * np.outer(standard, standard) + _SMOOTH * np.exp(-(apart**2) / _SMOOTH_WIDTH)
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """Components per class, and the prior standard deviations of U and of V."""
+
+    components: int
+    shared: float
+    own: float
+
 
 # From the most cautious prior to the most flexible. The best is averaged with its neighbours.
 CAPACITIES = (
@@ -18,10 +73,113 @@ CAPACITIES = (
     Capacity(8, 1.2, 2.0),
     Capacity(8, 2.0, 3.0),
 )
-_TRIED, _FOLDS, _AROUND = (0, 2, 4), 3, (0, 1, -1, 0)
-_STEPS = 100
-# Later fits are dropped when a pass over the rows would take this many additions, or the circuit this many edges.
-_WORK, _EDGES = 1e8, 1e6
+
+
+class Loss:
+    """Over rows whose last column is the class. Tables have a row per value of each feature, a column per component."""
+
+    def __init__(self, rows: Rows, priors: Sequence[Prior], classes: int, capacity: Capacity) -> None:
+        self.rows, self.classes, self.capacity = rows, classes, capacity
+        sizes = np.array([len(prior.marginal) for prior in priors])
+        self.starts = np.cumsum(sizes) - sizes
+        self._feature = np.repeat(np.arange(len(sizes)), sizes)
+        self._log_marginal = np.log(np.concatenate([prior.marginal for prior in priors]))[:, None]
+        self._basis = sparse.block_diag([sparse.csr_array(prior.basis) for prior in priors], format="csr")
+        self._transposed = self._basis.T.tocsr()
+        self._cells = self._cells_of(rows)
+        self._layout = (self._basis.shape[1] + 1, classes, capacity.components + 1)
+
+    def _cells_of(self, rows: Rows) -> Ints:
+        """Each cell's row in a table. A missing cell has its feature's normaliser, which comes after all values."""
+        codes = rows.codes[:, :-1]
+        gaps = len(self._feature) + np.arange(codes.shape[1])
+        return np.ascontiguousarray(np.where(codes == MISSING, gaps, codes + self.starts), np.int32)
+
+    def start(self, random: np.random.Generator) -> Floats:
+        parameters = np.zeros(self._layout)
+        parameters[:-1, :, 1:] = random.normal(0, 0.3, parameters[:-1, :, 1:].shape)
+        return parameters.ravel()
+
+    def _tables(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The log-factors, β, the leaves' probabilities and the components' log-probabilities."""
+        parameters, capacity = flat.reshape(self._layout), self.capacity
+        slopes = capacity.shared * parameters[:-1, :, :1] + capacity.own * parameters[:-1, :, 1:]
+        bias = (parameters[-1, :, :1] + parameters[-1, :, 1:]).ravel()
+        tilts = self._basis @ slopes.reshape(len(slopes), len(bias))
+        logits = tilts + self._log_marginal
+        largest = np.maximum.reduceat(logits, self.starts)
+        leaves = np.exp(logits - largest[self._feature])
+        totals = np.add.reduceat(leaves, self.starts)
+        leaves /= totals[self._feature]
+        normalisers = largest + np.log(totals)
+        return np.vstack([tilts, normalisers]), bias, leaves, bias + normalisers.sum(axis=0)
+
+    def distributions(self, flat: Floats) -> tuple[Floats, Floats]:
+        """The components' probabilities, and their leaves'."""
+        _, _, leaves, masses = self._tables(flat)
+        return np.exp(masses - np.logaddexp.reduce(masses)), leaves
+
+    def log_loss(self, flat: Floats, rows: Rows) -> float:
+        """−Σ log P(y | x) over some other rows."""
+        table, bias, _, _ = self._tables(flat)
+        losses = _sweep(self._cells_of(rows), rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)[0]
+        return float(losses @ rows.weights)
+
+    def __call__(self, flat: Floats) -> tuple[float, Floats]:
+        """−Σ log P(y | x) − JOINT_SHARE · Σ log P(y, x) − log prior, up to a constant, and its gradient."""
+        table, bias, leaves, masses = self._tables(flat)
+        rows, values, capacity = self.rows, len(leaves), self.capacity
+        losses, own, by_table = _sweep(self._cells, rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)
+        normaliser, joint = np.logaddexp.reduce(masses), JOINT_SHARE * rows.total
+        by_mass = joint * np.exp(masses - normaliser)
+        by_tilt = by_table[:values] + leaves * (by_table[values:-1] + by_mass)[self._feature]
+        by_slope = (self._transposed @ by_tilt).reshape(-1, self.classes, capacity.components)
+        by_bias = (by_table[-1] + by_mass + _BIAS_PRECISION * bias).reshape(self.classes, -1)
+        gradient = flat.reshape(self._layout).copy()
+        penalty = (gradient[:-1] ** 2).sum() + _BIAS_PRECISION * bias @ bias
+        gradient[:-1, :, 0] += capacity.shared * by_slope.sum(axis=2)
+        gradient[:-1, :, 1:] += capacity.own * by_slope
+        gradient[-1, :, 0], gradient[-1, :, 1:] = by_bias.sum(axis=1), by_bias
+        return float(rows.weights @ (losses - JOINT_SHARE * own) + joint * normaliser + penalty / 2), gradient.ravel()
+
+
+@kernel
+def _sweep(
+    cells: Ints, labels: Ints, weights: Floats, table: Floats, bias: Floats, classes: int
+) -> tuple[Floats, Floats, Floats]:
+    """Each row's −log P(y | x) and unnormalised log P(y, x), and the gradient by the table with β's as a last row."""
+    width = len(bias)
+    each = width // classes
+    losses, own = np.empty(len(cells)), np.empty(len(cells))
+    gradient, scores, pulls = np.zeros((len(table) + 1, width)), np.empty(width), np.empty(width)
+    within = np.empty(each)
+    for row in range(len(cells)):
+        for k in range(width):
+            scores[k] = bias[k]
+        for cell in cells[row]:
+            for k in range(width):
+                scores[k] += table[cell, k]
+        first = labels[row] * each
+        top, own_top = scores.max(), scores[first : first + each].max()
+        total, own_total = 0.0, 0.0
+        for k in range(width):
+            pulls[k] = np.exp(scores[k] - top)
+            total += pulls[k]
+        for k in range(each):
+            within[k] = pulls[first + k] if own_top == top else np.exp(scores[first + k] - own_top)
+            own_total += within[k]
+        own[row] = own_top + np.log(own_total)
+        losses[row] = top + np.log(total) - own[row]
+        for k in range(width):
+            pulls[k] *= weights[row] / total
+        for k in range(each):
+            pulls[first + k] -= (1 + JOINT_SHARE) * weights[row] * within[k] / own_total
+        for cell in cells[row]:
+            for k in range(width):
+                gradient[cell, k] += pulls[k]
+        for k in range(width):
+            gradient[len(table), k] += pulls[k]
+    return losses, own, gradient
 
 
 def learn_class_mixture(

@@ -28,10 +28,10 @@ class Method(ABC):
 
     def check(self, problem: Problem) -> None:
         """Refuse, before the first step, whatever this method cannot do."""
-        for measure in problem.objective.hard:
-            if measure.estimated:
+        for compiled in problem.objective.hard:
+            if compiled.estimated:
                 refusal = (
-                    f"{shorten(measure.constraint.text, 100)!r} has too many equations to list here, and an estimate "
+                    f"{shorten(compiled.constraint.text, 100)!r} has too many equations to list here, and an estimate "
                     "cannot certify a hard constraint. Use method='rebuild', which is exact at any size, or give "
                     "the constraint a weight."
                 )
@@ -45,7 +45,9 @@ class Method(ABC):
 def step_at(problem: Problem, point: Point, circuit_at: Callable[[Floats], Circuit] | None = None) -> Step:
     """`circuit_at` makes a circuit from the point's weights, if they are not those of the problem's circuit."""
     make_circuit = functools.cache(functools.partial(circuit_at or problem.circuit.with_weights, point.weights))
-    measured = {m.constraint: r.violation for m, r in zip(point.objective.measures, point.readings, strict=True)}
+    measured = {
+        m.constraint: r.violation for m, r in zip(point.objective.constraints, point.constraint_states, strict=True)
+    }
     held_out = problem.possible_held_out
     valid = None if held_out is None else mean_log_likelihood(make_circuit(), held_out)
     violations = {constraint.text: measured.get(constraint, 0.0) for constraint in problem.constraints}

@@ -12,12 +12,12 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.tabular import table_circuit
+from workbench.engine.circuits.constructors import table_circuit
 from workbench.engine.constraints.lowering import lower, variables_of
-from workbench.engine.constraints.rest import RestForm, RestMeasure
+from workbench.engine.constraints.rest import CompiledRest, RestForm
 from workbench.engine.errors import LimitError, Note, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph import support
-from workbench.engine.graph.network import Network
+from workbench.engine.graph.weighted import Network
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.kernels.plan import plan_for
@@ -75,14 +75,14 @@ class Rebuild(Method):
 
 
 def top_variables(problem: Problem) -> list[int]:
-    circuit, measures = problem.circuit, problem.objective.measures
-    for measure in measures:
-        if isinstance(measure, RestMeasure) and not measure.constraint.hard:
+    circuit, lowered = problem.circuit, problem.objective.constraints
+    for compiled in lowered:
+        if isinstance(compiled, CompiledRest) and not compiled.constraint.hard:
             raise WorkbenchError(
-                f"Rebuilding makes {shorten(measure.constraint.text, 100)!r} hold exactly, so it cannot have a weight. "
-                "Make it hard, or fit with another method."
+                f"Rebuilding makes {shorten(compiled.constraint.text, 100)!r} hold exactly, so it cannot have a "
+                "weight. Make it hard, or fit with another method."
             )
-    variables = sorted({variable for measure in measures for variable in variables_of(measure.constraint, circuit)})
+    variables = sorted({variable for compiled in lowered for variable in variables_of(compiled.constraint, circuit)})
     if support.state_count(circuit, variables) > MAX_TABLE_STATES:
         raise LimitError(
             f"rebuild makes a copy of the circuit for each state of {listing(circuit.vocabulary.names(variables))}, "
@@ -105,9 +105,9 @@ class Rebuilt:
 
     def __init__(self, problem: Problem, weights: Floats, rows: Rows) -> None:
         fitted, like = problem.circuit.with_weights(weights), problem.objective
-        variables, measures = top_variables(problem), like.measures
+        variables, lowered = top_variables(problem), like.constraints
         states = support.allowed_states(fitted, variables)
-        forms = [measure.form for measure in measures if isinstance(measure, RestMeasure)]
+        forms = [compiled.form for compiled in lowered if isinstance(compiled, CompiledRest)]
         expanded, masses = shannon_expansion(fitted, variables, states, _pools(forms))
         self._circuit = Circuit.of(expanded)
         self.notes = tuple(
@@ -119,7 +119,7 @@ class Rebuilt:
             self.notes += (Note(_SAMPLED_SUPPORT, "sampled support"),)
         table = table_over(fitted, variables, states)
         # Over the acted-on variable alone, `rest` has nothing left to say.
-        remaining = [m.constraint for m in measures if not (isinstance(m, RestMeasure) and len(variables) == 1)]
+        remaining = [m.constraint for m in lowered if not (isinstance(m, CompiledRest) and len(variables) == 1)]
         fit = _TableLikelihood(self._circuit, variables, states, rows)
         objective = Objective(table.structure, fit, like.prior, tolerance=like.tolerance)
         objective = objective.under(lower(constraint, table) for constraint in remaining)

@@ -10,13 +10,17 @@ from workbench.engine.arrays import Flags, Floats, Ints
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import WorkbenchError, shorten
+from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.terms import Grid, Term
-from workbench.engine.language.syntax import Expression, Probability, probabilities
+from workbench.engine.inference.terms import Grid, Items, Term, conditional_term
+from workbench.engine.language.syntax import Connective, Expression, Formula, Probability, probabilities
+
+# The loss of a formula that no state satisfies: finite, so that other constraints can still be trained.
+_HOPELESS = 700.0
 
 
 @dataclass(frozen=True)
-class Reading:
+class ConstraintState:
     """A constraint at some weights. Residuals are 0 where an equation holds, and at most 0 for an inequality."""
 
     events: EventSet
@@ -52,7 +56,7 @@ class Reading:
         return (slopes**2 * np.exp(np.minimum(-self.log_probs[events], 300))).sum(axis=1)
 
 
-class Measure:
+class CompiledConstraint:
     """Residuals `gaps` (each an expression in `terms`) for every state of `grid`."""
 
     # Whether the residuals come from a sample, and so cannot certify anything.
@@ -78,23 +82,23 @@ class Measure:
     def __len__(self) -> int:
         return len(self.grid) * len(self.gaps)
 
-    def read(self, weights: Floats) -> Reading:
+    def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
         residuals, find_slopes = self.residuals(self.terms, log_probs)
         worst = np.abs(residuals).max() if self.equality else max(0.0, residuals.max())
-        return Reading(self.events, weights, log_probs, residuals, float(worst), find_slopes)
+        return ConstraintState(self.events, weights, log_probs, residuals, float(worst), find_slopes)
 
     def penalty(self, residuals: Floats) -> tuple[float, Floats, Floats]:
         """The penalty at weight 1, with its first and second derivative by each residual."""
         counts = np.ones(len(residuals)) if self.equality else (residuals > 0).astype(float)
         return float(counts @ residuals**2), 2 * counts * residuals, 2 * counts
 
-    def as_hard(self) -> "Measure":
+    def as_hard(self) -> "CompiledConstraint":
         """The form to solve exactly, if the penalty's is not suited to that."""
         return self
 
-    def resampled(self, weights: Floats, random: np.random.Generator) -> "Measure":
-        """The same measure on a fresh sample, if it uses one."""
+    def resampled(self, weights: Floats, random: np.random.Generator) -> "CompiledConstraint":
+        """The same constraint on a fresh sample, if it uses one."""
         return self
 
     def residuals(
@@ -144,3 +148,37 @@ class Measure:
             part.index[..., part.powers * sign < 0] for part, sign in zip(parts, (1, -1) * len(parts), strict=False)
         ]
         return np.unique(np.concatenate([events.ravel() for events in divisors]))
+
+
+class CompiledAlways(CompiledConstraint):
+    def __init__(self, constraint: Constraint, circuit: WeightedGraph, formula: Formula) -> None:
+        events, grid, vocabulary = EventSet(circuit), Grid.over((), circuit.vocabulary), circuit.vocabulary
+        broken = Probability((Connective("not", (formula,)),))
+        term = conditional_term(events, grid, Items.of(broken.targets, vocabulary), Items.of((), vocabulary))
+        super().__init__(constraint, events, grid, {broken: term}, (broken,), equality=True)
+        self.formula = formula
+        self._kept = events.add(Items.of([formula], vocabulary, may_range=False).condition)
+        self._broken = int(term.numerator.index.item())
+
+    def _is_allowed(self, event: int) -> bool:
+        return bool(self.events.log_probs(self.events.graph.structure.uniform_weights)[event] > -np.inf)
+
+    @property
+    def can_hold(self) -> bool:
+        """Whether the graph allows a state that satisfies the formula."""
+        return self._is_allowed(self._kept.item())
+
+    @property
+    def can_break(self) -> bool:
+        return self._is_allowed(self._broken)
+
+    def state_at(self, weights: Floats) -> ConstraintState:
+        log_probs = self.events.log_probs(weights)
+        loss = np.clip(-log_probs[self._kept], 0.0, _HOPELESS)
+        violation = min(1.0, float(np.exp(log_probs[self._broken])))
+        return ConstraintState(
+            self.events, weights, log_probs, loss, violation, lambda: (self._kept[None], -np.ones((1, 1)))
+        )
+
+    def penalty(self, residuals: Floats) -> tuple[float, Floats, Floats]:
+        return float(residuals[0]), np.ones(1), np.zeros(1)
