@@ -70,6 +70,7 @@ class LearningJob:
         self.first_edit_seconds = FIRST_EDIT_SECONDS
         self._history, self._runner = history, history.runner
         self.highlight: Highlight | None = None
+        self._wanted: int | None = None
         # The last search with another learner or vtree, to compare with: its learner's name and its records.
         self.earlier: tuple[str, list[dict[str, Any]]] | None = None
         self.clear()

@@ -12,8 +12,10 @@ class Job(Protocol):
 
     # The run in progress. What a run computes after another has taken its place is dropped.
     run: Any
-    # Whether there is something to show even though no more steps are allowed.
-    pending: bool
+
+    @property
+    def pending(self) -> bool:
+        """Whether there is something to show even though no more steps are allowed."""
 
     def advance(self, run: Any) -> Any:
         """The slow part of a step."""
