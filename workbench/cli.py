@@ -75,7 +75,7 @@ def _app(file: str | None, voila_options: list[str]) -> None:
         f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\nimport workbench as wb\n"
     )
     if file is not None:
-        from workbench.files.loading import holds_model
+        from workbench.files.formats import holds_model
         from workbench.files.source import Source
         from workbench.files.tables.reading import read_table
         from workbench.workspace.storage.documents import read_file

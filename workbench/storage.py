@@ -10,7 +10,7 @@ from workbench.engine.errors import WorkbenchError, check_choice, shorten
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.encoding import as_frame
 from workbench.engine.training.records import Run
-from workbench.files.saving import write_file, write_model
+from workbench.files.formats import write_file, write_model
 from workbench.files.source import PathLike, as_path, without_gz
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
 from workbench.views.draw import draw

@@ -10,7 +10,7 @@ import pytest
 import workbench as wb
 from tests.oracle import joint
 from workbench.files.datasets import BENCHMARKS
-from workbench.papers.printed import printed_tables
+from workbench.papers.bias_tables import printed_tables
 
 GENERATED = ("corral", "mofn", "waveform")
 # Copies in circulation differ in these rows: two flowers, a duplicate patient, and an altered label.

@@ -11,8 +11,7 @@ from workbench.engine.kernels.structure import INDICATOR
 from workbench.engine.tables.encoding import encode
 from workbench.papers.bias_tables import table_1
 from workbench.papers.constraint_claims import Claim, verdict
-from workbench.papers.contestants import METHODS
-from workbench.papers.measuring import in_size_bins
+from workbench.papers.contestants import CONTESTANTS, in_size_bins
 
 
 def structure_claims() -> Iterator[Claim]:
@@ -104,7 +103,9 @@ def _accuracy_claims(where: str, accuracy: pd.DataFrame) -> Iterator[Claim]:
 def _failure_claims(where: str, means: pd.DataFrame) -> Iterator[Claim]:
     failed, losses = means["failure_accuracy"].unstack(), (means["accuracy"] - means["failure_accuracy"]).unstack()
     loss, psdds = losses.mean().sort_values(), ["d-learnpsdd", "learnpsdd"]
-    listed = "Mean losses in points: " + ", ".join(f"{METHODS[name]} {value:.1f}" for name, value in loss.items()) + "."
+    listed = (
+        "Mean losses in points: " + ", ".join(f"{CONTESTANTS[name]} {value:.1f}" for name, value in loss.items()) + "."
+    )
     yield Claim(
         where, "Logistic regression suffers most from failing features.", listed, verdict(loss.index[-1] == "logreg")
     )

@@ -10,9 +10,8 @@ from matplotlib.lines import Line2D
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
-from workbench.papers.contestants import METHODS
-from workbench.papers.measuring import APPROACHES, in_size_bins
-from workbench.papers.plates import Listing, network_painting, plate
+from workbench.papers.contestants import APPROACHES, CONTESTANTS, in_size_bins
+from workbench.papers.plates import TextTable, network_painting, plate
 from workbench.views.plots import style
 from workbench.views.plots.graphs import Painting
 from workbench.views.plots.style import PAPER
@@ -57,9 +56,9 @@ def figure_1() -> Figure:
         "P(Rbow | Rain, Sun)": circuit.prob("Rbow", given="Rain, Sun"),
         "P(Rbow | otherwise)": circuit.prob("Rbow", given="not (Rain and Sun)"),
     }
-    panels: dict[str, Painting | Listing] = {
+    panels: dict[str, Painting | TextTable] = {
         "(a) Network": network_painting({"Rain": (), "Sun": ("Rain",), "Rbow": ("Rain", "Sun")}),
-        "(b) Probabilities": Listing([[name, f"{value:.3g}"] for name, value in queries.items()]),
+        "(b) Probabilities": TextTable([[name, f"{value:.3g}"] for name, value in queries.items()]),
         "(c) PSDD": _gates(circuit),
         "(d) Vtree": _vtree(circuit),
     }
@@ -89,7 +88,7 @@ def figure_3(curves: pd.DataFrame) -> Figure:
             below.errorbar(line["size"], line["accuracy"], line["sd"], elinewidth=0.7, capsize=1.5, **look)
         for name in ("nb", "tan"):
             point = own.loc[own["approach"] == name, ["size", "accuracy"]].mean()
-            entries[METHODS[name]] = below.plot(
+            entries[CONTESTANTS[name]] = below.plot(
                 *point, **_look(name) | {"linestyle": "", "markersize": 6, "zorder": 5}
             )[0]
         below.set_xscale("log")
@@ -113,7 +112,7 @@ def figure_4(folds: pd.DataFrame) -> Figure:
     names, figure = means.index.unique("dataset"), PAPER.figure(height=5.0)
     grid = figure.subplots(len(means.index.unique("protocol")), squeeze=False)[:, 0]
     for protocol, axes in zip(means.index.unique("protocol"), grid, strict=True):
-        for number, method in enumerate(METHODS):
+        for number, method in enumerate(CONTESTANTS):
             own, x = means.loc[protocol, :, method].loc[names], np.arange(len(names)) + 0.135 * (number - 2.5)
             axes.vlines(x, own["failure_accuracy"], own["accuracy"], color=_LOOKS[method][0], linewidth=0.9)
             axes.plot(x, own["failure_accuracy"], "_", color=_LOOKS[method][0], markersize=5)
@@ -125,7 +124,7 @@ def figure_4(folds: pd.DataFrame) -> Figure:
         axes.grid(False, axis="x")
         for left in range(1, len(names), 2):
             axes.axvspan(left - 0.5, left + 0.5, color="#f4f4f4", zorder=0, linewidth=0)
-    entries = [(Line2D([], [], linestyle="", **_look(method)), title) for method, title in METHODS.items()]
+    entries = [(Line2D([], [], linestyle="", **_look(method)), title) for method, title in CONTESTANTS.items()]
     entries.append((Line2D([], [], marker="_", color=PAPER.soft, linestyle=""), "under failure"))
     PAPER.legend(figure, entries, loc="outside lower center", ncols=4)
     return PAPER.finish(figure)

@@ -12,12 +12,18 @@ import workbench as wb
 from workbench.engine.circuits.examples import boolean_network
 from workbench.engine.errors import collected_warnings
 from workbench.engine.training.methods import METHODS
-from workbench.papers.plates import Listing, network_painting, plate
-from workbench.papers.printed import SECTION_5
+from workbench.papers.plates import TextTable, network_painting, plate
 from workbench.views.plots.graphs import Painting
 from workbench.views.plots.style import PAPER
 
 _CENTRE, _RADII, _FREQUENCIES, _START = (0.35, 0.35), (0.25, 0.125), (0.8, 0.75), (0.2, 0.3)
+# As printed in Section 5: the θs of P(X1, X2), P(X1) and P(X2) in each equation.
+_SECTION_5 = (
+    ((1, 7), (1, 3, 5, 7), (1, 2, 6, 7)),
+    ((3, 5), (1, 3, 5, 7), (3, 4, 5, 8)),
+    ((2, 6), (2, 4, 6, 8), (1, 2, 6, 7)),
+    ((4, 8), (2, 4, 6, 8), (3, 4, 5, 8)),
+)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -28,7 +34,7 @@ def figure_1() -> Figure:
     return plate(
         {
             "(a) The sum-product network": Painting(wb.draw(circuit).graph),
-            "(b) Its distribution": Listing(rows, ruled=True),
+            "(b) Its distribution": TextTable(rows, ruled=True),
         }
     )
 
@@ -82,9 +88,9 @@ def figure_3() -> Figure:
     names = [variable.name for variable in circuit.variables]
     states = itertools.product((1, 0), repeat=len(names))
     rows = [[*map(str, state), f"{circuit.prob(dict(zip(names, state, strict=True))):.3f}"] for state in states]
-    panels: dict[str, Painting | Listing] = {
+    panels: dict[str, Painting | TextTable] = {
         "(a) A Bayesian network": network_painting(circuit.network.parents),
-        "(b) Its distribution": Listing([[*names, "P"], *rows], ruled=True),
+        "(b) Its distribution": TextTable([[*names, "P"], *rows], ruled=True),
         "(c) Its PSDD": Painting(wb.draw(circuit, style="gates").graph),
     }
     return plate(panels)
@@ -99,7 +105,7 @@ def section_5() -> pd.DataFrame:
     system = wb.equations(wb.example("canonical"), "X1 _|_ X2")
     symbols = {symbol.name: symbol for equation in system.equations for symbol in equation.free_symbols}
     rows = []
-    for parts in SECTION_5:
+    for parts in _SECTION_5:
         both, one, other = (sum(symbols[f"θ{number}"] for number in part) for part in parts)
         same = [
             at
@@ -118,6 +124,6 @@ def section_5() -> pd.DataFrame:
 
 
 def section_5_figure() -> Figure:
-    equations = Listing([[text.translate(_SUBSCRIPTS)] for text in section_5()["derived"]])
+    equations = TextTable([[text.translate(_SUBSCRIPTS)] for text in section_5()["derived"]])
     circuit = Painting(wb.draw(wb.example("canonical"), symbols=True).graph)
     return plate({"(a) The canonical circuit": circuit}, {"(b) X1 ⊥ X2 in its weights": equations})

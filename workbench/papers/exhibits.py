@@ -1,23 +1,27 @@
-"""Each figure and table, with its caption and the runs that it needs."""
+"""Which figures and tables to make, each with its caption and the runs that it needs."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from workbench.engine.errors import listing
+from workbench.engine.errors import WorkbenchError, check_choice, listing
 from workbench.files.datasets import BENCHMARKS
-from workbench.papers import bias_claims, bias_figures, bias_tables, constraint_figures, experiment, experiment_figures
+from workbench.papers import bias_claims, bias_figures, bias_tables, constraint_figures, experiment
 from workbench.papers.constraint_claims import constraint_claims
-from workbench.papers.jobs import Job, Runner
-from workbench.papers.measuring import fold_results, growth_curves
-from workbench.papers.printed import BIAS, CONSTRAINTS
+from workbench.papers.contestants import fold_results, growth_curves
+from workbench.papers.data_folder import DataFolder
+from workbench.papers.jobs import Job, JobCache
+from workbench.papers.names import DEFAULT_EXHIBITS, EXHIBITS
 from workbench.papers.protocols import FOLDS, PROTOCOLS
 from workbench.papers.report import Exhibit
-from workbench.papers.selection import Selection
-from workbench.papers.sources import Sources
 
+Names = str | Iterable[str] | None
+_QUICK_BENCHMARKS, _QUICK_EXPERIMENT = ("corral", "heart", "iris"), ("berkeley",)
+_ON_FOLDS = {"bias-figure-4", "bias-table-1", "bias-table-2", "claims"}
+CONSTRAINTS = "Papantonis and Belle, On Constraint Definability in Tractable Probabilistic Models"
+BIAS = "Galindez Olascoaga et al., Discriminative Bias for Learning Probabilistic Sentential Decision Diagrams"
 _QUICK_STEPS, _QUICK_CURVE_FOLDS = 80, 2
 _CAPTIONS = {
     "constraints-figure-1": "Poon and Domingos's network. The leaves A and D are shared.",
@@ -39,13 +43,52 @@ _CAPTIONS = {
 }
 
 
-class Exhibits:
-    def __init__(self, sources: Sources, runner: Runner, chosen: Selection, *, quick: bool, seed: int) -> None:
-        self._sources, self._runner, self._chosen, self._quick, self._seed = sources, runner, chosen, quick, seed
+class Selection(NamedTuple):
+    exhibits: tuple[str, ...]
+    benchmarks: tuple[str, ...]
+    experiment: tuple[str, ...]
+
+
+def _listed(names: Names) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return tuple(dict.fromkeys(map(str, names if several else [names])))
+
+
+def select(only: Names, datasets: Names, data_folder: DataFolder, *, quick: bool) -> Selection:
+    asked, named = _listed(only), _listed(datasets)
+    for name in asked:
+        check_choice("The exhibit", name, EXHIBITS)
+    exhibits, own = (
+        [name for name in EXHIBITS if name in (asked or DEFAULT_EXHIBITS)],
+        experiment.available(data_folder),
+    )
+    if not named:
+        return Selection(tuple(exhibits), *((_QUICK_BENCHMARKS, _QUICK_EXPERIMENT) if quick else (BENCHMARKS, own)))
+    for_experiment = tuple(name for name in named if name in own and "experiment" in exhibits)
+    benchmarks = tuple(name for name in named if name not in for_experiment)
+    for name in benchmarks:
+        known = (*BENCHMARKS, *([name] if data_folder.has(name) else []))
+        check_choice("The data set", name, own if exhibits == ["experiment"] else known)
+    if "experiment" in exhibits and not for_experiment:
+        raise WorkbenchError(f"The experiment runs on {listing(own)}. Name one of those too, or name no data set.")
+    if _ON_FOLDS.intersection(exhibits) and not benchmarks:
+        raise WorkbenchError("The second paper's results need a benchmark. Name one too, such as iris.")
+    if "bias-figure-3" in exhibits and "chess" not in benchmarks:
+        if asked:
+            raise WorkbenchError("bias-figure-3 is about chess. Name chess too, or name no data set.")
+        exhibits.remove("bias-figure-3")
+    return Selection(tuple(exhibits), benchmarks, for_experiment)
+
+
+class ExhibitMaker:
+    def __init__(self, data_folder: DataFolder, cache: JobCache, chosen: Selection, *, quick: bool, seed: int) -> None:
+        self._data_folder, self._cache, self._chosen, self._quick, self._seed = data_folder, cache, chosen, quick, seed
         self.tables: dict[str, pd.DataFrame] = {}
 
     def _by_fold(self, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> list[Job]:
-        tables = {name: self._sources.benchmark(name) for name in datasets}
+        tables = {name: self._data_folder.benchmark(name) for name in datasets}
         return [
             Job(
                 function,
@@ -60,13 +103,13 @@ class Exhibits:
 
     @functools.cached_property
     def _folds(self) -> pd.DataFrame:
-        self.tables["folds"] = self._runner.run("Folds", self._by_fold(fold_results, self._chosen.benchmarks, FOLDS))
+        self.tables["folds"] = self._cache.run("Folds", self._by_fold(fold_results, self._chosen.benchmarks, FOLDS))
         return self.tables["folds"]
 
     @functools.cached_property
     def _curves(self) -> pd.DataFrame:
         folds, steps = (_QUICK_CURVE_FOLDS, _QUICK_STEPS) if self._quick else (FOLDS, None)
-        self.tables["curves"] = self._runner.run(
+        self.tables["curves"] = self._cache.run(
             "Curves", self._by_fold(growth_curves, ["chess"], folds, max_steps=steps)
         )
         return self.tables["curves"]
@@ -134,22 +177,24 @@ class Exhibits:
             )
 
     def _experiment(self) -> Iterator[Exhibit]:
-        methods, scarcity = experiment.jobs(self._sources, self._chosen.experiment, self._seed, quick=self._quick)
-        section, results = "The experiment that the first paper lacks", self._runner.run("Constraints", methods)
+        methods, scarcity = experiment.jobs(self._data_folder, self._chosen.experiment, self._seed, quick=self._quick)
+        section, results = "The experiment that the first paper lacks", self._cache.run("Constraints", methods)
         caption = "Each kind of constraint under each method, for at most 400 steps. A missing mark is a refusal. "
         caption += "Under logic, every method is scored on the test rows that the rule allows, so obeying it is a gain."
-        caption += " nltcs takes part if the data folder has it." * ("nltcs" not in experiment.available(self._sources))
+        caption += " nltcs takes part if the data folder has it." * (
+            "nltcs" not in experiment.available(self._data_folder)
+        )
         brief = results.drop(columns="constraint").assign(note=results["note"].str.partition(":")[0])
         yield Exhibit(
             "experiment-methods",
             section,
             "Methods",
             caption,
-            experiment_figures.methods_figure(results),
+            experiment.methods_figure(results),
             results,
             brief,
         )
-        results = self._runner.run("Scarce data", scarcity)
+        results = self._cache.run("Scarce data", scarcity)
         caption = (
             "The mean gain in held-out likelihood from true constraints, with its standard error over eight samples. "
             "For Asia they are a rule and three independences of the network; elsewhere, three rates of the whole "
@@ -166,7 +211,7 @@ class Exhibits:
             section,
             "Scarce data",
             caption,
-            experiment_figures.scarcity_figure(results),
+            experiment.scarcity_figure(results),
             results,
             means,
         )

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.language.syntax import quote, quote_value
 from workbench.engine.training.methods import METHODS
+from workbench.papers.data_folder import DataFolder
 from workbench.papers.jobs import Job, Rows
-from workbench.papers.sources import Sources
+from workbench.views.plots.style import FLOOR, PAPER
 
 MODELS = ("SPN", "PSDD")
 # One keeps the structure. The other adds a table, whose own weights a small sample must then pay for.
@@ -36,22 +38,24 @@ _TRUE_OF_ASIA = [
 ]
 
 
-def available(sources: Sources) -> tuple[str, ...]:
+def available(data_folder: DataFolder) -> tuple[str, ...]:
     """nltcs is not shipped, so it takes part only if the user's folder has it."""
-    return tuple(name for name in _ROLES if name != "nltcs" or (sources.has("nltcs") and sources.has("nltcs-test")))
+    return tuple(
+        name for name in _ROLES if name != "nltcs" or (data_folder.has("nltcs") and data_folder.has("nltcs-test"))
+    )
 
 
-def splits(sources: Sources, seed: int) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+def splits(data_folder: DataFolder, seed: int) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
     """Training and test rows."""
-    adult = [sources.table(name)[_ADULT_COLUMNS] for name in ("adult", "adult-test")]
+    adult = [data_folder.table(name)[_ADULT_COLUMNS] for name in ("adult", "adult-test")]
     cutter = wb.Discretiser("quantile", bins=4).fit(adult[0])
     found = {
         "berkeley": wb.hold_out(wb.dataset("berkeley"), 0.3, seed=seed),
         "adult": (cutter.transform(adult[0]), cutter.transform(adult[1])),
         "asia": wb.hold_out(wb.example("asia").sample(20_000, seed=seed), 0.5, seed=seed),
     }
-    if "nltcs" in available(sources):
-        found["nltcs"] = sources.table("nltcs"), sources.table("nltcs-test")
+    if "nltcs" in available(data_folder):
+        found["nltcs"] = data_folder.table("nltcs"), data_folder.table("nltcs-test")
     # A small sample must still know every value.
     kinds = {name: pd.concat(parts).astype("category").dtypes for name, parts in found.items()}
     return {name: (train.astype(kinds[name]), test.astype(kinds[name])) for name, (train, test) in found.items()}
@@ -151,9 +155,9 @@ def scarcity_results(
     return rows
 
 
-def jobs(sources: Sources, datasets: Collection[str], seed: int, *, quick: bool) -> tuple[list[Job], list[Job]]:
+def jobs(data_folder: DataFolder, datasets: Collection[str], seed: int, *, quick: bool) -> tuple[list[Job], list[Job]]:
     methods, scarcity = [], []
-    for dataset, parts in splits(sources, seed).items():
+    for dataset, parts in splits(data_folder, seed).items():
         for model in MODELS if dataset in datasets else ():
             labels = {"dataset": dataset, "model": model}
             methods += [
@@ -165,3 +169,53 @@ def jobs(sources: Sources, datasets: Collection[str], seed: int, *, quick: bool)
                 for size in SIZES[: 2 if quick else None]
             ]
     return methods, scarcity
+
+
+def _look(method: str, model: str) -> dict[str, Any]:
+    marker = {"fillstyle": "full" if model == "PSDD" else "none", "markersize": 3.5, "markeredgewidth": 0.7}
+    return PAPER.series(list(METHODS).index(method)) | marker
+
+
+def methods_figure(results: pd.DataFrame) -> Figure:
+    """A row of panels for each data set, and within a panel a row for each kind of constraint."""
+    free = results[results["method"] == "none"].set_index(["dataset", "model", "kind"])["held_out"]
+    results = results.join(free.rename("free"), on=["dataset", "model", "kind"])
+    results = results.assign(
+        cost=results["free"] - results["held_out"], violation=results["violation"].clip(lower=FLOOR)
+    )
+    kinds, datasets, entries = list(results["kind"].unique()), results["dataset"].unique(), {}
+    figure = PAPER.figure(height=0.7 + 2.0 * len(datasets))
+    measures = {"cost": "Held-out likelihood lost, nats", "violation": "Violation", "cpu_seconds": "CPU seconds"}
+    for dataset, row in zip(datasets, figure.subplots(len(datasets), 3, sharey=True, squeeze=False), strict=True):
+        for (measure, title), axes in zip(measures.items(), row, strict=True):
+            for (model, method), own in results[
+                (results["dataset"] == dataset) & (results["method"] != "none")
+            ].groupby(["model", "method"]):
+                number = list(METHODS).index(method)
+                y = own["kind"].map(kinds.index) + 0.17 * (number - (len(METHODS) - 1) / 2)
+                entries[number, model] = (
+                    axes.plot(own[measure], y, **_look(method, model) | {"linestyle": ""})[0],
+                    f"{method}, {model}",
+                )
+            axes.set_xscale("linear" if measure == "cost" else "log")
+            PAPER.dress(axes, title=dataset * (measure == "cost"), x=title * (dataset == datasets[-1]))
+            axes.set_yticks(range(len(kinds)), kinds)
+            axes.set_ylim(len(kinds) - 0.5, -0.5)
+    PAPER.legend(figure, [entries[key] for key in sorted(entries)], loc="outside lower center", ncols=4)
+    return PAPER.finish(figure)
+
+
+def scarcity_figure(results: pd.DataFrame) -> Figure:
+    datasets, figure, entries = results["dataset"].unique(), PAPER.figure(height=2.4), {}
+    for dataset, axes in zip(datasets, figure.subplots(1, len(datasets), squeeze=False)[0], strict=True):
+        for (method, model), own in results[results["dataset"] == dataset].groupby(["method", "model"]):
+            gains = own.groupby("rows")["gain"]
+            mean, error = gains.mean(), gains.std() / np.sqrt(gains.size())
+            look = _look(method, model) | {"linestyle": "-" if model == "PSDD" else ":"}
+            entries[f"{method}, {model}"] = axes.errorbar(mean.index, mean, error, elinewidth=0.7, **look)[0]
+        axes.axhline(0, color=PAPER.soft, linewidth=0.7)
+        axes.set_xscale("log")
+        PAPER.dress(axes, title=dataset, x="Training rows", y="Held-out gain, nats" * (dataset == datasets[0]))
+        axes.set_xticks(mean.index[::2])
+    PAPER.legend(figure, [(line, name) for name, line in entries.items()], loc="outside lower center", ncols=4)
+    return PAPER.finish(figure)

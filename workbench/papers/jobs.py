@@ -58,7 +58,7 @@ def _computed(key: str, job: Job) -> tuple[str, str]:
         return key, json.dumps(job.function(*job.tables, **job.settings))
 
 
-class Runner:
+class JobCache:
     """A result is reused only for the same code, libraries, rows and settings."""
 
     def __init__(self, folder: Path, workers: int, progress: bool) -> None:

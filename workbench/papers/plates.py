@@ -13,7 +13,7 @@ from workbench.views.plots.style import PAPER
 _GAP, _TITLE, _LINE, _LETTER = 20, 22, 17, 6.6
 
 
-class Listing:
+class TextTable:
     """Rows of text in columns. With `ruled`, the first row is a heading."""
 
     def __init__(self, rows: Sequence[Sequence[str]], *, ruled: bool = False) -> None:
@@ -43,7 +43,7 @@ def network_painting(parents: Mapping[str, Sequence[str]]) -> Painting:
     return Painting(graph)
 
 
-def plate(*rows: Mapping[str, Painting | Listing]) -> Sheet:
+def plate(*rows: Mapping[str, Painting | TextTable]) -> Sheet:
     """Each row maps titles to panels, which hang from its top."""
     widths = [[max(panel.size[0], _LETTER * len(title)) for title, panel in row.items()] for row in rows]
     heights = [max(panel.size[1] for panel in row.values()) + _TITLE for row in rows]

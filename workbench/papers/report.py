@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import workbench as wb
 from workbench.atomic import write_atomically
-from workbench.views.latex import latex_text
+from workbench.views.tikz import latex_text
 
 _STYLE = """
 body { max-width: 64em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; }

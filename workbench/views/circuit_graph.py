@@ -12,8 +12,7 @@ from workbench.engine.kernels.structure import INDICATOR, KIND_NAMES, PRODUCT, S
 from workbench.views.drawing import Drawing
 from workbench.views.graph import Edge, Graph, LiveText, Node
 from workbench.views.labels import counted, edge_width, indicator_label, name_label, scope_label, weight_label
-from workbench.views.sketch import Sketch
-from workbench.views.unfolding import Unfolding, unfold, way_down
+from workbench.views.unfolding import Sketch, Unfolding, unfold, way_down
 
 STYLES = ("sums", "gates", "boxes")
 _SIGNS = {"sum": "+", "product": "×"}

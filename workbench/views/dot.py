@@ -1,10 +1,10 @@
 """A graph description as Graphviz source."""
 
 import re
+import unicodedata
 
 import graphviz
 
-from workbench.views.columns import two_columns
 from workbench.views.graph import Graph, Node
 
 # These three share their letter widths, so a layout made with one suits a browser that has another.
@@ -32,6 +32,10 @@ _LOOKS = {
     "collapsed": {**_BOX, "style": "rounded,filled,dashed", "fixedsize": "false", "fontsize": "11"},
 }
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+Attributes = dict[str, str]
+
+# In points. An edge curves across `_FAN`, then runs level under its label for `_LEDGE`.
+_ROW, _ROOT_RADIUS, _FAN, _LEDGE, _PADDING = 26, 12, 72, 42, 22
 
 
 def printable(text: str) -> str:
@@ -53,7 +57,7 @@ def look_of(node: Node) -> dict[str, str]:
 
 
 def to_dot(graph: Graph, *, background: str = "transparent") -> str:
-    """Node k has the id `nodek` and edge k the id `edgek`, by which `svg.annotated` finds them again."""
+    """Node k has the id `nodek` and edge k the id `edgek`, by which `Drawing.svg` finds them again."""
     dot = graphviz.Digraph()
     # Labels make room for themselves between the ranks.
     ranksep = "0.16" if any(edge.label for edge in graph.edges) else "0.24"
@@ -66,7 +70,7 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     edge_places: list[dict[str, str]] = [{}] * len(graph.edges)
     if graph.two_columns:
         dot.attr(layout="nop2")
-        node_places, edge_places = two_columns(graph)
+        node_places, edge_places = _two_columns(graph)
     elif graph.ordered:
         dot.attr(ordering="out")
     for position, node in enumerate(graph.nodes):
@@ -86,3 +90,40 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
             look["style"] = "invis"
         dot.edge(str(edge.parent), str(edge.child), id=f"edge{position}", **look)
     return dot.source
+
+
+def _text_width(text: str) -> float:
+    """A slight overestimate for 12-point Helvetica."""
+    return sum(
+        12 if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF" else _narrow_width(letter)
+        for letter in text
+    )
+
+
+def _narrow_width(letter: str) -> float:
+    return 3.6 if letter in " .,:fijlt" else 9 if letter.isupper() else 6.9
+
+
+def _two_columns(graph: Graph) -> tuple[list[Attributes], list[Attributes]]:
+    """Attributes for each node and edge that put the root between its children, each weight level with its row."""
+    width = _PADDING + max(_text_width(line) for node in graph.nodes[1:] for line in node.lines)
+    size = {"width": f"{width / 72:.4f}", "fixedsize": "shape"}
+    rows = (len(graph.edges) + 1) // 2
+    nodes: list[Attributes] = [{"pos": "0,0"} for _ in graph.nodes]
+    edges = []
+    for position, edge in enumerate(graph.edges):
+        side, y = -1 if position < rows else 1, _ROW * ((rows - 1) / 2 - position % rows)
+        near = _FAN + _LEDGE
+        nodes[edge.child] = {"pos": f"{side * (near + width / 2):g},{y:g}", **size}
+        curve = [
+            (_ROOT_RADIUS, 0),
+            (0.6 * _FAN, 0),
+            (0.4 * _FAN, y),
+            (_FAN, y),
+            (_FAN, y),
+            (near, y),
+            (near, y),
+        ]
+        points = " ".join(f"{side * across:g},{up:g}" for across, up in curve)
+        edges.append({"pos": points, "lp": f"{side * (near - _LEDGE / 2):g},{y + 8:g}"})
+    return nodes, edges

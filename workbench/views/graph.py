@@ -3,6 +3,29 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+Point = tuple[float, float]
+
+# Graphviz lacks logic gates. Each points up, and is a start and then cubic curves.
+# They lie in a box from −1 to 1, with y upwards.
+_OUTLINES: dict[str, list[Point]] = {
+    "or": [
+        (-1, -1),
+        (-1, 0.2),
+        (-0.6, 0.65),
+        (0, 1),
+        (0.6, 0.65),
+        (1, 0.2),
+        (1, -1),
+        (0.5, -0.62),
+        (-0.5, -0.62),
+        (-1, -1),
+    ],
+    "and": [
+        *[(-1, -1), (-1, -1), (-1, 0), (-1, 0), (-1, 1.33), (1, 1.33), (1, 0)],
+        *[(1, 0), (1, -1), (1, -1), (1, -1), (-1, -1), (-1, -1)],
+    ],
+}
+
 
 class LiveText(NamedTuple):
     """One of a shape's texts that ends in a weight, which training changes in place."""
@@ -62,3 +85,9 @@ class Graph:
     def add(self, node: Node) -> int:
         self.nodes.append(node)
         return len(self.nodes) - 1
+
+
+def gate_outline(classes: tuple[str, ...], x: float, y: float, width: float, height: float) -> list[Point]:
+    """Around a centre. Nothing for a node that is not a gate."""
+    outline = next((_OUTLINES[name] for name in classes if name in _OUTLINES), [])
+    return [(x + across * width / 2, y + up * height / 2) for across, up in outline]

@@ -1,10 +1,21 @@
-"""A graph as a TikZ picture, at the places that Graphviz gave it."""
+"""A graph as a TikZ picture at the places that Graphviz gave it, and users' text made to print as it is in LaTeX."""
 
-from workbench.views.gates import Point
-from workbench.views.graph import Graph
-from workbench.views.latex import latex_text
-from workbench.views.placed import PlacedShape, place
+from workbench.views.dot import printable
+from workbench.views.graph import Graph, Point
+from workbench.views.layout import PlacedShape, place
 
+_WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "<": "textless", ">": "textgreater"}
+_WORDS |= {"|": "textbar", '"': "textquotedbl", "…": "ldots", "`": "textasciigrave", "'": "textquotesingle"}
+_SIGNS = {"¬": r"\neg", "×": r"\times", "θ": r"\theta", "⊥": r"\perp", "⊤": r"\top", "−": "-", "±": r"\pm"}
+_SIGNS |= {"≤": r"\leq", "≥": r"\geq", "·": r"\cdot", "∧": r"\wedge", "∨": r"\vee"}
+_ESCAPES = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"\\{word}{{}}" for mark, word in _WORDS.items()}
+    | {mark: f"${sign}$" for mark, sign in _SIGNS.items()}
+    # Braces keep these from forming ligatures, or being taken for an option of the command before.
+    | {mark: f"{{{mark}}}" for mark in "[]-*"}
+    | {"\N{REPLACEMENT CHARACTER}": "?"}
+)
 _FORMS = {"circle": "circle", "rounded": "rounded corners=5pt", "square": "rectangle"}
 _DOCUMENT = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -15,6 +26,10 @@ _DOCUMENT = r"""\documentclass{article}
 PICTURE}
 \end{document}
 """
+
+
+def latex_text(text: object) -> str:
+    return printable(str(text)).translate(_ESCAPES)
 
 
 def _at(point: Point) -> str:

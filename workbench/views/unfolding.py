@@ -1,16 +1,60 @@
-"""Which part of a circuit to show."""
+"""Which part of a circuit or of a draft to show."""
 
-from collections.abc import Set
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workbench.drafts.draft import Draft, Piece
+from workbench.engine.arrays import Floats, Ints
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.graph.scopes import scopes_of, vtree_nodes
+from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
-from workbench.views.sketch import Sketch
 
 # What stays legible on the workbench's canvas: a whole circuit, or else the top of one.
 _WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 13, 6
 _TABLE_ROWS, _FIRST_CHILDREN = 24, 5
 _MOST_MERGED, _MOST_MERGED_IN_TABLE = 8, 32
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """What a drawing needs of a circuit or of a draft."""
+
+    structure: Structure
+    weights: Floats
+    vocabulary: Vocabulary
+    names: Mapping[int, str]
+    # What each node is called outside: its own number, or its key in a draft.
+    keys: Sequence[int]
+    # Each node's vtree node, or −1.
+    homes: Ints | None = None
+    symbols: Callable[[], Sequence[str]] = tuple
+    # A draft's loose pieces hang from a root that is not shown.
+    hides_root: bool = False
+
+    @staticmethod
+    def of(subject: Circuit | Draft) -> "Sketch":
+        if isinstance(subject, Draft):
+            tops = sorted(subject.tops)
+            root = max(subject.pieces, default=0) + 1
+            order = [*subject.under(*tops), root]
+            whole = replace(subject, pieces={**subject.pieces, root: Piece("sum", tuple(tops), (1.0,) * len(tops))})
+            structure, weights, names = whole.flattened(order, subject.vocabulary)
+            return Sketch(structure, weights, subject.vocabulary, names, order, hides_root=True)
+        structure, vocabulary = subject.structure, subject.vocabulary
+        vtree = subject.vtree if scopes_of(structure).sound else None
+        homes = vtree_nodes(structure, vocabulary, vtree) if vtree else None
+        return Sketch(
+            structure,
+            subject.weights,
+            vocabulary,
+            subject.names,
+            range(len(structure)),
+            homes,
+            lambda: subject.weight_symbols,
+        )
 
 
 class Unfolding:

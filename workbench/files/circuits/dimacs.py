@@ -14,8 +14,8 @@ from workbench.engine.kernels.plan import plan_for
 from workbench.engine.kernels.structure import Structure
 from workbench.engine.language.syntax import Connective, Formula, Is, Word
 from workbench.engine.logic.compiling import MAX_NODES, psdd_of
-from workbench.files.circuits.companions import own_vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, variable_name
+from workbench.files.circuits.vtree import own_vtree
 from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values
 from workbench.files.source import Source
 

@@ -9,8 +9,8 @@ from workbench.engine.errors import listing, warn
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import MAX_EDGES
-from workbench.files.circuits.companions import vtree_beside
 from workbench.files.circuits.node_lines import CUT_SHORT
+from workbench.files.circuits.vtree import vtree_beside
 from workbench.files.source import Source
 
 # Some programs print only a few decimals.

@@ -11,8 +11,8 @@ from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.logic.compiling import support_diagram
 from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode, uniform_psdd
 from workbench.engine.traversal import recurse
-from workbench.files.circuits.companions import own_vtree
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
+from workbench.files.circuits.vtree import own_vtree
 from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values, vtree_lines
 from workbench.files.source import Source
 

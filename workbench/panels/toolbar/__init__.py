@@ -9,7 +9,7 @@ from pathlib import Path
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import collected_warnings, listing
-from workbench.files.loading import holds_model
+from workbench.files.formats import holds_model
 from workbench.files.source import Source
 from workbench.panels.panel import Panel, View
 from workbench.panels.toolbar import exports, folders

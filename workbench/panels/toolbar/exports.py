@@ -6,7 +6,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice
-from workbench.files.saving import CIRCUIT_WRITERS
+from workbench.files.formats import CIRCUIT_FORMATS
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.drawing import PICTURE_EXTENSIONS
@@ -19,7 +19,7 @@ SUBJECTS = {
     "workbench": ("The whole workbench", (".json",)),
     "drawing": ("Drawing of the circuit", PICTURE_EXTENSIONS),
     "vtree-drawing": ("Drawing of the vtree", PICTURE_EXTENSIONS),
-    "circuit": ("The circuit", (".json", *CIRCUIT_WRITERS, ".vtree")),
+    "circuit": ("The circuit", (".json", *CIRCUIT_FORMATS, ".vtree")),
     "history": ("Training curves", WRITTEN_EXTENSIONS),
     "growth": ("Learning curves", WRITTEN_EXTENSIONS),
     "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.errors import LimitError, WorkbenchError
-from workbench.files.loading import MODEL_EXTENSIONS
+from workbench.files.formats import MODEL_EXTENSIONS
 from workbench.files.source import MAX_BYTES, without_gz
 from workbench.files.tables.reading import TABLE_EXTENSIONS
 

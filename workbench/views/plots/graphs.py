@@ -10,9 +10,8 @@ from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch
 from matplotlib.path import Path
 
 from workbench.views.dot import printable
-from workbench.views.gates import Point
-from workbench.views.graph import Graph
-from workbench.views.placed import PlacedShape, place
+from workbench.views.graph import Graph, Point
+from workbench.views.layout import PlacedShape, place
 
 _MARGIN = 6
 # The default font is wider than the one that the layout measured.

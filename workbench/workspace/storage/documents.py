@@ -9,11 +9,10 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import check_choice
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.preparing import Column
-from workbench.files.loading import read_model
+from workbench.files.formats import read_model, write_file
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.fields import NUMBER, VALUE, Fields
-from workbench.files.saving import write_file
 from workbench.files.source import PathLike, Source, without_gz
 from workbench.workspace.document import Document, Entry, Learning, Pin, Preparation, Settings
 from workbench.workspace.jobs.learners import VTREES, learners

@@ -1,32 +1,69 @@
-"""Picks a writer by the file's extension, and says what the format loses."""
+"""Picks a reader or a writer by the file's extension, and says what a format loses."""
 
 import functools
 import gzip
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import WorkbenchError, check_choice, warn
+from workbench.engine.errors import WorkbenchError, check_choice, listing, warn
 from workbench.engine.graph.vtree import Vtree
-from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai, vtree
+from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai
+from workbench.files.circuits.vtree import read_vtree, write_vtree
 from workbench.files.circuits.writing import Written, is_ours
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json
-from workbench.files.source import Source, without_gz
+from workbench.files.native.fields import Fields
+from workbench.files.source import PathLike, Source, without_gz
 
-CIRCUIT_WRITERS: dict[str, Callable[[Circuit], Written]] = {
-    ".psdd": psdd.write,
-    ".sdd": sdd.write,
-    ".jpc": jpc.write,
-    ".spn": spn.write,
-    ".spflow": spflow.write,
-    ".txt": spflow.write,
-    ".cnf": functools.partial(dimacs.write, form="cnf"),
-    ".dnf": functools.partial(dimacs.write, form="dnf"),
-    ".bif": bif.write,
-    ".uai": uai.write,
+
+class Format(NamedTuple):
+    read: Callable[[Source, Vtree | None], Circuit]
+    write: Callable[[Circuit], Written]
+
+
+CIRCUIT_FORMATS = {
+    ".psdd": Format(psdd.read, psdd.write),
+    ".sdd": Format(sdd.read, sdd.write),
+    ".jpc": Format(jpc.read, jpc.write),
+    ".spn": Format(spn.read, spn.write),
+    ".spflow": Format(spflow.read, spflow.write),
+    ".txt": Format(spflow.read, spflow.write),
+    ".cnf": Format(dimacs.read, functools.partial(dimacs.write, form="cnf")),
+    ".dnf": Format(dimacs.read, functools.partial(dimacs.write, form="dnf")),
+    ".bif": Format(bif.read, bif.write),
+    ".uai": Format(uai.read, uai.write),
 }
+MODEL_EXTENSIONS = (".json", *CIRCUIT_FORMATS, ".vtree")
+
+
+def holds_model(source: Source) -> bool:
+    """A `.txt` file may be an equation or a table."""
+    return spflow.looks_like_spflow(source) if source.extension == ".txt" else source.extension in MODEL_EXTENSIONS
+
+
+def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Fields:
+    source = Source(path)
+    if source.extension not in MODEL_EXTENSIONS:
+        raise source.error(
+            f"load goes by the extension, and reads {listing(MODEL_EXTENSIONS)}. For a table, use read_table."
+        )
+    if vtree is not None and not isinstance(vtree, Vtree):
+        given = read_model(vtree)
+        if not isinstance(given, Vtree):
+            raise Source(vtree).error("it is not a vtree. Give vtree= a .vtree file or a wb.Vtree.")
+        vtree = given
+    with source.blamed():
+        if source.extension in CIRCUIT_FORMATS:
+            return CIRCUIT_FORMATS[source.extension].read(source, vtree)
+        found = read_vtree(source) if source.extension == ".vtree" else envelope.read(source)
+        if vtree is None:
+            return found
+        if not isinstance(found, Circuit):
+            raise source.error("it has its own vtree. Leave out vtree=, or load a circuit's file.")
+        return found.with_vtree(vtree)
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -37,17 +74,17 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 def write_model(subject: Circuit | Vtree, path: Path) -> None:
     extension = without_gz(path).suffix.lower()
-    others = CIRCUIT_WRITERS if isinstance(subject, Circuit) else ()
+    others = CIRCUIT_FORMATS if isinstance(subject, Circuit) else ()
     check_choice(f"The extension of {path.name!r}", extension, (".json", ".vtree", *others))
     if extension == ".json":
         body = {"vtree": str(subject)} if isinstance(subject, Vtree) else {"circuit": circuit_json(subject)}
         write_file(path, envelope.text_of(**body))
         return
     if isinstance(subject, Vtree) or extension == ".vtree":
-        written = vtree.write(subject)
+        written = write_vtree(subject)
     else:
         subject.properties.require("decomposable", "smooth", purpose="Only a .json file holds such a circuit.")
-        written = CIRCUIT_WRITERS[extension](subject)
+        written = CIRCUIT_FORMATS[extension].write(subject)
     companion = without_gz(path).with_suffix(".vtree")
     beside = written.vtree is not None and _may_replace(companion, written.vtree, path)
     if written.vtree is not None and not beside and extension == ".sdd":
@@ -67,7 +104,7 @@ def write_model(subject: Circuit | Vtree, path: Path) -> None:
 
 def _is_same(path: Path, written: Written) -> bool:
     try:
-        return vtree.read_vtree(Source(path)) == written.subject
+        return read_vtree(Source(path)) == written.subject
     except WorkbenchError:
         return False
 

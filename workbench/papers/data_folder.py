@@ -14,7 +14,7 @@ from workbench.papers.protocols import CLASS, FOLDS
 _OTHER_NAMES = {"adult": "adult.train", "adult-test": "adult.test", "nltcs": "nltcs.train", "nltcs-test": "nltcs.test"}
 
 
-class Sources:
+class DataFolder:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         # The data sets that were read from the folder.

@@ -10,9 +10,9 @@ from distributed import Client, LocalCluster, get_task_stream
 import workbench as wb
 from workbench import cli
 from workbench.papers import jobs, protocols
-from workbench.papers.contestants import METHODS, paper_size, score
+from workbench.papers.contestants import CONTESTANTS, paper_size, score
+from workbench.papers.data_folder import DataFolder
 from workbench.papers.names import DEFAULT_EXHIBITS
-from workbench.papers.sources import Sources
 
 SMALL = {"only": "bias-table-2", "datasets": "corral", "progress": False}
 
@@ -26,7 +26,7 @@ def test_the_quick_pass_makes_everything(tmp_path, capsys):
             assert all((tmp_path / f"{stem}.{kind}").stat().st_size > 100 for kind in kinds), stem
     folds = pd.read_csv(tmp_path / "folds.csv")
     assert Counter(zip(folds["protocol"], folds["method"], strict=True)) == {
-        (p, m): 15 for p in ("paper", "strict") for m in METHODS
+        (p, m): 15 for p in ("paper", "strict") for m in CONTESTANTS
     }
     assert folds["accuracy"].between(50, 100).all()
     assert (folds["size"] > 0).all()
@@ -89,7 +89,7 @@ def test_a_run_with_other_options_keeps_the_earlier_results(tmp_path):
 def test_a_column_called_class_is_the_class_wherever_it_stands(tmp_path):
     iris = wb.dataset("iris")
     wb.save(iris[["class", *iris.columns[:-1]]], tmp_path / "flowers.csv")
-    assert list(Sources(tmp_path).benchmark("flowers")) == list(iris)
+    assert list(DataFolder(tmp_path).benchmark("flowers")) == list(iris)
 
 
 def test_each_fold_loses_its_own_features():
