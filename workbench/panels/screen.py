@@ -9,7 +9,7 @@ import traitlets
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints
-from workbench.engine.errors import check_choice
+from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.tables.encoding import Table
 from workbench.panels.circuit import CircuitCanvas
 from workbench.panels.compare import Compare
@@ -22,9 +22,12 @@ from workbench.panels.pictures import Pictures
 from workbench.panels.query import QueryPanel
 from workbench.panels.toolbar import Toolbar
 from workbench.panels.training import Training
+from workbench.panels.traits import Announcer, Live, Observer
 from workbench.panels.vtree import VtreeEditor
+from workbench.workspace import readings
 from workbench.workspace.background import explain
 from workbench.workspace.document import Document
+from workbench.workspace.opening import mismatch
 from workbench.workspace.presets import first_document, with_constraints, with_options
 from workbench.workspace.workspace import Workspace
 
@@ -39,36 +42,46 @@ CONTROLS = ("examples", "files", "script", "style", "method", "smoothing", "pin"
 _BUNDLE = Path(__file__).parent / "bundle"
 
 
+class _Shown(traitlets.TraitType[Any, Any]):
+    """A key of a view. It changes under the workspace's lock, so it is sent to the browser but to no observer."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        return obj._shown[self.name]
+
+
 class Screen(anywidget.AnyWidget):
-    """Some panels of one state. Each key of a panel's view is a trait called `panel_key`."""
+    """Some panels of one workspace. Each key of a panel's view is a trait called `panel_key`."""
 
     _esm = (_BUNDLE / "screen.min.js").read_text(encoding="utf-8")
     _css = (_BUNDLE / "screen.min.css").read_text(encoding="utf-8")
     _outline = traitlets.Any().tag(sync=True)
 
-    def __init__(self, workspace: Workspace, panels: Sequence[Panel], **looks: Any) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, announcer: Announcer, panels: Sequence[Panel], **looks: Any) -> None:
+        self._workspace, self._announcer = workspace, announcer
         self._panels = {panel.name: panel for panel in panels}
-        super().__init__(
-            _outline={"panels": [{"name": p.name, "title": p.title, "region": p.region} for p in panels], **looks}
-        )
+        outline = [{"name": panel.name, "title": panel.title, "region": panel.region} for panel in panels]
         with workspace.lock:
-            views = self._views()
-            self.add_traits(**{key: traitlets.Any(views[key]).tag(sync=True) for key in views})
+            self._shown = self._views()
+            # Before the widget opens: an update that overtakes its opening ends in "model not found".
+            traitlets.HasTraits.add_traits(self, **{key: _Shown(read_only=True).tag(sync=True) for key in self._shown})
+            super().__init__(_outline={"panels": outline, "workspace": workspace.identifier, **looks})
             workspace.observe(self._publish)
         self.on_msg(self._receive)
 
     def _views(self) -> View:
-        return {f"{name}_{key}": value for name, panel in self._panels.items() for key, value in panel.view().items()}
+        views = {name: panel.view() for name, panel in self._panels.items()}
+        views["screen"] = {"notice": self._workspace.notice, "unfinished": self._workspace.document.draft is not None}
+        return {f"{name}_{key}": value for name, view in views.items() for key, value in view.items()}
 
     def _publish(self) -> None:
-        with self.hold_sync():
-            for key, value in self._views().items():
-                setattr(self, key, value)
+        before, self._shown = self._shown, self._views()
+        self.send_state([key for key, value in self._shown.items() if value != before[key]])
 
     def _receive(self, _widget: object, request: View, buffers: list[memoryview]) -> None:
         if "viewers" in request:
             return self._workspace.count_viewers(request["viewers"])
+        if "dismiss" in request:
+            return self._workspace.give_notice("")
         arguments = request["arguments"] | ({"piece": bytes(buffers[0])} if buffers else {})
         panel = self._panels[request["panel"]]
 
@@ -82,7 +95,8 @@ class Screen(anywidget.AnyWidget):
         if request["action"] in panel.slow_actions:
             self._workspace.spawn(answer)
         else:
-            answer()
+            with self._announcer.announcing():
+                answer()
         return None
 
     def close(self) -> None:
@@ -102,7 +116,16 @@ class Workbench(Screen):
     Constraints start ticked, and hard unless they have a weight. `suggestions` start unticked. `drawing` is the text
     of a circuit, which may be unfinished or empty. For a lesson, `show` names the tabs to open on, and `hide` the
     panels and controls to leave out.
+
+    `circuit`, `table`, `constraints`, `selection` and `run` are traits, for `observe` and `ipywidgets.link`.
+    Assigning one of the first three updates the screen, and can be undone.
     """
+
+    circuit = Live(readings.circuit, readings.assign_circuit)
+    table = Live(readings.table, readings.assign_table)
+    constraints = Live(readings.constraints, readings.assign_constraints)
+    selection = Live(readings.selection, readings.assign_selection)
+    run = Live(readings.run)
 
     def __init__(
         self,
@@ -131,7 +154,8 @@ class Workbench(Screen):
         workspace = Workspace(document)
         self._all = {kind.name: kind(workspace) for kind in PANELS}
         panels = [panel for name, panel in self._all.items() if name not in hidden]
-        super().__init__(workspace, panels, whole=True, show=["edit"] * bool(document.draft) + shown, hide=hidden)
+        shown = ["edit"] * bool(document.draft) + shown
+        super().__init__(workspace, Announcer(workspace, self), panels, whole=True, show=shown, hide=hidden)
 
     @classmethod
     def _on(cls, document: Document) -> "Workbench":
@@ -143,16 +167,50 @@ class Workbench(Screen):
     def _document(self) -> Document:
         return self._workspace.document
 
-    @property
-    def circuit(self) -> Circuit:
-        """The model as it is now, even in the middle of training."""
-        return self._workspace.document.circuit
+    def observe(self, handler: Observer, names: Any = traitlets.All, type: Any = "change") -> None:
+        """Call `handler(change)` after each change of these traits. If it raises, the screen shows the error."""
+        # The widget's own observers are added before there is an announcer.
+        guarded = self._announcer.guarded(handler, names) if hasattr(self, "_announcer") else handler
+        super().observe(guarded, names, type)
+
+    def train(self, *, wait: bool = False) -> None:
+        """Press Train. With `wait`, return when training ends or is paused, and raise if it fails."""
+        workspace, document = self._workspace, self._workspace.document
+        document.require_finished()
+        if problem := mismatch(document.circuit, document.require_table(" to train on")):
+            raise WorkbenchError(problem)
+        workspace.train()
+        if wait:
+            with workspace.changing():
+                workspace.wait(lambda: workspace.training.phase != "running" or workspace.closed)
+            self._announcer.catch_up()
+            if workspace.training.error:
+                raise WorkbenchError(workspace.training.error)
+
+    def pause(self) -> None:
+        """Press Pause. `train` carries on from here."""
+        with self._announcer.announcing():
+            self._workspace.pause()
+
+    def reset(self) -> None:
+        """Press Reset: back to the weights as opened, with empty curves."""
+        with self._announcer.announcing():
+            self._workspace.reset()
+
+    def undo(self) -> None:
+        """Take back the last change, whether it came from the mouse or from code."""
+        with self._announcer.announcing():
+            self._workspace.undo()
+
+    def redo(self) -> None:
+        """Bring back the last change that was undone."""
+        with self._announcer.announcing():
+            self._workspace.redo()
 
     def panel(self, name: str, *others: str) -> Screen:
         """One panel by itself, or a few above each other, in step with this workbench: `panel("circuit", "edit")`."""
-        return Screen(
-            self._workspace, [self._all[each] for each in _names("The panel", (name, *others), list(self._all))]
-        )
+        names = _names("The panel", (name, *others), list(self._all))
+        return Screen(self._workspace, self._announcer, [self._all[each] for each in names])
 
     def close(self) -> None:
         """Remove the screen and stop its training."""

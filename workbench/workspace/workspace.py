@@ -1,8 +1,10 @@
 """The one object that all panels observe."""
 
 import math
+import uuid
 from dataclasses import replace
 
+from workbench.engine.errors import WorkbenchError, check_whole
 from workbench.workspace.document import Document
 from workbench.workspace.jobs.learning import LearningJob
 from workbench.workspace.jobs.training import TrainingJob
@@ -20,7 +22,30 @@ class Workspace(History):
         self.query, self.recovery = QueryState(self), Recovery(self)
         self.followers += [self.training.follow, self.learning.follow, self.query.follow]
         self.style = "sums"
+        # By this, its views on a page find each other.
+        self.identifier = uuid.uuid4().hex
+        # Shown above every view until it is dismissed.
+        self.notice = ""
+        # The constraints that are listed only because a notebook's last assignment named them.
+        self.assigned: set[str] = set()
         self._viewers = 0
+
+    def give_notice(self, text: str) -> None:
+        with self.changing():
+            self.notice = text
+
+    def select(self, node: int | None, numbering: int | None = None, *, reveal: bool = False) -> None:
+        """`numbering` is that of the picture that the node was picked from."""
+        with self.changing():
+            if node is not None:
+                self.selection.check(numbering)
+                node, count = check_whole("The node", node), self.document.circuit.num_nodes
+                if self.document.draft is not None:
+                    self.document.draft.piece(node)
+                elif node >= count:
+                    raise WorkbenchError(f"There is no node {node}. Give a number from 0 to {count - 1}.")
+                self.selection.revealed |= {node} if reveal else set()
+            self.selection.selected = node
 
     def count_viewers(self, change: int) -> None:
         """When the last view goes, as when its cell is run again, nothing is left running."""

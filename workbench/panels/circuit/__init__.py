@@ -26,7 +26,7 @@ _WHOLE_WHILE_DRAWING = 120
 
 class CircuitCanvas(Canvas):
     name, title = "circuit", "Circuit"
-    actions = ("expand", "collapse", "set_style", "reveal")
+    actions = ("expand", "collapse", "set_style", "reveal", "select")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -70,6 +70,9 @@ class CircuitCanvas(Canvas):
         check_choice("The style", style, STYLES)
         with self.workspace.changing():
             self.workspace.style = style
+
+    def select(self, node: int | None, numbering: int | None = None) -> None:
+        self.workspace.select(node, numbering)
 
     def reveal(self, node: int) -> None:
         """Open the way down to a node."""

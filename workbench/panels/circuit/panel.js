@@ -1,6 +1,7 @@
 // The circuit's drawing, with its weights, its properties and the values of a query.
 import { button, fillMenu, html, svg } from "../frontend/base.js";
 import { graphCanvas, keyOf, lightNodes, lightSymbols } from "../frontend/canvas.js";
+import { EDITING, viewThat } from "../frontend/views.js";
 
 /** The four properties. A failure that stops queries keeps its node lit and its reason showing. */
 function propertyBadges({ watch, ask, screen }, sheet, point) {
@@ -28,7 +29,7 @@ function propertyBadges({ watch, ask, screen }, sheet, point) {
       failing.map(({ node }) => `n${node}`),
     );
     const worst = failing.find(({ label }) => label === opened) ?? failing.at(-1);
-    const fix = worst?.label === "smooth" && screen.querySelector(".wb-edit");
+    const fix = worst?.label === "smooth" && viewThat(screen, ":has(.wb-edit)");
     reason.hidden = !worst;
     reason.replaceChildren(
       html("span", {}, worst?.why),
@@ -60,15 +61,22 @@ export default function circuitPanel(link) {
   watch(["numbering", "moved", "selected"], (...now) => ([numbering, moved, selected] = now));
   const tell = (name, detail) => screen.dispatchEvent(new CustomEvent(name, { detail: { ...detail, numbering } }));
   const { view, point, tools, error } = graphCanvas("circuit", link, {
-    pick: (target) => tell("wb-pick", { target, frame: view.element }),
+    pick(target) {
+      const node = target.closest(".node");
+      if (viewThat(screen, EDITING)) tell("wb-pick", { target, frame: view.element });
+      else ask("select", { node: node && keyOf(node), numbering });
+    },
     drag(target) {
-      const from = screen.classList.contains("wb-editing") && target.closest(".node");
+      const from = viewThat(screen, EDITING) && target.closest(".node");
       return from && ((to) => to !== from && tell("wb-connect", { parent: keyOf(from), child: keyOf(to) }));
     },
     anchor: () => `n${selected}`,
     before: (id) => (numbering === shownNumbering ? id : `n${moved[id?.slice(1)]}`),
   });
   const { sheet } = view;
+  sheet.addEventListener("pointerover", () =>
+    sheet.classList.toggle("wb-drawable", Boolean(viewThat(screen, EDITING))),
+  );
   view.element.addEventListener("keydown", (event) => event.target.matches("input") || tell("wb-key", { event }));
   const style = html("select", {
     "aria-label": "Drawing style",

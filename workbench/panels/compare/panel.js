@@ -1,8 +1,9 @@
 // Two models side by side.
-import { button, errorBox, fillMenu, html, typeset, whileShown } from "../frontend/base.js";
+import { button, errorBox, fillMenu, html, typeset } from "../frontend/base.js";
 import { viewport } from "../frontend/viewport.js";
+import { beginWhileShown } from "../frontend/views.js";
 
-export default function comparePanel({ watch, ask }) {
+export default function comparePanel({ watch, ask, screen }) {
   const error = errorBox();
   const run = async (action, parameters) => error.report(await ask(action, parameters));
   const sides = [0, 1].map((side) => {
@@ -64,6 +65,6 @@ export default function comparePanel({ watch, ask }) {
     sides.forEach(({ view }, side) => view.show(report?.drawings[side] ?? "", null, () => null));
   });
   watch(["status"], (status) => (body.setAttribute("aria-busy", status.busy), error.report(status)));
-  whileShown(body, (showing) => ask("begin", { showing }));
+  beginWhileShown({ screen, ask }, body, "wb-comparing");
   return [body];
 }

@@ -56,7 +56,6 @@ class Editor(Panel):
             )
         return {
             "sheet": self._sheet.value,
-            "unfinished": document.draft is not None,
             "offers": [offer.text for offer in self._offers.value or ()] if self._offers.fresh else None,
         }
 
@@ -66,11 +65,7 @@ class Editor(Panel):
             self._wanted = self.workspace.selection.drawing = showing
 
     def select(self, node: int | None, numbering: int | None = None) -> None:
-        with self.workspace.changing():
-            if node is not None:
-                self.workspace.selection.check(numbering)
-                self._draft(self.workspace.document).piece(node)
-            self.workspace.selection.selected = node
+        self.workspace.select(node, numbering)
 
     def new(self) -> None:
         self.workspace.edit("starting a new drawing", opening.blank)

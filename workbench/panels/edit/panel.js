@@ -1,6 +1,7 @@
 // The tools for drawing a circuit, the selected node's details, and the circuit as text.
-import { button, errorBox, fillMenu, html, keepingFocus, labelled, whileShown } from "../frontend/base.js";
+import { button, errorBox, fillMenu, html, keepingFocus, labelled } from "../frontend/base.js";
 import { keyOf } from "../frontend/canvas.js";
+import { beginWhileShown } from "../frontend/views.js";
 
 const TYPING_PAUSE_MS = 600;
 const linkOf = (element) => element?.dataset.link?.split(":").map(Number);
@@ -199,7 +200,6 @@ export default function editPanel({ watch, ask, screen }) {
         : [html("p", { class: "wb-muted wb-late" }, "Scoring splits and clones…")]),
     ),
   );
-  watch(["unfinished"], (unfinished) => screen.classList.toggle("wb-unfinished", unfinished));
 
   const whileEditing = (name, act) =>
     screen.addEventListener(name, ({ detail }) => screen.classList.contains("wb-editing") && act(detail));
@@ -244,6 +244,6 @@ export default function editPanel({ watch, ask, screen }) {
 
   const keep = html("label", { class: "wb-field" }, balance, "Keep each sum's weights adding up to 1");
   const body = html("div", { class: "wb-scroll" }, declaring, kinds, leaves, error, details, offers, problems, keep);
-  whileShown(body, (showing) => (screen.classList.toggle("wb-editing", showing), ask("begin", { showing })));
+  beginWhileShown({ screen, ask }, body, "wb-editing");
   return [body];
 }

@@ -1,5 +1,6 @@
 // Builds the panels that the widget lists, and arranges them.
 import { button, html } from "./base.js";
+import { joinViews } from "./views.js";
 
 /** False if the kernel has gone. */
 function sent(model, message, buffers = []) {
@@ -86,12 +87,13 @@ function restoreEnter(event) {
 }
 
 export function render(builders, { model, el }) {
-  const { panels: outline, whole, show = [], hide = [] } = model.get("_outline");
+  const { panels: outline, workspace, whole, show = [], hide = [] } = model.get("_outline");
   const alone = !whole;
   const screen = html("div", { class: alone ? "wb wb-alone" : "wb wb-whole" });
   // JupyterLab takes keys as its own shortcuts unless the focused element itself has this attribute.
   screen.addEventListener("focusin", ({ target }) => target.setAttribute("data-lm-suppress-shortcuts", "true"));
   screen.addEventListener("keydown", restoreEnter);
+  joinViews(screen, workspace);
   const removal = new AbortController();
   const linkTo = connect(model, screen, removal.signal);
 
@@ -117,6 +119,15 @@ export function render(builders, { model, el }) {
       "wb-tall-stage",
       ["data", "vtree"].includes(showing("stage")) && !["learn", "query"].includes(showing("side")),
     );
+  });
+  const { watch } = linkTo("screen");
+  const [words, dismiss] = [html("span"), button("Dismiss", () => sent(model, { dismiss: true }))];
+  const notice = html("div", { class: "wb-banner wb-alert", role: "alert" }, words, dismiss);
+  screen.append(notice);
+  watch(["notice", "unfinished"], (text, unfinished) => {
+    words.textContent = text;
+    notice.hidden = !text;
+    screen.classList.toggle("wb-unfinished", unfinished);
   });
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const detail of show) screen.dispatchEvent(new CustomEvent("wb-show", { detail }));

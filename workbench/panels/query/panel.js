@@ -1,5 +1,6 @@
 // A bar for each value of each variable. Clicking one observes it, or sets it by intervention.
-import { button, errorBox, html, keepingFocus, whileShown } from "../frontend/base.js";
+import { button, errorBox, html, keepingFocus } from "../frontend/base.js";
+import { beginWhileShown } from "../frontend/views.js";
 
 const MOST_VARIABLES_SHOWN = 120;
 const MOST_SAMPLE_COLUMNS = 40;
@@ -143,6 +144,6 @@ export default function queryPanel({ watch, ask, screen }) {
     clear,
   );
   const body = html("div", { class: "wb-scroll" }, bar, filter, error, list);
-  whileShown(body, (showing) => (screen.classList.toggle("wb-querying", showing), ask("begin", { showing })));
+  beginWhileShown({ screen, ask }, body, "wb-querying");
   return [body];
 }

@@ -186,11 +186,8 @@ class Toolbar(Panel):
     def _setting_aside(self, label: str, change: Callable[[Document], Document], *, quietly: bool = False) -> list[str]:
         before = self.workspace.document
         self.workspace.edit_slowly(label, change)
-        after = self.workspace.document
-        gone = [entry.text for entry in before.constraints if entry not in after.constraints]
-        gone += [before.own_valid.name] if before.own_valid and not after.valid else []
-        notice = f"Set aside, as they no longer fit: {listing(gone, 4)}. Undo brings everything back."
-        return [notice] if gone and not quietly else []
+        notice = opening.set_aside(before, self.workspace.document)
+        return [notice] if notice and not quietly else []
 
 
 def _described(data: Data | None) -> str | None:

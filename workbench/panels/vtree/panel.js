@@ -34,7 +34,11 @@ export default function vtreePanel(link) {
       })
     );
   }
-  const pick = (target) => select(target.closest(".node") && keyOf(target.closest(".node")));
+  function pick(target) {
+    const node = target.closest(".node");
+    screen.dispatchEvent(new CustomEvent("wb-vtree-pick", { detail: node && keyOf(node) }));
+  }
+  screen.addEventListener("wb-vtree-pick", ({ detail }) => select(detail));
   const { view, tools, error: layoutError } = graphCanvas("vtree", link, { pick, drag, before: () => null });
 
   const typed = html("input", {
