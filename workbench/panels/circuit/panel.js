@@ -1,110 +1,109 @@
 // The circuit's drawing, with its weights, its properties and the values of a query.
-import { button, fillMenu, html, svg } from "../frontend/base.js";
+/** @import { CanvasView } from "../frontend/canvas.js" @import { Link } from "../frontend/link.js" */
+import { all, button, closest, div, fill, fillMenu, html, menu, p, span, svg, targetOf } from "../frontend/base.js";
 import { graphCanvas, keyOf, lightNodes, lightSymbols } from "../frontend/canvas.js";
+import { hear, tell } from "../frontend/link.js";
 import { EDITING, viewThat } from "../frontend/views.js";
 
-/** The four properties. A failure that stops queries keeps its node lit and its reason showing. */
-function propertyBadges({ watch, ask, screen }, sheet, point) {
-  const [footer, reason] = [
-    html("div", { class: "wb-canvas-footer" }),
-    html("div", { class: "wb-banner wb-reason", role: "status" }),
-  ];
-  let opened = null;
+/**
+ * @typedef {{ label: string, holds: boolean | null, node: number | null, why: string }} Badge
+ * @typedef {CanvasView & {
+ *   style: string, numbering: number, moved: Record<string, number>, selected: number | null, size: string,
+ *   symbols: Record<string, string>, weights: Record<string, [label: string, width: number]>, badges: Badge[],
+ *   overlay: { values: Record<string, string>, path: string[] } | null,
+ * }} View
+ */
 
+const STYLES = { sums: "+ and ×", gates: "gates", boxes: "SDD boxes" };
+// A failure of these stops queries, so its node stays lit and its reason showing.
+const ESSENTIAL = ["smooth", "decomposable"];
+const idOf = (/** @type {number | null} */ key) => `n${key}`;
+
+/** @param {Link<View>} link @param {Element} sheet */
+function propertyBadges({ watch, ask, screen }, sheet) {
+  const [footer, reason] = [div("wb-canvas-footer"), html("div", { class: "wb-banner wb-reason", role: "status" })];
+  let opened = "";
+
+  /** @param {Badge[]} badges @param {string} size */
   function paint(badges, size) {
-    const failing = badges.filter(
-      ({ label, holds }) => holds === false && (label === opened || ["smooth", "decomposable"].includes(label)),
-    );
+    const failing = badges.filter(({ label, holds }) => holds === false && [opened, ...ESSENTIAL].includes(label));
     const marks = badges.map(({ label, holds, node, why }) => {
-      const [sign, kind] = holds ? ["✓", "holds"] : holds === null ? ["?", "unknown"] : ["✗", "fails"];
+      const [sign, kind] = holds ? ["✓", "holds"] : ["?", "unknown"];
       if (holds !== false) return html("span", { class: `wb-badge wb-${kind}`, title: why.trim() }, `${sign} ${label}`);
-      const toggle = () => ((opened = opened === label ? null : label), ask("reveal", { node }), paint(badges, size));
-      const pointing = { onpointerenter: () => point(`n${node}`), onpointerleave: () => point(null) };
-      return button(`${sign} ${label}`, toggle, { class: "wb-badge wb-fails", title: why, ...pointing });
+      function toggle() {
+        opened = opened === label ? "" : label;
+        ask("reveal", { node });
+        paint(badges, size);
+      }
+      const onpointerenter = () => tell(screen, "wb-light", idOf(node));
+      const onpointerleave = () => tell(screen, "wb-light");
+      return button(`✗ ${label}`, toggle, { class: "wb-badge wb-fails", title: why, onpointerenter, onpointerleave });
     });
-    footer.replaceChildren(...marks, html("span", { class: "wb-muted" }, size));
-    lightNodes(
-      sheet,
-      "wb-culprit",
-      failing.map(({ node }) => `n${node}`),
-    );
+    fill(footer, marks, span("wb-muted", size));
+    const culprits = failing.map(({ node }) => idOf(node));
+    lightNodes(sheet, "wb-culprit", culprits);
     const worst = failing.find(({ label }) => label === opened) ?? failing.at(-1);
-    const fix = worst?.label === "smooth" && viewThat(screen, ":has(.wb-edit)");
+    const fixable = worst?.label === "smooth" && viewThat(screen, ":has(.wb-edit)");
     reason.hidden = !worst;
-    reason.replaceChildren(
-      html("span", {}, worst?.why),
-      fix ? button("Make it smooth", () => screen.dispatchEvent(new Event("wb-smooth"))) : "",
-    );
+    fill(reason, span(null, worst?.why), fixable && button("Make it smooth", () => tell(screen, "wb-smooth")));
   }
   watch(["badges", "size", "svg"], paint);
   return [reason, footer];
 }
 
-/** Each node's value and the most probable state's path, which show while the Query tab does. */
+/** Each node's value and the most probable state's path. @param {Element} sheet @param {View["overlay"]} overlay */
 function paintOverlay(sheet, overlay) {
-  for (const tag of sheet.querySelectorAll(".wb-value")) tag.remove();
-  for (const edge of sheet.querySelectorAll(".edge"))
-    edge.classList.toggle("wb-path", Boolean(overlay?.path.includes(edge.dataset.id)));
-  for (const node of sheet.querySelectorAll(".node:not(.rest)")) {
-    const value = overlay?.values[node.dataset.id];
+  for (const tag of all(sheet, ".wb-value")) tag.remove();
+  const path = new Set(overlay?.path);
+  for (const edge of all(sheet, ".edge")) edge.classList.toggle("wb-path", path.has(`${edge.dataset.id}`));
+  for (const node of /** @type {SVGGElement[]} */ (all(sheet, ".node:not(.rest)"))) {
+    const value = overlay?.values[`${node.dataset.id}`];
     node.classList.toggle("wb-zero", value === "0");
-    if (value === undefined || node.matches(".indicator")) continue;
+    if (value === undefined || node.classList.contains("indicator")) continue;
     const box = node.getBBox();
     // Last in the drawing, so that no shape covers it.
-    node.parentNode.append(svg("text", { class: "wb-value", x: box.x + box.width - 6, y: box.y }, value));
+    node.parentNode?.append(svg("text", { class: "wb-value", x: box.x + box.width - 6, y: box.y }, value));
   }
 }
 
+/** @param {Link<View>} link */
 export default function circuitPanel(link) {
   const { watch, ask, screen } = link;
-  let [numbering, shownNumbering, moved, selected] = [-1, -1, {}, null];
+  let [numbering, shownNumbering, moved] = [-1, -1, /** @type {View["moved"]} */ ({})];
+  let /** @type {number | null} */ selected = null;
   watch(["numbering", "moved", "selected"], (...now) => ([numbering, moved, selected] = now));
-  const tell = (name, detail) => screen.dispatchEvent(new CustomEvent(name, { detail: { ...detail, numbering } }));
-  const { view, point, tools, error } = graphCanvas("circuit", link, {
+  const editing = () => Boolean(viewThat(screen, EDITING));
+  const { view, tools, error } = graphCanvas("circuit", link, {
     pick(target) {
-      const node = target.closest(".node");
-      if (viewThat(screen, EDITING)) tell("wb-pick", { target, frame: view.element });
+      const node = closest(target, ".node");
+      if (editing()) tell(screen, "wb-pick", { target, frame: view.element, numbering });
       else ask("select", { node: node && keyOf(node), numbering });
     },
     drag(target) {
-      const from = viewThat(screen, EDITING) && target.closest(".node");
-      return from && ((to) => to !== from && tell("wb-connect", { parent: keyOf(from), child: keyOf(to) }));
+      const from = editing() && closest(target, ".node");
+      if (!from) return;
+      return (to) => to !== from && tell(screen, "wb-connect", { parent: keyOf(from), child: keyOf(to), numbering });
     },
-    anchor: () => `n${selected}`,
-    before: (id) => (numbering === shownNumbering ? id : `n${moved[id?.slice(1)]}`),
+    anchor: () => idOf(selected),
+    before: (id) => (numbering === shownNumbering ? id : `n${moved[`${id}`.slice(1)]}`),
   });
-  const { sheet } = view;
-  sheet.addEventListener("pointerover", () =>
-    sheet.classList.toggle("wb-drawable", Boolean(viewThat(screen, EDITING))),
-  );
-  view.element.addEventListener("keydown", (event) => event.target.matches("input") || tell("wb-key", { event }));
-  const style = html("select", {
-    "aria-label": "Drawing style",
-    "data-control": "style",
-    onchange: () => ask("set_style", { style: style.value }),
-  });
-  watch(["style"], (now) =>
-    fillMenu(
-      style,
-      [
-        ["sums", "+ and ×"],
-        ["gates", "gates"],
-        ["boxes", "SDD boxes"],
-      ],
-      now,
-    ),
-  );
-  tools.prepend(style);
+  const { sheet, element } = view;
+  sheet.addEventListener("pointerover", () => sheet.classList.toggle("wb-drawable", editing()));
+  element.addEventListener("keydown", (event) => targetOf(event).matches("input") || tell(screen, "wb-key", { event }));
+  const styles = menu("Drawing style", (style) => ask("set_style", { style }));
+  styles.dataset.control = "style";
+  watch(["style"], (style) => fillMenu(styles, Object.entries(STYLES), style));
+  tools.prepend(styles);
 
-  let [weights, symbols, symbolic] = [{}, {}, false];
+  let [weights, symbols, symbolic] = /** @type {[View["weights"], View["symbols"], boolean]} */ ([{}, {}, false]);
   function labelEdges() {
-    for (const part of sheet.querySelectorAll("[data-parameter]")) {
-      const [label, width] = weights[part.dataset.parameter] ?? [];
+    for (const part of all(sheet, "[data-parameter]")) {
+      const { parameter = "", prefix = "" } = part.dataset;
+      const [label, width] = weights[parameter] ?? [];
       if (label === undefined) continue;
-      part.dataset.symbol = symbols[part.dataset.parameter];
-      (part.querySelector("text") ?? part).textContent =
-        (part.dataset.prefix ?? "") + (symbolic ? part.dataset.symbol : label);
-      part.querySelector("path")?.setAttribute("stroke-width", width);
+      part.dataset.symbol = symbols[parameter];
+      (part.querySelector("text") ?? part).textContent = prefix + (symbolic ? symbols[parameter] : label);
+      part.querySelector("path")?.setAttribute("stroke-width", `${width}`);
     }
   }
   watch(["weights", "symbols", "svg"], (...now) => {
@@ -112,26 +111,16 @@ export default function circuitPanel(link) {
     labelEdges();
   });
   // While equations show, the edges carry their symbols.
-  screen.addEventListener("wb-symbols", ({ detail }) => {
-    symbolic = detail;
+  hear(screen, "wb-symbols", (showing) => {
+    symbolic = showing;
     labelEdges();
   });
   lightSymbols(sheet, screen);
-  watch(["selected", "svg", "numbering"], () => lightNodes(sheet, "wb-selected", [`n${selected}`]));
+  watch(["selected", "svg", "numbering"], () => lightNodes(sheet, "wb-selected", [idOf(selected)]));
   watch(["overlay", "svg"], (overlay) => paintOverlay(sheet, overlay));
-  screen.addEventListener("wb-blame", ({ detail }) =>
-    lightNodes(
-      sheet,
-      "wb-lit",
-      detail.map((key) => `n${key}`),
-    ),
-  );
-  const empty = html(
-    "p",
-    { class: "wb-empty" },
-    "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.",
-  );
+  hear(screen, "wb-blame", (keys) => lightNodes(sheet, "wb-lit", keys.map(idOf)));
+  const empty = p("wb-empty", "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.");
   watch(["svg", "size"], (markup, size) => (empty.hidden = Boolean(markup) || size !== "unfinished"));
-  view.element.append(empty);
-  return [tools, error, view.element, ...propertyBadges(link, sheet, point)];
+  element.append(empty);
+  return [tools, error, element, ...propertyBadges(link, sheet)];
 }

@@ -1,70 +1,60 @@
 // Two models side by side.
-import { button, errorBox, fillMenu, html, typeset } from "../frontend/base.js";
+/** @import { Run } from "../frontend/base.js" @import { Link } from "../frontend/link.js" */
+import { div, fill, fillMenu, html, input, menu, p, quietButton, reporting, span } from "../frontend/base.js";
+import { typeset } from "../frontend/format.js";
 import { viewport } from "../frontend/viewport.js";
 import { beginWhileShown } from "../frontend/views.js";
 
+/**
+ * @typedef {{ text: string, why?: string }} Cell
+ * @typedef {{ rows: [title: string, left: Cell, right: Cell][], drawings: string[] } | null} Report
+ * @typedef {{ models: { names: string[], chosen: string[] }, report: Report, status: { busy: boolean, error: string } }} View
+ */
+
+const HINT = "Press Pin run to keep a model and its curves. Then change something, and compare the two here.";
+
+/** @param {string} title @param {number} side @param {Run} run */
+function modelSide(title, side, run) {
+  const models = menu(`${title} model`, (name) => run("choose", { side, name }));
+  const name = input("text", `${title} model's name`, { hidden: true, onblur: () => naming(false) });
+  name.addEventListener("change", () => run("rename", { name: models.value, to: name.value }));
+  /** @param {boolean} on */
+  function naming(on) {
+    [name.hidden, models.hidden, name.value] = [!on, on, models.value];
+    if (on) name.focus();
+  }
+  const restore = quietButton("Restore", () => run("restore", { name: models.value }));
+  const rename = quietButton("Rename", () => naming(true));
+  const unpin = quietButton("Unpin", () => run("unpin", { name: models.value }));
+  const [tools, view] = [span("wb-row", restore, rename, unpin), viewport(`${title} model's drawing`)];
+  return { models, tools, view, element: div(null, models, name, tools, view.element) };
+}
+
+/** @param {Link<View>} link */
 export default function comparePanel({ watch, ask, screen }) {
-  const error = errorBox();
-  const run = async (action, parameters) => error.report(await ask(action, parameters));
-  const sides = [0, 1].map((side) => {
-    const title = side ? "Right" : "Left";
-    const menu = html("select", {
-      "aria-label": `${title} model`,
-      onchange: () => run("choose", { side, name: menu.value }),
-    });
-    const name = html("input", { type: "text", hidden: true, "aria-label": `${title} model's name` });
-    name.addEventListener("change", () => run("rename", { name: menu.value, to: name.value }));
-    const naming = (on) => ([name.hidden, menu.hidden, name.value] = [!on, on, menu.value]);
-    name.addEventListener("blur", () => naming(false));
-    const on = (action) => () => run(action, { name: menu.value });
-    const quiet = { class: "wb-quiet" };
-    const tools = html(
-      "span",
-      { class: "wb-row" },
-      button("Restore", on("restore"), quiet),
-      button("Rename", () => (naming(true), name.focus()), quiet),
-      button("Unpin", on("unpin"), quiet),
-    );
-    const view = viewport(`${title} model's drawing`, () => {});
-    return { menu, tools, view, element: html("div", {}, menu, name, tools, view.element) };
-  });
-  const table = html("table");
-  const pair = html(
-    "div",
-    { class: "wb-pair" },
-    sides.map((side) => side.element),
-  );
-  const empty = html(
-    "p",
-    { class: "wb-empty" },
-    "Press Pin run to keep a model and its curves. Then change something, and compare the two here.",
-  );
-  const body = html("div", { class: "wb-comparison" }, error, pair, html("div", { class: "wb-figures" }, table), empty);
+  const [error, run] = reporting(ask);
+  const sides = [modelSide("Left", 0, run), modelSide("Right", 1, run)];
+  const [table, pair, empty] = [html("table"), div("wb-pair", sides[0].element, sides[1].element), p("wb-empty", HINT)];
+  const body = div("wb-comparison", error, pair, div("wb-figures", table), empty);
 
   watch(["models"], ({ names, chosen }) => {
-    pair.hidden = !(empty.hidden = names.length > 1);
-    sides.forEach(({ menu, tools }, side) => {
-      fillMenu(
-        menu,
-        names.map((name) => [name, typeset(name)]),
-        chosen[side],
-      );
+    [pair.hidden, empty.hidden] = [names.length < 2, names.length > 1];
+    const /** @type {[string, string][]} */ options = names.map((name) => [name, typeset(name)]);
+    sides.forEach(({ models, tools }, side) => {
+      fillMenu(models, options, chosen[side]);
       tools.style.visibility = chosen[side] === names.at(-1) ? "hidden" : "";
     });
   });
   watch(["report"], (report) => {
-    const row = ([title, ...cells]) =>
-      html(
-        "tr",
-        {},
-        html("td", { title: cells[0].why }, cells[0].text),
-        html("th", {}, typeset(title)),
-        html("td", { title: cells[1].why }, cells[1].text),
-      );
-    table.replaceChildren(...(report?.rows ?? []).map(row));
-    sides.forEach(({ view }, side) => view.show(report?.drawings[side] ?? "", null, () => null));
+    const cell = (/** @type {Cell} */ { text, why }) => html("td", { title: why }, text);
+    const rows = report?.rows.map(([title, a, b]) => html("tr", {}, cell(a), html("th", {}, typeset(title)), cell(b)));
+    fill(table, rows);
+    for (const [side, { view }] of sides.entries()) view.show(report?.drawings[side] ?? "");
   });
-  watch(["status"], (status) => (body.setAttribute("aria-busy", status.busy), error.report(status)));
+  watch(["status"], (status) => {
+    body.setAttribute("aria-busy", `${status.busy}`);
+    error.report(status);
+  });
   beginWhileShown({ screen, ask }, body, "wb-comparing");
   return [body];
 }

@@ -1,33 +1,33 @@
 // The wide space for the picker and the equations. It takes the place of the curves while it is open.
-import { button, html } from "../frontend/base.js";
+/** @import { Link } from "../frontend/link.js" @import { Findings } from "./inspection.js" */
+/** @import { Picking } from "./picker.js" */
+import { button, div, hasFocus, html } from "../frontend/base.js";
+import { hear, tell } from "../frontend/link.js";
 import { constraintInspector } from "./inspection.js";
 import { constraintPicker } from "./picker.js";
 
+/** @param {Link<Findings & Picking>} link @param {() => void} onadded */
 export function constraintDrawer(link, onadded) {
   const { watch, ask, screen } = link;
   const inspector = constraintInspector(link);
-  const picker = constraintPicker(link, () => (close(), onadded()));
-  const heading = html("div", { class: "wb-row wb-drawer-heading" }, picker.heading, inspector.heading);
-  heading.append(button("Close", close));
-  const onkeydown = ({ key }) => key === "Escape" && close();
-  const drawer = html(
-    "section",
-    { class: "wb-drawer", tabindex: -1, onkeydown },
-    heading,
-    picker.element,
-    inspector.element,
-  );
-  let [showing, opener] = [null, null];
+  const picker = constraintPicker(link, () => {
+    close();
+    onadded();
+  });
+  const heading = div("wb-row wb-drawer-heading", picker.heading, inspector.heading, button("Close", close));
+  const drawer = html("section", { class: "wb-drawer", tabindex: -1 }, heading, picker.element, inspector.element);
+  drawer.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  let [showing, opener] = /** @type {[typeof inspector | null, Element | null]} */ ([null, null]);
 
+  /** @param {typeof showing} part */
   function show(part, { symbols = false } = {}) {
-    showing = part;
-    drawer.hidden = !part;
+    [showing, drawer.hidden] = [part, !part];
     for (const each of [picker, inspector]) each.heading.hidden = each.element.hidden = each !== part;
-    screen.dispatchEvent(new CustomEvent("wb-symbols", { detail: symbols }));
+    tell(screen, "wb-symbols", symbols);
   }
 
   function close() {
-    if (drawer.contains(document.activeElement)) opener?.focus({ preventScroll: true });
+    if (hasFocus(drawer) && opener instanceof HTMLElement) opener.focus({ preventScroll: true });
     if (showing === inspector) ask("inspect", { text: null });
     show(null);
   }
@@ -41,16 +41,22 @@ export function constraintDrawer(link, onadded) {
       else if (showing === inspector) show(null);
     });
   });
-  screen.addEventListener("wb-train", close);
-  screen.addEventListener("wb-shown", ({ detail }) => showing && detail.region === "side" && close());
+  hear(screen, "wb-train", close);
+  hear(screen, "wb-shown", ({ region }) => showing && region === "side" && close());
 
+  /** @param {() => unknown} opening */
   async function enter(opening) {
     opener = document.activeElement;
     await opening();
     drawer.focus({ preventScroll: true });
   }
+  function openPicker() {
+    close();
+    picker.open();
+    show(picker);
+  }
   return {
-    inspect: (text) => enter(() => ask("inspect", { text })),
-    pick: () => enter(() => (close(), picker.open(), show(picker))),
+    inspect: (/** @type {string} */ text) => enter(() => ask("inspect", { text })),
+    pick: () => enter(openPicker),
   };
 }

@@ -1,161 +1,127 @@
-import {
-  brief,
-  busyWith,
-  button,
-  constraintLine,
-  cost,
-  errorBox,
-  html,
-  labelled,
-  swatch,
-  typeset,
-} from "../frontend/base.js";
+// The list of constraints, each with its violation, verdict and price, and the field that adds one.
+/** @import { Ask, Link } from "../frontend/link.js" @import { Picking } from "./picker.js" */
+/** @import { Findings, Price, Verdict } from "./inspection.js" */
+import * as ui from "../frontend/base.js";
+import { constraintLine, swatch } from "../frontend/chart.js";
+import { brief, cost, typeset } from "../frontend/format.js";
 import { constraintDrawer } from "./drawer.js";
 import { showVerdict, TOGETHER } from "./inspection.js";
 
+/**
+ * @typedef {{ text: string, on: boolean, hard: boolean, weight: number }} Entry
+ * @typedef {{ value?: number | null, standard_error?: number, error?: string }} Reading
+ * @typedef {Findings & Picking & { entries: Entry[], readings: Record<string, Reading>, hints: string[] }} View
+ */
+
 // What training counts as satisfied. The bar is logarithmic from here up to 1.
 const SATISFIED = 1e-8;
-
 // Verdicts and prices start after this many milliseconds, once the first drawing is on its way.
 const FIRST_PAINT = 400;
+const PRICE_HINT = "What it costs alone and hard: nats per row in this circuit, and in a full table";
 
+/** @param {Price | undefined} price */
 function priceInBrief(price) {
   if (!price) return "price…";
   if (price.error) return "no price";
-  if ("rows" in price) return `rules out ${price.rows.toLocaleString()} rows`;
+  if (price.rows != null) return `rules out ${price.rows.toLocaleString()} rows`;
   return `price ${cost(price.circuit, 4)}${price.table == null ? "" : `, table ${cost(price.table, 4)}`}`;
 }
 
-function constraintRow(text, ask, drawer) {
-  let entry;
-  const [error, readingError] = [errorBox(), errorBox()];
-  const change = async (changes) => error.report(await ask("change", { text, ...changes })) || row.set(entry);
-  const tick = html("input", { type: "checkbox", "aria-label": text, onchange: () => change({ on: tick.checked }) });
-  const strength = html(
-    "select",
-    { "aria-label": `Hard or soft: ${text}`, onchange: () => change({ hard: strength.value === "hard" }) },
-    html("option", {}, "hard"),
-    html("option", {}, "soft"),
-  );
-  const weight = html("input", { type: "number", min: 0, step: "any", "aria-label": `Weight of ${text}` });
+/** @param {Entry} entry @param {Ask} ask @param {(text: string) => void} inspect */
+function constraintRow(entry, ask, inspect) {
+  const [{ text }, [error, run], readingError] = [entry, ui.reporting(ask), ui.errorBox()];
+  const change = async (changes = {}) => (await run("change", { text, ...changes })) || showEntry();
+  const [tick, weight] = [ui.input("checkbox", text), ui.input("number", `Weight of ${text}`, { min: 0, step: "any" })];
+  tick.addEventListener("change", () => change({ on: tick.checked }));
   weight.addEventListener("change", () => change({ weight: weight.valueAsNumber }));
-  const weightField = labelled("weight", weight);
-  const [key, bar] = [html("span"), html("i")];
-  const value = html("span", { class: "wb-violation", title: "Violation, in units of probability" });
-  const open = () => drawer.inspect(text);
-  const [verdict, price] = [button("", open), html("span", { class: "wb-muted wb-cost" })];
-  const equations = button("Equations", open, { class: "wb-quiet", "aria-label": `Equations of ${text}` });
-  const [clash, estimate] = [
-    html("span", { class: "wb-clash", hidden: true }, "in conflict"),
-    html("span", { class: "wb-muted" }),
-  ];
+  const strength = ui.menu(`Hard or soft: ${text}`, (value) => change({ hard: value === "hard" }), ["hard", "soft"]);
+  const [weightField, key, bar] = [ui.labelled("weight", weight), ui.span(), ui.html("i")];
+  const value = ui.html("span", { class: "wb-violation", title: "Violation, in units of probability" });
+  const verdict = ui.button("", () => inspect(text));
+  const [price, estimate] = [ui.span("wb-muted wb-cost"), ui.span("wb-muted")];
+  const equations = ui.quietButton("Equations", () => inspect(text), { "aria-label": `Equations of ${text}` });
+  const clash = ui.html("span", { class: "wb-clash", hidden: true }, "in conflict");
+  const statement = ui.html("label", { class: "wb-statement", title: text }, tick, ui.span(null, typeset(text)));
+  const remove = ui.cross(`Remove ${text}`, () => ask("remove", { text }));
+  const details = ui.div("wb-row wb-details", strength, weightField, verdict, key, ui.span("wb-meter", bar));
+  const lines = [ui.row(statement, clash, value, remove), details, ui.div("wb-findings", price, equations, estimate)];
+  const element = ui.html("li", { "data-constraint": text }, lines, error, readingError);
 
-  const row = html(
-    "li",
-    { "data-constraint": text },
-    html(
-      "div",
-      { class: "wb-row" },
-      html("label", { class: "wb-statement", title: text }, tick, html("span", {}, typeset(text))),
-      clash,
-      value,
-      button("×", () => ask("remove", { text }), { class: "wb-quiet", "aria-label": `Remove ${text}` }),
-    ),
-    html(
-      "div",
-      { class: "wb-row wb-details" },
-      strength,
-      weightField,
-      verdict,
-      key,
-      html("span", { class: "wb-meter" }, bar),
-    ),
-    html("div", { class: "wb-findings" }, price, equations, estimate),
-    error,
-    readingError,
-  );
-
-  row.set = (now, position) => {
-    entry = now;
-    tick.checked = entry.on;
-    strength.value = entry.hard ? "hard" : "soft";
-    weight.value = entry.weight;
+  function showEntry() {
+    [tick.checked, strength.value, weight.value] = [entry.on, entry.hard ? "hard" : "soft", `${entry.weight}`];
     weightField.hidden = entry.hard;
-    row.classList.toggle("wb-on", entry.on);
-    if (position === undefined) return;
-    key.replaceChildren(swatch(constraintLine(position)));
+    element.classList.toggle("wb-on", entry.on);
+  }
+  /** @param {Entry} now @param {number} position */
+  function set(now, position) {
+    entry = now;
+    showEntry();
+    ui.fill(key, swatch(constraintLine(position)));
     bar.style.background = constraintLine(position).colour;
-  };
-  row.measure = (reading) => {
-    const amount = reading?.value;
+  }
+  /** @param {Reading | undefined} reading */
+  function measure(reading) {
+    const { value: amount, standard_error: spread } = reading ?? {};
+    const sampled = spread !== undefined;
     readingError.report(reading);
-    const sampled = reading?.standard_error !== undefined;
     const sign = sampled ? "≈ " : amount != null && amount <= SATISFIED ? "✓ " : "";
     value.textContent = reading ? sign + brief(amount) : "…";
     estimate.hidden = !sampled;
-    estimate.textContent = sampled
-      ? `The violation is an estimate, with standard error ${brief(reading.standard_error)}.`
-      : "";
-    value.dataset.value = amount ?? "";
+    estimate.textContent = sampled ? `The violation is an estimate, with standard error ${brief(spread)}.` : "";
+    value.dataset.value = `${amount ?? ""}`;
     bar.style.width = `${100 * Math.min(Math.max(1 - Math.log(amount || SATISFIED) / Math.log(SATISFIED), 0), 1)}%`;
-  };
-  row.appraise = (found, priced, conflicting) => {
+  }
+  /** @param {Verdict | undefined} found @param {Price | undefined} priced @param {boolean} conflicting */
+  function appraise(found, priced, conflicting) {
     showVerdict(verdict, found);
-    price.textContent = priceInBrief(priced);
-    price.title = priced?.error ?? "What it costs alone and hard: nats per row in this circuit, and in a full table";
-    clash.hidden = !conflicting;
-    row.classList.toggle("wb-conflicting", conflicting);
-  };
-  return row;
+    [price.textContent, price.title, clash.hidden] = [priceInBrief(priced), priced?.error ?? PRICE_HINT, !conflicting];
+    element.classList.toggle("wb-conflicting", conflicting);
+  }
+  return { element, set, measure, appraise };
 }
 
+/** @param {Link<View>} link */
 export default function constraintsPanel(link) {
   const { watch, ask } = link;
+  const [list, hints] = [ui.html("ul", { class: "wb-constraint-list" }), ui.p("wb-hints wb-muted")];
   const drawer = constraintDrawer(link, () => (list.scrollTop = list.scrollHeight));
-  let rows = new Map();
-  const list = html("ul", { class: "wb-constraint-list" });
-  const error = errorBox();
-  const field = html("input", { type: "text", "aria-label": "New constraint", spellcheck: "false" });
+  const [error, run] = ui.reporting(ask);
+  let /** @type {Map<string, ReturnType<typeof constraintRow>>} */ rows = new Map();
+  const field = ui.input("text", "New constraint", { spellcheck: "false", placeholder: "Type a constraint" });
   field.addEventListener("input", () => error.report());
-  const hints = html("p", { class: "wb-hints wb-muted" });
 
-  async function onsubmit(event) {
-    event.preventDefault();
+  async function add() {
     const text = field.value;
-    if (!text.trim() || !error.report(await busyWith(form, ask("add", { text })))) return;
+    if (!text.trim() || !(await ui.busyWith(form, run("add", { text })))) return;
     if (field.value === text) field.value = "";
     list.scrollTop = list.scrollHeight;
   }
-  const pick = button("Pick…", drawer.pick, { title: "Build a constraint from menus" });
-  const form = html("form", { class: "wb-row", onsubmit }, field, html("button", {}, "Add"), pick);
-  const jointVerdict = button("", () => drawer.inspect(TOGETHER));
-  const together = html("div", { class: "wb-row wb-together" }, "The ticked ones together", jointVerdict);
+  const pick = ui.button("Pick…", drawer.pick, { title: "Build a constraint from menus" });
+  const form = ui.form("wb-row", add, field, ui.html("button", {}, "Add"), pick);
+  const jointVerdict = ui.button("", () => drawer.inspect(TOGETHER));
+  const together = ui.div("wb-row wb-together", "The ticked ones together", jointVerdict);
 
   watch(["entries"], (entries) => {
     // Rows are kept and never moved without need, so that the keyboard's focus stays put.
-    rows = new Map(entries.map(({ text }) => [text, rows.get(text) ?? constraintRow(text, ask, drawer)]));
-    for (const row of [...list.children]) if (!rows.has(row.dataset.constraint)) row.remove();
-    entries.forEach((entry, position) => {
-      const row = rows.get(entry.text);
-      if (list.children[position] !== row) list.insertBefore(row, list.children[position] ?? null);
-      row.set(entry, position);
-    });
+    const before = rows;
+    rows = new Map(entries.map((one) => [one.text, before.get(one.text) ?? constraintRow(one, ask, drawer.inspect)]));
+    for (const [text, row] of before) if (!rows.has(text)) row.element.remove();
+    for (const [position, { element, set }] of [...rows.values()].entries()) {
+      if (list.children[position] !== element) list.insertBefore(element, list.children[position] ?? null);
+      set(entries[position], position);
+    }
   });
-  watch(["readings", "entries"], (readings) => rows.forEach((row, text) => row.measure(readings[text])));
+  watch(["readings", "entries"], (readings) => {
+    for (const [text, row] of rows) row.measure(readings[text]);
+  });
   watch(["verdicts", "prices", "entries"], (verdicts, prices) => {
     const conflict = verdicts[TOGETHER]?.conflict ?? [];
-    rows.forEach((row, text) =>
-      row.appraise(verdicts[text], prices[text], conflict.length > 1 && conflict.includes(text)),
-    );
+    for (const [text, row] of rows)
+      row.appraise(verdicts[text], prices[text], conflict.length > 1 && conflict.includes(text));
     together.hidden = !(TOGETHER in verdicts);
     showVerdict(jointVerdict, verdicts[TOGETHER]);
   });
   setTimeout(() => ask("appraise"), FIRST_PAINT);
-  watch(["hints"], (examples) => {
-    field.placeholder = "Type a constraint";
-    hints.replaceChildren("Such as", ...examples.map((example) => html("code", {}, example)));
-  });
-
-  const heading = html("div", { class: "wb-list-heading wb-muted" }, "violation");
-  return [heading, list, together, html("div", { class: "wb-adding" }, form, error, hints)];
+  watch(["hints"], (examples) => ui.fill(hints, "Such as", ...examples.map((example) => ui.html("code", {}, example))));
+  return [ui.div("wb-list-heading wb-muted", "violation"), list, together, ui.div("wb-adding", form, error, hints)];
 }

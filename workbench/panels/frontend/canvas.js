@@ -1,70 +1,71 @@
 // What the circuit's drawing and the vtree's have in common.
-import { button, errorBox, html } from "./base.js";
+/** @import { Part } from "./base.js" @import { Link } from "./link.js" @import { Drop, Renaming } from "./viewport.js" */
+import { all, button, closest, div, errorBox, hasFocus, targetOf, withAttributes } from "./base.js";
+import { hear, tell } from "./link.js";
 import { viewport } from "./viewport.js";
 
-export const keyOf = (node) => Number(node.dataset.id.slice(1));
+/** @typedef {{ svg: string, layout: { busy: boolean, error: string, expanded: boolean } }} CanvasView */
 
+export const keyOf = (/** @type {Part} */ node) => Number(node.dataset.id?.slice(1));
+
+/** Gives just these nodes a class. @param {Element} sheet @param {string} name @param {unknown[]} ids */
 export function lightNodes(sheet, name, ids) {
-  for (const node of sheet.querySelectorAll(".node")) node.classList.toggle(name, ids.includes(node.dataset.id));
+  for (const node of all(sheet, ".node")) node.classList.toggle(name, ids.includes(node.dataset.id));
 }
 
-/** `hooks` may have `pick(target)`, `drag(target)`, and `anchor()` and `before(id)` for `viewport.show`. */
+/** @type {(on: Element, screen: Element, name: "wb-light" | "wb-symbol", selector: string, key: string) => void} */
+function tellPointing(on, screen, name, selector, key) {
+  on.addEventListener("pointerover", (event) => tell(screen, name, closest(targetOf(event), selector)?.dataset[key]));
+  on.addEventListener("pointerleave", () => tell(screen, name));
+}
+
+/**
+ * @param {"circuit" | "vtree"} name @param {Link<CanvasView>} link
+ * @param {{ pick(target: Element): void, drag(target: Element): Drop | void, anchor?(): string, before?: Renaming }} hooks
+ */
 export function graphCanvas(name, { watch, ask, screen }, hooks) {
-  let anchor = null;
+  let /** @type {string | undefined} */ anchor;
+  /** @param {Element} target */
   function onpick(target) {
-    const node = target.closest(".node.collapsed");
+    const node = closest(target, ".node.collapsed");
     if (node) ask("expand", { node: keyOf(node) });
     anchor = node?.dataset.id;
     hooks.pick(target);
   }
-  const view = viewport(`${name} drawing`, onpick, hooks.drag);
-  const error = errorBox();
+  const [view, error] = [viewport(`${name} drawing`, onpick, hooks.drag), errorBox()];
   const collapse = button("Collapse", () => ask("collapse"));
-  const zooms = [
-    button("−", view.zoomOut, { "aria-label": "Zoom out" }),
-    button("+", view.zoomIn, { "aria-label": "Zoom in" }),
-  ];
-  const tools = html("div", { class: "wb-canvas-tools" }, collapse, zooms, button("Fit", view.fit));
+  const zoomOut = button("−", view.zoomOut, { "aria-label": "Zoom out" });
+  const zoomIn = button("+", view.zoomIn, { "aria-label": "Zoom in" });
+  const tools = div("wb-canvas-tools", collapse, zoomOut, zoomIn, button("Fit", view.zoomToFit));
 
   watch(["svg"], (markup) => {
-    const hadFocus = view.sheet.contains(document.activeElement);
+    const hadFocus = hasFocus(view.sheet);
     view.show(markup, anchor ?? hooks.anchor?.(), hooks.before);
-    anchor = null;
+    anchor = undefined;
     view.sheet.querySelector("svg")?.setAttribute("role", "group");
-    for (const node of view.sheet.querySelectorAll(".node")) {
-      node.setAttribute("tabindex", 0);
-      node.setAttribute("role", "button");
-    }
+    for (const node of all(view.sheet, ".node")) withAttributes(node, { tabindex: 0, role: "button" });
     if (hadFocus) view.element.focus({ preventScroll: true });
   });
   watch(["layout"], (layout) => {
     collapse.hidden = !layout.expanded;
-    view.element.setAttribute("aria-busy", layout.busy);
+    view.element.setAttribute("aria-busy", `${layout.busy}`);
     error.report(layout.busy ? {} : layout);
   });
 
   // Pointing at a node lights everything that belongs to the same vtree node, in both drawings.
-  const point = (place) => screen.dispatchEvent(new CustomEvent("wb-light", { detail: place }));
-  view.element.addEventListener("pointerover", ({ target }) => {
-    const node = target.closest(".node");
-    point(name === "vtree" ? node?.dataset.id : node?.dataset.vtree);
-  });
-  view.element.addEventListener("pointerleave", () => point(null));
-  screen.addEventListener("wb-light", ({ detail }) => {
-    for (const node of view.sheet.querySelectorAll(".node")) {
-      node.classList.toggle("wb-lit", Boolean(detail) && [node.dataset.id, node.dataset.vtree].includes(detail));
+  tellPointing(view.element, screen, "wb-light", ".node", name === "vtree" ? "id" : "vtree");
+  hear(screen, "wb-light", (place) => {
+    for (const { classList, dataset } of all(view.sheet, ".node")) {
+      classList.toggle("wb-lit", Boolean(place && [dataset.id, dataset.vtree].includes(place)));
     }
   });
-  return { view, point, tools, error };
+  return { view, tools, error };
 }
 
-/** Pointing at anything with `data-symbol` lights all that share it, here and wherever else this is called. */
+/** Pointing at a `data-symbol` lights all that share it, on any such element. @param {Element} element @param {Element} screen */
 export function lightSymbols(element, screen) {
-  const point = (symbol) => screen.dispatchEvent(new CustomEvent("wb-symbol", { detail: symbol }));
-  element.addEventListener("pointerover", ({ target }) => point(target.closest("[data-symbol]")?.dataset.symbol));
-  element.addEventListener("pointerleave", () => point(null));
-  screen.addEventListener("wb-symbol", ({ detail }) => {
-    for (const part of element.querySelectorAll("[data-symbol]"))
-      part.classList.toggle("wb-lit", part.dataset.symbol === detail);
+  tellPointing(element, screen, "wb-symbol", "[data-symbol]", "symbol");
+  hear(screen, "wb-symbol", (symbol) => {
+    for (const part of all(element, "[data-symbol]")) part.classList.toggle("wb-lit", part.dataset.symbol === symbol);
   });
 }

@@ -1,58 +1,44 @@
 // A live line chart in SVG, with a linear or logarithmic vertical axis.
-import { html, svg, swatch } from "./base.js";
+/** @import { Format } from "./format.js" */
+import { linearAxis, logAxis, roundTicks } from "./axes.js";
+import { bold, div, fill, html, p, span, svg } from "./base.js";
+
+/** @typedef {[step: number, value: number | null]} Point */
+/** @typedef {{ colour: string, dash?: string, title?: string, reading?: string, tip?: Point }} Look */
+/** A dot marks a curve's `tip`, by default its end. @typedef {{ points: Point[], level?: undefined }} Curve */
+/** @typedef {Look & { name: string } & (Curve | { level: number, points?: undefined })} Series */
+/** @typedef {{ step: number, label: string }} Mark */
+/** @typedef {{ series: Series[], marks?: Mark[], steps: number, empty: string, title?: string }} Plot */
 
 const MARGIN = { left: 56, right: 12, top: 6, bottom: 19 };
 const MARK_LABEL_HEIGHT = 12;
-// Smaller values are rounding error, and are drawn on the floor.
-const LOG_FLOOR = 1e-12;
+// Dashes repeat at another period than colours, so that colour is never the only difference.
+const DASHES = ["", "7 3", "2 3", "8 3 2 3"];
+export const TRAIN_LINE = { colour: "var(--wb-blue)" };
+export const HELD_OUT_LINE = { colour: "var(--wb-green)", dash: "7 3" };
 
-function roundTicks(low, high, most, finest = 0) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / most));
-  const gap = Math.max([1, 2, 5, 10].find((unit) => (high - low) / (unit * power) <= most) * power, finest);
-  const first = Math.ceil(low / gap);
-  const decimals = Math.min(Math.max(0, -Math.floor(Math.log10(gap) + 1e-9)), 12);
-  return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, k) => {
-    const at = (first + k) * gap;
-    return { at, label: at.toFixed(decimals).replace("-", "−") };
-  });
+/** The line of the constraint at this place in the list, the same in every panel. @type {(at: number) => Look} */
+export const constraintLine = (at) => ({ colour: `var(--wb-series-${at % 5})`, dash: DASHES[at % DASHES.length] });
+
+/** @param {Look} look */
+export function swatch({ colour, dash }) {
+  const line = svg("path", { d: "M0 4H18", style: `stroke: ${colour}`, "stroke-dasharray": dash });
+  return svg("svg", { class: "wb-swatch", viewBox: "0 0 18 8", "aria-hidden": "true" }, line);
 }
 
-function linearAxis(values) {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const room = Math.max(0.12 * (most - least), 5e-4, 1e-6 * Math.abs(most));
-  const [low, high] = [least - room, most + room];
-  return { low, high, place: (value) => value, ticks: roundTicks(low, high, 5) };
-}
-
-function logAxis(values) {
-  const place = (value) => Math.log10(Math.max(value, LOG_FLOOR));
-  const high = Math.max(Math.ceil(place(Math.max(...values))), -1);
-  const low = Math.min(Math.floor(place(Math.min(...values))), high - 2);
-  const ticks = roundTicks(low, high, 6, 1).map(({ at }) => ({ at, label: at ? `1e${at}`.replace("-", "−") : "1" }));
-  return { low: low - 0.2, high, place, ticks };
-}
-
-function pathThrough(points, x, y) {
-  let pen = "M";
-  const moves = points.map(([step, value]) => {
-    const move = value == null ? "" : `${pen}${x(step).toFixed(1)} ${y(value).toFixed(1)}`;
-    pen = value == null ? "M" : "L";
-    return move;
-  });
-  return moves.join("");
-}
-
-function plotted({ series, marks = [], steps }, { logarithmic, across }, width, height) {
-  const values = series.flatMap((line) => line.level ?? line.points.map(([, value]) => value)).filter((v) => v != null);
-  const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
+/** @param {Plot} plot @param {boolean} logarithmic @param {string} across @param {Element} area */
+function plotted({ series, marks = [], steps }, logarithmic, across, { clientWidth, clientHeight }) {
+  const values = series.flatMap((line) => line.level ?? line.points.flatMap(([, value]) => value ?? []));
+  const { left, top } = MARGIN;
+  const [right, bottom] = [clientWidth - MARGIN.right, clientHeight - MARGIN.bottom];
   const frame = svg("path", { class: "wb-axis", d: `M${left} ${top}V${bottom}H${right}` });
   if (!values.length) return [frame];
   const axis = (logarithmic ? logAxis : linearAxis)(values);
   const last = Math.max(steps, 10);
-  const x = (step) => left + (step / last) * (right - left);
+  const x = (/** @type {number} */ step) => left + (step / last) * (right - left);
   const floor = bottom - (marks.length ? MARK_LABEL_HEIGHT : 0);
-  const up = (at) => floor - ((at - axis.low) / (axis.high - axis.low)) * (floor - top);
-  const y = (value) => up(axis.place(value));
+  const up = (/** @type {number} */ at) => floor - ((at - axis.low) / (axis.high - axis.low)) * (floor - top);
+  const y = (/** @type {number} */ value) => up(axis.place(value));
 
   const rows = axis.ticks.flatMap(({ at, label }) => [
     svg("path", { class: "wb-grid", d: `M${left} ${up(at)}H${right}` }),
@@ -65,62 +51,53 @@ function plotted({ series, marks = [], steps }, { logarithmic, across }, width, 
     const room = (index + 1 < marks.length ? x(marks[index + 1].step) : right) - x(step);
     const letters = Math.floor(room / 6) - 1;
     const shown = label.length <= letters ? label : letters > 3 ? `${label.slice(0, letters - 1)}…` : label[0];
-    return svg(
-      "g",
-      { class: "wb-mark" },
-      svg("title", {}, `Step ${step}: ${label}`),
-      svg("path", { d: `M${x(step)} ${top}V${bottom}` }),
-      svg("text", { x: x(step) + 4, y: bottom - 4 }, shown),
-    );
+    const rule = svg("path", { d: `M${x(step)} ${top}V${bottom}` });
+    const text = svg("text", { x: x(step) + 4, y: bottom - 4 }, shown);
+    return svg("g", { class: "wb-mark" }, svg("title", {}, `Step ${step}: ${label}`), rule, text);
   });
-  const lines = series.flatMap(({ points, level, colour, dash, tip: at }) => {
+  const lines = series.flatMap(({ points, level, colour, dash, tip }) => {
     const look = { class: "wb-curve", style: `stroke: ${colour}`, "stroke-dasharray": dash };
     if (!points) return svg("path", { ...look, class: "wb-level", d: `M${left} ${y(level)}H${right}` });
-    const [step, value] = at ?? points.at(-1);
-    const tip = value == null ? [] : svg("circle", { cx: x(step), cy: y(value), r: 3, style: `fill: ${colour}` });
-    return [svg("path", { ...look, d: pathThrough(points, x, y) }), tip].flat();
+    const moves = points.map(([step, value], at) =>
+      value == null ? "" : `${points[at - 1]?.[1] == null ? "M" : "L"}${x(step).toFixed(1)} ${y(value).toFixed(1)}`,
+    );
+    const [step, value] = tip ?? points[points.length - 1];
+    const dot = value != null && svg("circle", { cx: x(step), cy: y(value), r: 3, style: `fill: ${colour}` });
+    return [svg("path", { ...look, d: moves.join("") }), dot];
   });
   return [...rows, ...columns, frame, ...lines, ...changes];
 }
 
-/**
- * `draw({ series, marks, steps, empty, title })` replaces what is shown. A series has a `name`, a `reading`, a `colour`,
- * a `dash`, and either `points` as [step, value or null] or one `level`. A dot marks its `tip`, by default its end.
- */
+/** `draw(plot)` replaces what is shown. @param {string} title */
 export function lineChart(title, { logarithmic = false, across = "step" } = {}) {
-  let latest = null;
-  const legend = html("figcaption");
+  let /** @type {Plot | undefined} */ latest;
+  const [legend, hint] = [html("figcaption"), p("wb-muted")];
   const picture = svg("svg", { role: "img", "aria-label": `${title} against ${across}` });
-  const hint = html("p", { class: "wb-muted" });
-  const area = html("div", { class: "wb-plot" }, picture, hint);
-
-  function paint() {
-    if (!latest || !area.clientWidth) return;
-    picture.replaceChildren(...plotted(latest, { logarithmic, across }, area.clientWidth, area.clientHeight));
-  }
+  const area = div("wb-plot", picture, hint);
+  const paint = () => latest && area.clientWidth && fill(picture, plotted(latest, logarithmic, across, area));
   new ResizeObserver(paint).observe(area);
 
-  function draw(content) {
-    latest = content;
-    const keys = content.series.map((line) =>
-      html(
-        "span",
-        { title: line.title ?? line.name },
-        swatch(line),
-        html("span", {}, line.name),
-        html("b", {}, line.reading),
-      ),
+  /** @param {Plot} plot */
+  function draw(plot) {
+    latest = plot;
+    const keys = plot.series.map((line) =>
+      html("span", { title: line.title ?? line.name }, swatch(line), span(null, line.name), bold(line.reading)),
     );
-    legend.replaceChildren(html("strong", {}, content.title ?? title), ...keys);
-    hint.textContent = content.series.length ? "" : content.empty;
+    fill(legend, html("strong", {}, plot.title ?? title), keys);
+    hint.textContent = plot.series.length ? "" : plot.empty;
     paint();
   }
   return { element: html("figure", { class: "wb-chart" }, legend, area), draw };
 }
 
-/** A list of one series, or of none if there is nothing to draw. */
-export function curveOf(points, name, read, format, look) {
-  const values = points.map((point) => [point.step, read(point) ?? null]);
-  if (values.every(([, value]) => value == null)) return [];
-  return [{ name, points: values, reading: format(values.at(-1)[1]), ...look }];
+/**
+ * A list of one series, or of none if there is nothing to draw.
+ * @template {{ step: number }} P
+ * @param {P[]} records @param {string} name @param {(record: P) => number | null} read
+ * @param {Format} format @param {Look} look @returns {Series[]}
+ */
+export function curveOf(records, name, read, format, look) {
+  const /** @type {Point[]} */ points = records.map((record) => [record.step, read(record) ?? null]);
+  if (points.every(([, value]) => value == null)) return [];
+  return [{ name, points, reading: format(points.at(-1)?.[1]), ...look }];
 }

@@ -1,74 +1,80 @@
 // Pan and zoom for a drawing, by mouse and by keyboard, and dragging from one of its nodes.
-import { html, svg } from "./base.js";
+/** @import { Part } from "./base.js" */
+import { all, closest, div, hasFocus, html, svg, targetOf } from "./base.js";
+
+/** Where the drawing's corner is, and its magnification. @typedef {{ x: number, y: number, scale: number }} Camera */
+/** @typedef {(to: Part, event: PointerEvent) => unknown} Drop */
+/** @typedef {(id: string | undefined) => string | undefined} Renaming */
 
 const ZOOM_STEP = 1.3;
 const LARGEST_FIT = 1.6;
 const DRAG_PIXELS = 4;
 const GLIDE = { duration: 200, easing: "ease-out" };
 
+/** Centres a drawing in a frame. @type {(width: number, height: number, across: number, down: number) => Camera} */
+export function fitting(width, height, across, down) {
+  const scale = Math.min((across - 8) / width, (down - 8) / height, LARGEST_FIT);
+  return { x: (across - scale * width) / 2, y: (down - scale * height) / 2, scale };
+}
+
+/** Keeps a point of the frame still. @type {(camera: Camera, factor: number, left: number, top: number) => Camera} */
+export function zoomed({ x, y, scale }, factor, left, top) {
+  const ratio = Math.min(Math.max(scale * factor, 0.01), 8) / scale;
+  return { x: left - ratio * (left - x), y: top - ratio * (top - y), scale: scale * ratio };
+}
+
 /**
- * `onpick(target)` hears clicks. If `ondrag(target)` returns a function, dragging from there draws a line instead of
- * panning, and the function gets the node that it is dropped on.
+ * `onpick` hears clicks. If `ondrag` returns a function, dragging from there draws a line instead of panning, and the
+ * function gets the node that it is dropped on.
+ * @param {string} label @param {(target: Element) => void} [onpick] @param {(target: Element) => Drop | void} [ondrag]
  */
-export function viewport(label, onpick, ondrag = () => null) {
-  const sheet = html("div", { class: "wb-sheet" });
-  const band = svg("path");
-  const element = html(
-    "div",
-    { class: "wb-viewport", tabindex: 0, role: "group", "aria-label": label },
-    sheet,
-    svg("svg", { class: "wb-band" }, band),
-  );
-  let [x, y, scale, fitted] = [0, 0, 1, true];
+export function viewport(label, onpick = () => {}, ondrag = () => {}) {
+  const [sheet, band] = [div("wb-sheet"), svg("path")];
+  const attributes = { class: "wb-viewport", tabindex: 0, role: "group", "aria-label": label };
+  const element = html("div", attributes, sheet, svg("svg", { class: "wb-band" }, band));
+  let [camera, fitted] = [{ x: 0, y: 0, scale: 1 }, true];
+  /** @type {{ left: number, top: number, start: Camera, target: Element, moved?: boolean, drop: Drop | void } | null} */
   let drag = null;
 
-  function place(left, top, size, isFit = false) {
-    [x, y, scale, fitted] = [left, top, size, isFit];
-    sheet.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+  /** @param {Camera} to */
+  function place(to) {
+    [camera, fitted] = [to, false];
+    sheet.style.transform = `translate(${to.x}px, ${to.y}px) scale(${to.scale})`;
+  }
+  /** @param {number} right @param {number} down */
+  const pan = (right, down, from = camera) => place({ x: from.x + right, y: from.y + down, scale: camera.scale });
+  /** @param {number} factor */
+  const zoom = (factor) => place(zoomed(camera, factor, element.clientWidth / 2, element.clientHeight / 2));
+  const [zoomIn, zoomOut] = [() => zoom(ZOOM_STEP), () => zoom(1 / ZOOM_STEP)];
+
+  function zoomToFit() {
+    const [width, across] = [sheet.offsetWidth, element.clientWidth];
+    if (width && across) place(fitting(width, sheet.offsetHeight, across, element.clientHeight));
+    fitted = true;
   }
 
-  function fit() {
-    const [width, height] = [sheet.offsetWidth, sheet.offsetHeight];
-    const [across, down] = [element.clientWidth, element.clientHeight];
-    if (!width || !across) return void (fitted = true);
-    const size = Math.min((across - 8) / width, (down - 8) / height, LARGEST_FIT);
-    place((across - size * width) / 2, (down - size * height) / 2, size, true);
-  }
-
-  function zoom(factor, aboutX = element.clientWidth / 2, aboutY = element.clientHeight / 2) {
-    const ratio = Math.min(Math.max(scale * factor, 0.01), 8) / scale;
-    place(aboutX - ratio * (aboutX - x), aboutY - ratio * (aboutY - y), scale * ratio);
-  }
-
-  // While the pointer is captured, events no longer say what is under it.
+  /** While the pointer is captured, events do not say what is under it. @param {PointerEvent} event */
   function nodeUnder({ clientX, clientY }) {
-    const node = document.elementFromPoint(clientX, clientY)?.closest(".node");
-    return node && sheet.contains(node) ? node : null;
+    const node = closest(document.elementFromPoint(clientX, clientY), ".node");
+    return sheet.contains(node) ? node : null;
   }
 
+  /** @param {Part | null} target */
   function aim(target) {
-    for (const node of sheet.querySelectorAll(".wb-target")) node.classList.remove("wb-target");
-    target?.classList.add("wb-target");
+    for (const node of all(sheet, ".node")) node.classList.toggle("wb-target", node === target);
   }
 
   element.addEventListener("wheel", (event) => {
     // Until the drawing is clicked, the wheel goes on scrolling the notebook.
-    if (!event.ctrlKey && !element.contains(document.activeElement)) return;
+    if (!event.ctrlKey && !hasFocus(element)) return;
     event.preventDefault();
     const box = element.getBoundingClientRect();
-    zoom(Math.exp(-event.deltaY / 400), event.clientX - box.left, event.clientY - box.top);
+    place(zoomed(camera, Math.exp(-event.deltaY / 400), event.clientX - box.left, event.clientY - box.top));
   });
   element.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || event.target.matches("input")) return;
-    drag = {
-      left: event.clientX,
-      top: event.clientY,
-      x,
-      y,
-      target: event.target,
-      moved: false,
-      drop: ondrag(event.target),
-    };
+    const target = targetOf(event);
+    if (event.button !== 0 || target.matches("input")) return;
+    drag = { left: event.clientX, top: event.clientY, start: camera, target, drop: ondrag(target) };
     element.setPointerCapture(event.pointerId);
   });
   element.addEventListener("pointermove", (event) => {
@@ -76,13 +82,14 @@ export function viewport(label, onpick, ondrag = () => null) {
     const [right, down, box] = [event.clientX - drag.left, event.clientY - drag.top, element.getBoundingClientRect()];
     drag.moved ||= Math.hypot(right, down) > DRAG_PIXELS;
     if (!drag.moved) return;
-    if (!drag.drop) return place(drag.x + right, drag.y + down, scale);
+    if (!drag.drop) return pan(right, down, drag.start);
     band.setAttribute("d", `M${drag.left - box.left} ${drag.top - box.top}l${right} ${down}`);
     aim(nodeUnder(event));
   });
   element.addEventListener("pointerup", (event) => {
+    const node = nodeUnder(event);
     if (drag && !drag.moved) onpick(drag.target);
-    else if (drag?.drop && nodeUnder(event)) drag.drop(nodeUnder(event), event);
+    else if (drag?.drop && node) drag.drop(node, event);
   });
   element.addEventListener("lostpointercapture", () => {
     drag = null;
@@ -90,45 +97,42 @@ export function viewport(label, onpick, ondrag = () => null) {
     aim(null);
   });
 
-  const pan = (right, down) => () => place(x + 40 * right, y + 40 * down, scale);
-  const [zoomIn, zoomOut] = [() => zoom(ZOOM_STEP), () => zoom(1 / ZOOM_STEP)];
-  const keys = { ArrowLeft: pan(1, 0), ArrowRight: pan(-1, 0), ArrowUp: pan(0, 1), ArrowDown: pan(0, -1) };
-  Object.assign(keys, { "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: fit, Enter: onpick });
+  /** @type {Record<string, (target: Element) => void>} */
+  const keys = { "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: zoomToFit, Enter: onpick };
+  const arrows = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
+  for (const [key, [right, down]] of Object.entries(arrows)) keys[key] = () => pan(right, down);
   element.addEventListener("keydown", (event) => {
-    if (!keys[event.key] || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
+    if (!keys[event.key] || targetOf(event).matches("input") || event.ctrlKey || event.metaKey) return;
     if (event.shiftKey && event.key === "Enter") return;
     event.preventDefault();
-    keys[event.key](event.target);
+    keys[event.key](targetOf(event));
   });
-  new ResizeObserver(() => fitted && fit()).observe(element);
+  new ResizeObserver(() => fitted && zoomToFit()).observe(element);
 
   /**
    * Shows new markup. `before(id)` gives the id that a node had in the last, and such nodes glide to their new
    * places. If the user has zoomed, the node with the id `anchor` stays where it was.
+   * @param {string} markup @param {string} [anchor] @param {Renaming} before
    */
-  function show(markup, anchor, before = (id) => id) {
-    const nodes = () => [...sheet.querySelectorAll(".node:not(.indicator, .rest)")];
+  function show(markup, anchor, before = () => "") {
+    const nodes = () => /** @type {SVGGElement[]} */ (all(sheet, ".node:not(.indicator, .rest)"));
     const places = new Map(nodes().map((node) => [node.dataset.id, node.getBoundingClientRect()]));
     sheet.innerHTML = markup;
-    const [was, now] = [
-      places.get(before(anchor)),
-      sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect(),
-    ];
-    if (!fitted && was && now) place(x + was.x - now.x, y + was.y - now.y, scale);
-    else fit();
+    const was = places.get(before(anchor));
+    const now = sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect();
+    if (!fitted && was && now) pan(was.x - now.x, was.y - now.y);
+    else zoomToFit();
     if (matchMedia("(prefers-reduced-motion: reduce)").matches || !element.offsetWidth) return;
-    const moves = nodes().map((node) => [node, places.get(before(node.dataset.id)), node.getBoundingClientRect()]);
-    const glides = moves.filter(([, from, to]) => from && Math.hypot(from.x - to.x, from.y - to.y) > 3);
-    for (const [node, from, to] of glides) {
-      const unit = node.getScreenCTM().a;
-      node.animate(
-        { transform: [`translate(${(from.x - to.x) / unit}px, ${(from.y - to.y) / unit}px)`, "none"] },
-        GLIDE,
-      );
+    const glides = nodes().flatMap((node) => {
+      const [from, to] = [places.get(before(node.dataset.id)), node.getBoundingClientRect()];
+      return from && Math.hypot(from.x - to.x, from.y - to.y) > 3 ? { node, x: from.x - to.x, y: from.y - to.y } : [];
+    });
+    for (const { node, x, y } of glides) {
+      const unit = node.getScreenCTM()?.a ?? 1;
+      node.animate({ transform: [`translate(${x / unit}px, ${y / unit}px)`, "none"] }, GLIDE);
     }
-    if (glides.length)
-      for (const line of sheet.querySelectorAll(".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
+    if (glides.length) for (const line of all(sheet, ".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
   }
 
-  return { element, sheet, show, fit, zoomIn, zoomOut };
+  return { element, sheet, show, zoomToFit, zoomIn, zoomOut };
 }

@@ -1,6 +1,6 @@
 // One workbench may be on the page many times: whole, and as panels in boxes and cells. Each is a view.
 // What they select lives in the kernel. What they point at, and what one asks of another, is passed on here.
-import { whileShown } from "./base.js";
+import { all, whileShown } from "./base.js";
 
 const FOR_EVERY_VIEW = ["wb-light", "wb-symbol", "wb-symbols", "wb-blame", "wb-vtree-pick"];
 export const EDITING = ".wb-editing";
@@ -14,27 +14,18 @@ const FOR_ONE_VIEW = {
 };
 
 /** @param {HTMLElement} screen */
-function otherViews(screen) {
-  const views = document.querySelectorAll(`.wb[data-workspace="${screen.dataset.workspace}"]`);
-  return [...views].filter((view) => view !== screen);
-}
+const otherViews = (screen) =>
+  all(document.body, `.wb[data-workspace="${screen.dataset.workspace}"]`).filter((view) => view !== screen);
 
-/**
- * This view if it matches, or else another of the same workbench that does.
- * @param {HTMLElement} screen
- * @param {string} selector
- */
+/** This view if it matches, or else another that does. @param {HTMLElement} screen @param {string} selector */
 export function viewThat(screen, selector) {
   return [screen, ...otherViews(screen)].find((view) => view.matches(selector));
 }
 
+/** @extends {CustomEvent<unknown>} */
 class Relayed extends CustomEvent {}
 
-/**
- * Passes this view's events on to the other views of its workspace.
- * @param {HTMLElement} screen
- * @param {string} workspace
- */
+/** Passes this view's events on to its workspace's others. @param {HTMLElement} screen @param {string} workspace */
 export function joinViews(screen, workspace) {
   screen.dataset.workspace = workspace;
   /** @type {(name: string, audience: () => (Element | undefined)[]) => void} */
@@ -50,12 +41,10 @@ export function joinViews(screen, workspace) {
 
 /**
  * Gives the view the class `mode` while the element shows, and tells the kernel whether any view has it.
- * @param {{ screen: HTMLElement, ask: (action: string, parameters: { showing: boolean }) => unknown }} link
- * @param {HTMLElement} element
- * @param {string} mode
+ * @param {{ screen: HTMLElement, ask: import("./link.js").Ask }} link @param {HTMLElement} element @param {string} mode
  */
 export function beginWhileShown({ screen, ask }, element, mode) {
-  whileShown(element, (/** @type {boolean} */ showing) => {
+  whileShown(element, (showing) => {
     screen.classList.toggle(mode, showing);
     ask("begin", { showing: Boolean(viewThat(screen, `.${mode}`)) });
   });

@@ -1,110 +1,108 @@
 // The structure learners: their menus and controls, and curves against size in place of the training curves.
-import { busyWith, button, errorBox, fillMenu, html, labelled, nats } from "../frontend/base.js";
-import { curveOf, lineChart } from "../frontend/chart.js";
+/** @import { Look } from "../frontend/chart.js" @import { Link } from "../frontend/link.js" */
+import * as ui from "../frontend/base.js";
+import { curveOf, HELD_OUT_LINE, lineChart, TRAIN_LINE } from "../frontend/chart.js";
+import { nats } from "../frontend/format.js";
+import { tell } from "../frontend/link.js";
 
-const percent = (value) => (value == null ? "–" : `${value.toFixed(1)}%`);
+/**
+ * @typedef {keyof typeof SCORES} Score
+ * @typedef {{ step: number, size: number, edit: string } & Record<Score | `valid_${Score}`, number | null>} Point
+ * @typedef {{
+ *   menus: { data: string | null, target: string[], learner: Record<string, string>, vtree: Record<string, string>,
+ *     chosen: { target: string | null, learner: string, vtree: string } },
+ *   status: { running: boolean, finished: boolean, text: string, error: string, offers_bins: boolean, notes: string[],
+ *     last: number, shown: Point | null, best: boolean, gaps_filled: boolean },
+ *   points: Point[], earlier: { name: string, points: Point[] } | null,
+ * }} View
+ */
 
-function growthSeries(points, shown, key, format, scale = 1) {
-  const looks = { train: { colour: "var(--wb-blue)" }, "held-out": { colour: "var(--wb-green)", dash: "7 3" } };
-  return Object.entries({ train: key, "held-out": `valid_${key}` }).flatMap(([name, field]) => {
-    const read = (point) => (point[field] == null ? null : point[field] * scale);
-    const sized = points.map((point) => ({ ...point, step: point.size }));
-    const now = shown && { reading: format(read(shown)), tip: [shown.size, read(shown)] };
-    return curveOf(sized, name, read, format, { ...looks[name], ...now });
-  });
+const percent = (/** @type {number | null | undefined} */ value) => (value == null ? "–" : `${value.toFixed(1)}%`);
+const SCORES = { log_likelihood: { format: nats, scale: 1 }, accuracy: { format: percent, scale: 100 } };
+const HINT = "Learn grows a new circuit for the data, one edit at a time. Undo brings the present one back.";
+
+/** @param {Score} score @param {Point[]} points @param {Point | null} [shown] */
+function growthSeries(score, points, shown) {
+  const [{ format, scale }, sized] = [SCORES[score], points.map((point) => ({ ...point, step: point.size }))];
+  /** @param {string} name @param {Score | `valid_${Score}`} field @param {Look} look */
+  function curve(name, field, look) {
+    const read = (/** @type {Point} */ point) => (point[field] == null ? null : point[field] * scale);
+    if (shown) look = { ...look, reading: format(read(shown)), tip: [shown.size, read(shown)] };
+    return curveOf(sized, name, read, format, look);
+  }
+  return [...curve("train", score, TRAIN_LINE), ...curve("held-out", `valid_${score}`, HELD_OUT_LINE)];
 }
 
-/** The last run with another learner or vtree, on held-out rows if it had any. */
-function earlierSeries(earlier, key, format, scale = 1) {
-  if (!earlier) return [];
-  const line = growthSeries(earlier.points, earlier.points.at(-1), key, format, scale).at(-1);
-  return line
-    ? [{ ...line, name: `last run, ${line.name}`, title: earlier.name, colour: "var(--wb-soft)", dash: "2 3" }]
-    : [];
+/** The last run with another learner or vtree, on held-out rows if any. @param {Score} score @param {View["earlier"]} run */
+function earlierSeries(score, run) {
+  const line = run && growthSeries(score, run.points).at(-1);
+  const look = { title: run?.name, colour: "var(--wb-soft)", dash: "2 3" };
+  return line ? [{ ...line, ...look, name: `last run, ${line.name}` }] : [];
 }
 
+/** @param {View["status"]} status */
+function editInWords({ shown, best, last }) {
+  if (!shown) return HINT;
+  const edit = shown.step ? `Edit ${shown.step}: ${shown.edit}` : "The start";
+  const heading = best ? `Best model${last ? `, edit ${shown.step}` : ""}` : edit;
+  return [ui.bold(heading), ` · size ${shown.size.toLocaleString("en")}`];
+}
+
+/** @param {Link<View>} link */
 export default function learnPanel({ watch, ask, screen }) {
-  const [error, runError] = [errorBox(), errorBox()];
-  const run = async (action, parameters) => error.report(await ask(action, parameters));
-  const menu = (option) =>
-    html("select", { onchange: ({ target }) => run("choose", { option, value: target.value || null }) });
-  const menus = { target: menu("target"), learner: menu("learner"), vtree: menu("vtree") };
-  const data = button("", () => screen.dispatchEvent(new Event("wb-open")), { title: "Open another table" });
-  const fields = html("div", { class: "wb-form" }, labelled("Data", data), labelled("Class", menus.target));
-  fields.append(labelled("Learner", menus.learner), labelled("Vtree", menus.vtree));
-  const bin = button("Bin the numbers, and leave out identifiers", async () =>
-    error.report(await busyWith(bin, ask("bin"))),
-  );
-  const notes = html("ul", { class: "wb-notes" });
+  const [[error, run], runError] = [ui.reporting(ask), ui.errorBox()];
+  const choice = (/** @type {string} */ option) => ui.menu(null, (to) => run("choose", { option, value: to || null }));
+  const [target, learner, vtree] = ["target", "learner", "vtree"].map(choice);
+  const data = ui.button("", () => tell(screen, "wb-open"), { title: "Open another table" });
+  const named = Object.entries({ Data: data, Class: target, Learner: learner, Vtree: vtree });
+  const fields = ui.div("wb-form", ...named.map(([name, control]) => ui.labelled(name, control)));
+  const bin = ui.button("Bin the numbers, and leave out identifiers", () => ui.busyWith(bin, run("bin")));
+  const [notes, status] = [ui.html("ul", { class: "wb-notes" }), ui.span("wb-status")];
 
-  const learn = button("Learn", () => run("learn"), { class: "wb-primary" });
-  const pause = button("Pause", () => run("pause"));
-  const step = button("Step", () => run("step"), { title: "Make one edit" });
-  const slider = html("input", { type: "range", min: 0, "aria-label": "Edit shown" });
+  const learn = ui.button("Learn", () => run("learn"), { class: "wb-primary" });
+  const pause = ui.button("Pause", () => run("pause"));
+  const step = ui.button("Step", () => run("step"), { title: "Make one edit" });
+  const slider = ui.input("range", "Edit shown", { min: 0 });
   slider.addEventListener("input", () => run("show", { index: slider.valueAsNumber }));
-  const best = button("Best", () => run("show_best"), { title: "Show the model that does best on held-out rows" });
-  const status = html("span", { class: "wb-status" });
-  const edit = html("p", { class: "wb-learn-edit", role: "status" });
-  const carryOn = button("Constrain this model", () =>
-    screen.dispatchEvent(new CustomEvent("wb-show", { detail: "constraints" })),
-  );
-  const likelihood = lineChart("Log-likelihood", { across: "size" });
-  const accuracy = lineChart("Accuracy", { across: "size" });
-  const bar = html("div", { class: "wb-bar" }, learn, pause, step, slider, best, status);
-  const progress = html(
-    "div",
-    { class: "wb-growth wb-under" },
-    bar,
-    html("div", { class: "wb-charts" }, likelihood.element, accuracy.element),
-  );
+  const best = ui.button("Best", () => run("show_best"), { title: "Show the model that does best on held-out rows" });
+  const edit = ui.html("p", { class: "wb-learn-edit", role: "status" });
+  const carryOn = ui.button("Constrain this model", () => tell(screen, "wb-show", "constraints"));
+  const [likelihood, accuracy] = ["Log-likelihood", "Accuracy"].map((title) => lineChart(title, { across: "size" }));
+  const bar = ui.div("wb-bar", learn, pause, step, slider, best, status);
+  const progress = ui.div("wb-growth wb-under", bar, ui.div("wb-charts", likelihood.element, accuracy.element));
   queueMicrotask(() => screen.append(progress));
 
   watch(["menus"], (now) => {
     data.textContent = now.data ?? "Open a table…";
-    fillMenu(menus.target, [["", "none"], ...now.target.map((name) => [name, name])], now.chosen.target ?? "");
-    fillMenu(menus.learner, Object.entries(now.learner), now.chosen.learner);
-    fillMenu(menus.vtree, Object.entries({ auto: "the learner's own", ...now.vtree }), now.chosen.vtree);
-    menus.vtree.disabled = !Object.keys(now.vtree).length;
+    ui.fillMenu(target, [["", "none"], ...now.target], now.chosen.target ?? "");
+    ui.fillMenu(learner, Object.entries(now.learner), now.chosen.learner);
+    ui.fillMenu(vtree, Object.entries({ auto: "the learner's own", ...now.vtree }), now.chosen.vtree);
+    vtree.disabled = !Object.keys(now.vtree).length;
   });
 
   watch(["status", "points", "earlier"], (now, points, earlier) => {
-    const { shown } = now;
     learn.disabled = step.disabled = now.running;
     learn.textContent = now.finished ? "Learn again" : "Learn";
     pause.disabled = !now.running;
     slider.disabled = best.disabled = now.last < 1;
-    slider.max = Math.max(now.last, 1);
-    if (!slider.matches(":active")) slider.value = shown?.step ?? 0;
+    slider.max = `${Math.max(now.last, 1)}`;
+    if (!slider.matches(":active")) slider.valueAsNumber = now.shown?.step ?? 0;
     status.textContent = status.title = now.text;
     runError.report(now);
     bin.hidden = !now.offers_bins;
-    carryOn.hidden = !shown || now.running;
-    notes.replaceChildren(...now.notes.map((note) => html("li", {}, note)));
-    const heading = now.best
-      ? `Best model${now.last ? `, edit ${shown.step}` : ""}`
-      : shown?.step
-        ? `Edit ${shown.step}: ${shown.edit}`
-        : "The start";
-    edit.replaceChildren(
-      ...(shown
-        ? [html("b", {}, heading), ` · size ${shown.size.toLocaleString("en")}`]
-        : ["Learn grows a new circuit for the data, one edit at a time. Undo brings the present one back."]),
-    );
+    carryOn.hidden = !now.shown || now.running;
+    notes.replaceChildren(...now.notes.map((note) => ui.html("li", {}, note)));
+    ui.fill(edit, editInWords(now));
     const steps = Math.max(0, ...[...points, ...(earlier?.points ?? [])].map((point) => point.size));
-    const curves = (...measure) => [...growthSeries(points, shown, ...measure), ...earlierSeries(earlier, ...measure)];
+    /** @param {Score} score */
+    const plot = (score) => ({
+      steps,
+      series: [...growthSeries(score, points, now.shown), ...earlierSeries(score, earlier)],
+    });
     const title = now.gaps_filled ? "Log-likelihood, gaps filled in" : undefined;
-    likelihood.draw({
-      steps,
-      title,
-      series: curves("log_likelihood", nats),
-      empty: "Press Learn to see the fit grow with the circuit",
-    });
-    accuracy.draw({
-      steps,
-      series: curves("accuracy", percent, 100),
-      empty: "Shown edit by edit when there is a class",
-    });
+    likelihood.draw({ ...plot("log_likelihood"), title, empty: "Press Learn to see the fit grow with the circuit" });
+    accuracy.draw({ ...plot("accuracy"), empty: "Shown edit by edit when there is a class" });
   });
 
-  return [html("div", { class: "wb-scroll" }, fields, error, runError, bin, edit, notes, carryOn)];
+  return [ui.div("wb-scroll", fields, error, runError, bin, edit, notes, carryOn)];
 }

@@ -1,20 +1,21 @@
 // Asks for the chosen picture while the panel is in sight, and again when the problem, size or theme changes.
-import { button, html } from "../frontend/base.js";
+/** @import { Link, Reply } from "../frontend/link.js" */
+import { button, div, fill, html, press, span } from "../frontend/base.js";
 
-const PICTURE_DELAY_MS = 120;
+const DELAY_MS = 120;
 
+/** @param {Link<{ kinds: Record<string, string>, revision: number, activity: string }>} link */
 export default function picturesPanel({ watch, ask }) {
   const viewer = Math.random().toString(36).slice(2);
-  const image = html("img", { hidden: true });
+  const [image, activity] = [html("img", { hidden: true }), span("wb-muted")];
   const message = html("p", { class: "wb-pictures-message", "aria-live": "polite" });
   const frame = html("div", { class: "wb-pictures-frame", tabindex: 0, "aria-label": "Picture" }, image, message);
   const choices = html("div", { class: "wb-row wb-toggles", role: "group", "aria-label": "Which picture" });
-  const activity = html("span", { class: "wb-muted" });
   const progress = html("span", { class: "wb-row wb-pictures-progress", hidden: true }, activity, button("Stop", stop));
   const save = html("a", { class: "wb-pictures-save", hidden: true }, "Save SVG");
-  let kinds, kind, revision, timer, wanted;
-  let turn = 0;
+  let [kind, title, wanted, revision, timer, turn] = ["", "", "", -1, 0, 0];
 
+  /** @param {Reply} reply */
   function show({ value, error }) {
     progress.hidden = true;
     frame.removeAttribute("aria-busy");
@@ -23,7 +24,7 @@ export default function picturesPanel({ watch, ask }) {
     frame.dataset.picture = value ? kind : "";
     if (!value) return;
     image.src = save.href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(value)}`;
-    image.alt = `${kinds[kind]}, for the ticked constraints`;
+    image.alt = `${title}, for the ticked constraints`;
     save.download = `${kind}.svg`;
   }
 
@@ -35,14 +36,14 @@ export default function picturesPanel({ watch, ask }) {
 
   function stop() {
     cancel();
-    wanted = undefined;
+    wanted = "";
     show({ error: "Stopped. Choose a picture to start again." });
   }
 
   function refresh() {
     const { offsetWidth: width, offsetHeight: height } = frame;
     const request = { kind, width, height, dark: document.body.dataset.jpThemeLight === "false" };
-    const key = width ? JSON.stringify([request, revision]) : undefined;
+    const key = width ? JSON.stringify([request, revision]) : "";
     if (key === wanted) return;
     wanted = key;
     cancel();
@@ -54,33 +55,31 @@ export default function picturesPanel({ watch, ask }) {
     timer = setTimeout(async () => {
       const reply = await ask("draw", { viewer, turn, ...request });
       if (mine === turn) show(reply);
-    }, PICTURE_DELAY_MS);
-  }
-
-  function choose(name) {
-    kind = name;
-    for (const choice of choices.children) choice.setAttribute("aria-pressed", choice.value === name);
-    refresh();
+    }, DELAY_MS);
   }
 
   watch(["kinds"], (titles) => {
-    kinds = titles;
-    choices.replaceChildren(...Object.keys(kinds).map((value) => button(kinds[value], () => choose(value), { value })));
-    choose(Object.keys(kinds)[0]);
+    const buttons = Object.keys(titles).map((value) => button(titles[value], () => choose(value), { value }));
+    /** @param {string} name */
+    function choose(name) {
+      [kind, title] = [name, titles[name]];
+      press(buttons, name);
+      refresh();
+    }
+    fill(choices, buttons);
+    choose(buttons[0].value);
   });
-  watch(["revision"], (value) => {
-    revision = value;
-    refresh();
-  });
+  watch(["revision"], (value) => (revision = value));
+  watch(["revision"], refresh);
   watch(["activity"], (text) => (activity.textContent = `${text || "Waiting"}…`));
 
   // A hidden or removed frame has no size, which is also when the theme stops mattering.
   // JupyterLab hides the page for an instant as it changes theme, so wait before measuring.
-  const theme = new MutationObserver(() => setTimeout(refresh, PICTURE_DELAY_MS));
+  const theme = new MutationObserver(() => setTimeout(refresh, DELAY_MS));
   new ResizeObserver(() => {
     if (frame.offsetWidth) theme.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
     else theme.disconnect();
     refresh();
   }).observe(frame, { box: "border-box" });
-  return [html("div", { class: "wb-row wb-pictures-tools" }, choices, progress, save), frame];
+  return [div("wb-row wb-pictures-tools", choices, progress, save), frame];
 }

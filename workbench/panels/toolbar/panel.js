@@ -1,143 +1,100 @@
-import { busyWith, button, errorBox, html, labelled } from "../frontend/base.js";
-import { openDialog, saveDialog } from "./files.js";
+// Examples, files, undo, and the banners that say what the workbench needs.
+/** @import { Link, Reply } from "../frontend/link.js" @import { Subjects } from "./save.js" */
+import * as ui from "../frontend/base.js";
+import { hear } from "../frontend/link.js";
+import { openDialog } from "./open.js";
+import { saveDialog } from "./save.js";
 
+/**
+ * @typedef {{ subjects: Subjects, examples: string[], example: string | null, undo: string | null, redo: string | null,
+ *   recovery: { time: number, count: number, error: string }, needs: { text: string, detail: string } | null,
+ *   contents: { circuit: string, table: string | null, valid: string | null } }} View
+ */
+
+const banner = (classes = "") => ui.html("div", { class: `wb-banner ${classes}`.trim(), role: "status", hidden: true });
+
+/** @param {Link<View>} link */
 export default function toolbarPanel({ watch, ask, screen }) {
-  const error = errorBox();
-  const notice = html("span");
-  const noticeBar = html("div", { class: "wb-banner", role: "status", hidden: true }, notice);
-  noticeBar.append(button("Dismiss", () => conclude({}), { class: "wb-quiet" }));
-
-  function conclude(reply) {
-    error.report(reply);
-    scriptText.hidden = true;
-    notice.textContent = reply.value?.notice ?? "";
-    noticeBar.hidden = !notice.textContent;
-  }
-  const run = async (action, parameters) => conclude(await busyWith(bar, ask(action, parameters)));
-
-  const picker = html("select", { onchange: () => run("example", { name: picker.value }) });
-  const open = button("Open", () => browser.toggle(), { "aria-haspopup": "dialog", "data-control": "files" });
-  const browser = openDialog(ask, open, conclude);
-  const writers = { Save: null, Export: null };
-  const [save, exports] = Object.keys(writers).map((name) =>
-    button(name, () => writers[name].toggle(), { "aria-haspopup": "dialog", "data-control": "files" }),
+  const [noticeBar, recoveryBar, needsBar] = [banner(), banner("wb-recovery"), banner("wb-needs")];
+  const [error, notice, contents] = [ui.errorBox(), ui.span(), ui.div("wb-contents")];
+  noticeBar.append(
+    notice,
+    ui.quietButton("Dismiss", () => conclude({})),
   );
-  watch(["subjects"], ({ workbench, ...others }) => {
-    writers.Save = saveDialog(ask, save, conclude, { workbench });
-    writers.Export = saveDialog(ask, exports, conclude, others);
-  });
-  screen.addEventListener("wb-open", browser.toggle);
-  const travel = { undo: button("Undo", () => run("undo")), redo: button("Redo", () => run("redo")) };
-  const script = button("Copy as Python", copyScript, { "data-control": "script" });
-  const scriptText = html("textarea", {
+  const source = ui.html("textarea", {
     class: "wb-script",
     readonly: true,
     hidden: true,
     "aria-label": "Python script",
   });
-  async function copyScript() {
-    const reply = await busyWith(bar, ask("script"));
-    if (!reply.value) return conclude(reply);
-    try {
-      await navigator.clipboard.writeText(reply.value);
-      conclude({ value: { notice: "Copied. Paste it into a cell or a script." } });
-    } catch {
-      conclude({ value: { notice: "The browser did not allow copying. Copy the script from here." } });
-      [scriptText.value, scriptText.hidden] = [reply.value, false];
-      scriptText.select();
-    }
+
+  /** @param {Reply} reply */
+  function conclude(reply) {
+    error.report(reply);
+    source.hidden = true;
+    notice.textContent = reply.value?.notice ?? "";
+    noticeBar.hidden = !notice.textContent;
   }
+  /** @param {string} action */
+  const run = async (action, parameters = {}) => conclude(await ui.busyWith(bar, ask(action, parameters)));
+  /** @param {string} label @param {string} action */
+  const offer = (label, action) => ui.quietButton(label, () => run(action));
+
+  async function copyScript() {
+    const reply = await ui.busyWith(bar, ask("script"));
+    if (!reply.value) return conclude(reply);
+    const copied = await ui.copyOrShow(reply.value, source);
+    const refusal = "The browser did not allow copying. Copy the script from here.";
+    conclude({ value: { notice: copied ? "Copied. Paste it into a cell or a script." : refusal } });
+    source.hidden = copied;
+  }
+
+  const examples = ui.menu(null, (name) => run("example", { name }));
+  const dialogs = [openDialog(ask, conclude)];
+  watch(["subjects"], ({ workbench, ...others }) => {
+    dialogs[1] = saveDialog("Save", ask, conclude, { workbench });
+    dialogs[2] = saveDialog("Export", ask, conclude, others);
+  });
+  hear(screen, "wb-open", dialogs[0].toggle);
+  const script = ui.button("Copy as Python", copyScript, { "data-control": "script" });
+  const [undo, redo] = [ui.button("Undo", () => run("undo")), ui.button("Redo", () => run("redo"))];
+  const files = dialogs.map(({ opener }) => opener);
+  const bar = ui.div("wb-bar", ui.labelled("Example", examples, "examples"), files, script, undo, redo, contents);
+
   screen.addEventListener("keydown", (event) => {
-    const key = event.key.toLowerCase();
-    if (
-      !(event.ctrlKey || event.metaKey) ||
-      !["z", "y"].includes(key) ||
-      event.target.matches("input[type=text], textarea")
-    )
-      return;
+    const [key, typing] = [event.key.toLowerCase(), ui.targetOf(event).matches("input[type=text], textarea")];
+    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || typing) return;
     event.preventDefault();
     run(key === "y" || event.shiftKey ? "redo" : "undo");
   });
-  const recoveryBar = html("div", { class: "wb-banner wb-recovery", role: "status" });
+  watch(["undo", "redo"], (...labels) => {
+    for (const [at, control] of [undo, redo].entries()) {
+      control.disabled = !labels[at];
+      control.title = labels[at] ? `${control.textContent} ${labels[at]}` : "";
+    }
+  });
   watch(["recovery"], ({ time, count, error }) => {
     recoveryBar.hidden = !time && !error;
     const when = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     const text = error || `There is unsaved work from ${when}${count > 1 ? `, and ${count - 1} older` : ""}.`;
-    const choices = error
-      ? []
-      : ["Recover", "Discard"].map((name) => button(name, () => run(name.toLowerCase()), { class: "wb-quiet" }));
-    recoveryBar.replaceChildren(html("span", {}, text), ...choices);
+    ui.fill(recoveryBar, ui.span(null, text), !error && [offer("Recover", "recover"), offer("Discard", "discard")]);
   });
-  const contents = html("div", { class: "wb-contents" });
-  const bar = html(
-    "div",
-    { class: "wb-bar" },
-    labelled("Example", picker, "examples"),
-    open,
-    save,
-    exports,
-    script,
-    travel.undo,
-    travel.redo,
-    contents,
-  );
-  const needsBar = html("div", { class: "wb-banner wb-needs", role: "status" });
-
   watch(["examples", "example"], (names, chosen) => {
-    const none = html("option", { value: "", disabled: true, hidden: true }, "choose…");
-    picker.replaceChildren(none, ...names.map((name) => html("option", { value: name }, name)));
-    picker.value = chosen ?? "";
+    const [none] = ui.fillMenu(examples, [["", "choose…"], ...names], chosen ?? "").options;
+    ui.withAttributes(none, { disabled: true, hidden: true });
   });
-
-  for (const [name, control] of Object.entries(travel)) {
-    watch([name], (label) => {
-      control.disabled = !label;
-      control.title = label ? `${control.textContent} ${label}` : "";
-    });
-  }
-
   watch(["contents"], ({ circuit, table, valid }) => {
-    const fact = (name, value) => html("span", { title: value }, `${name} `, html("b", {}, value));
-    const drop =
-      valid &&
-      button("×", () => run("drop_held_out"), {
-        class: "wb-quiet",
-        "aria-label": "Close held-out data",
-        title: "Stop holding rows out",
-      });
-    const data = html(
-      "div",
-      { class: "wb-row" },
-      fact("data", table ?? "none"),
-      valid && html("span", { title: valid }, "+ held out"),
-      drop,
-    );
-    contents.replaceChildren(fact("circuit", circuit), data);
+    /** @param {string} name @param {string} value */
+    const fact = (name, value) => ui.html("span", { title: value }, `${name} `, ui.bold(value));
+    const drop = ui.cross("Close held-out data", () => run("drop_held_out"), "Stop holding rows out");
+    const heldOut = valid && [ui.html("span", { title: valid }, "+ held out"), drop];
+    ui.fill(contents, fact("circuit", circuit), ui.row(fact("data", table ?? "none"), heldOut));
   });
-
   watch(["needs"], (needs) => {
     needsBar.hidden = !needs;
-    if (!needs) return needsBar.replaceChildren();
-    needsBar.replaceChildren(
-      html("span", {}, needs.text),
-      button("Sample it instead", () => run("sample"), { class: "wb-quiet" }),
-    );
-    if (!needs.detail) return;
-    needsBar.append(
-      button("Why?", () => error.report(error.hidden ? { error: needs.detail } : {}), { class: "wb-quiet" }),
-      button("Make a circuit for this data", () => run("model_table"), { class: "wb-quiet" }),
-    );
+    const why = ui.quietButton("Why?", () => error.report(error.hidden ? { error: needs?.detail } : {}));
+    const remedies = needs?.detail && [why, offer("Make a circuit for this data", "model_table")];
+    ui.fill(needsBar, needs && [ui.span(null, needs.text), offer("Sample it instead", "sample")], remedies);
   });
-
-  return [
-    bar,
-    browser.element,
-    writers.Save.element,
-    writers.Export.element,
-    recoveryBar,
-    needsBar,
-    noticeBar,
-    scriptText,
-    error,
-  ];
+  return [bar, ...dialogs.map(({ element }) => element), recoveryBar, needsBar, noticeBar, source, error];
 }

@@ -1,71 +1,83 @@
-import { brief, button, constraintLine, cost, errorBox, html, labelled, nats, typeset } from "../frontend/base.js";
-import { curveOf, lineChart } from "../frontend/chart.js";
+// The training controls, and the curves of the fit and of the violations.
+/** @import { Mark } from "../frontend/chart.js" @import { Format } from "../frontend/format.js" */
+/** @import { Link } from "../frontend/link.js" */
+import * as ui from "../frontend/base.js";
+import { constraintLine, curveOf, HELD_OUT_LINE, lineChart, TRAIN_LINE } from "../frontend/chart.js";
+import { brief, cost, nats, typeset } from "../frontend/format.js";
+import { tell } from "../frontend/link.js";
 
+/**
+ * @typedef {{ step: number, train: number, valid: number, penalty: number, violations: Record<string, number> }} Point
+ * @typedef {{
+ *   methods: string[], settings: { method: string, smoothing: number }, pins: { name: string, points: Point[] }[],
+ *   status: { phase: string, text: string, error: string, notes: string[], offers_rebuild: boolean, price?: number },
+ *   curves: { points: Point[], marks: Mark[], best: number | null, listed: string[] },
+ * }} View
+ */
+
+const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
+const PIN_COLOUR = "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))";
+
+/** @param {View["curves"]} curves */
 function likelihoodSeries({ points, best }) {
-  const level = { name: "unconstrained best", level: best, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
+  const level = { name: "unconstrained best", reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
   return [
-    ...curveOf(points, "train", (point) => point.train, nats, { colour: "var(--wb-blue)" }),
-    ...curveOf(points, "held-out", (point) => point.valid, nats, { colour: "var(--wb-green)", dash: "7 3" }),
-    ...(best != null && points.length ? [level] : []),
+    ...curveOf(points, "train", (point) => point.train, nats, TRAIN_LINE),
+    ...curveOf(points, "held-out", (point) => point.valid, nats, HELD_OUT_LINE),
+    ...(best != null && points.length ? [{ ...level, level: best }] : []),
   ];
 }
 
+/** @param {View["curves"]} curves */
 function violationSeries({ points, listed }) {
   const texts = [...new Set([...listed, ...points.flatMap((point) => Object.keys(point.violations))])];
   const violations = texts.flatMap((text, position) =>
     curveOf(points, typeset(text), (point) => point.violations[text], brief, constraintLine(position)),
   );
-  const penalty = curveOf(points, "penalty", (point) => point.penalty, brief, {
-    colour: "var(--wb-soft)",
-    dash: "1 3",
-  });
-  return violations.length ? [...violations, ...penalty] : [];
+  const look = { colour: "var(--wb-soft)", dash: "1 3" };
+  return violations.length ? [...violations, ...curveOf(points, "penalty", (point) => point.penalty, brief, look)] : [];
 }
 
-const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
-const largestViolation = ({ violations }) =>
-  Object.keys(violations).length ? Math.max(...Object.values(violations)) : null;
+/** @param {Point} point */
+const worst = ({ violations }) => (Object.keys(violations).length ? Math.max(...Object.values(violations)) : null);
 
+/** @param {View["pins"]} pins @param {(point: Point) => number | null} read @param {Format} format */
 function pinnedSeries(pins, read, format) {
-  const look = (at) => ({ colour: "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))", dash: PIN_DASHES[at] });
-  return pins.flatMap(({ name, points }, at) =>
-    curveOf(points, name.replace(/^(\d+):.*/s, "run $1"), read, format, { ...look(at), title: typeset(name) }),
-  );
+  return pins.flatMap(({ name, points }, at) => {
+    const look = { colour: PIN_COLOUR, dash: PIN_DASHES[at], title: typeset(name) };
+    return curveOf(points, name.replace(/^(\d+):.*/s, "run $1"), read, format, look);
+  });
 }
 
+/** @param {Link<View>} link */
 export default function trainingPanel({ watch, ask, screen }) {
-  const [error, runError] = [errorBox(), errorBox()];
-  let settings;
+  const [[error, send], runError] = [ui.reporting(ask), ui.errorBox()];
+  let showSettings = () => {};
 
-  async function run(action, parameters) {
-    if (["train", "step", "use_rebuild"].includes(action)) screen.dispatchEvent(new Event("wb-train"));
-    if (!error.report(await ask(action, parameters))) showSettings();
+  /** @param {string} action */
+  async function run(action, parameters = {}) {
+    if (["train", "step", "use_rebuild"].includes(action)) tell(screen, "wb-train");
+    if (!(await send(action, parameters))) showSettings();
   }
-  const train = button("Train", () => run("train"), { class: "wb-primary" });
-  const pause = button("Pause", () => run("pause"));
-  const step = button("Step", () => run("step"), { title: "Take one step" });
-  const reset = button("Reset", () => run("reset"), { title: "Go back to the weights as opened" });
-  const pin = button("Pin run", () => run("pin"), {
-    title: "Keep this model and its curves, to compare with the next",
-    "data-control": "pin",
-  });
-  const method = html("select", { onchange: () => run("set_method", { value: method.value }) });
-  const smoothing = html("input", { type: "number", min: 0, step: "any", title: "Pseudo-count on each sum edge" });
+  const train = ui.button("Train", () => run("train"), { class: "wb-primary" });
+  const pause = ui.button("Pause", () => run("pause"));
+  const step = ui.button("Step", () => run("step"), { title: "Take one step" });
+  const reset = ui.button("Reset", () => run("reset"), { title: "Go back to the weights as opened" });
+  const pin = ui.button("Pin run", () => run("pin"), { "data-control": "pin" });
+  pin.title = "Keep this model and its curves, to compare with the next";
+  const method = ui.menu(null, (value) => run("set_method", { value }));
+  const smoothing = ui.input("number", null, { min: 0, step: "any", title: "Pseudo-count on each sum edge" });
   smoothing.addEventListener("change", () => run("set_smoothing", { value: smoothing.valueAsNumber }));
-  const status = html("span", { class: "wb-status" });
-  const price = html("span", { class: "wb-price", title: "Log-likelihood given up for the constraints, per row" });
-  const notes = html("ul", { class: "wb-notes", role: "status" });
-  const rebuild = button("Use rebuild", () => run("use_rebuild"), { title: "Train again, changing the structure" });
-  const likelihood = lineChart("Log-likelihood");
-  const violations = lineChart("Violation", { logarithmic: true });
+  const [status, notes] = [ui.span("wb-status"), ui.html("ul", { class: "wb-notes", role: "status" })];
+  const price = ui.html("span", { class: "wb-price", title: "Log-likelihood given up for the constraints, per row" });
+  const rebuild = ui.button("Use rebuild", () => run("use_rebuild"), { title: "Train again, changing the structure" });
+  const [likelihood, violations] = [lineChart("Log-likelihood"), lineChart("Violation", { logarithmic: true })];
 
-  function showSettings() {
-    method.value = settings.method;
-    smoothing.value = settings.smoothing;
-  }
-  watch(["methods", "settings"], (methods, now) => {
-    settings = now;
-    method.replaceChildren(...methods.map((name) => html("option", {}, name)));
+  watch(["methods", "settings"], (methods, settings) => {
+    showSettings = () => {
+      ui.fillMenu(method, methods, settings.method);
+      smoothing.value = `${settings.smoothing}`;
+    };
     showSettings();
   });
 
@@ -74,45 +86,27 @@ export default function trainingPanel({ watch, ask, screen }) {
     train.disabled = step.disabled = running;
     pause.disabled = !running;
     // A disabled button would drop the keyboard's focus.
-    if ([train, pause].includes(focused) && focused.disabled) (running ? pause : train).focus({ preventScroll: true });
+    if (focused === (running ? train : pause)) (running ? pause : train).focus({ preventScroll: true });
     status.dataset.phase = now.phase;
     status.textContent = status.title = now.text;
     price.hidden = now.price == null;
-    price.replaceChildren(...(price.hidden ? [] : ["price ", html("b", {}, cost(now.price, 6)), " nats"]));
-    notes.replaceChildren(...now.notes.map((note) => html("li", {}, typeset(note))));
+    ui.fill(price, now.price != null && ["price ", ui.bold(cost(now.price, 6)), " nats"]);
+    notes.replaceChildren(...now.notes.map((note) => ui.html("li", {}, typeset(note))));
     rebuild.hidden = !now.offers_rebuild;
     runError.report(now);
   });
 
   watch(["curves", "pins"], (curves, pins) => {
     const marks = curves.marks.map((mark) => ({ ...mark, label: typeset(mark.label) }));
-    const shared = { marks, steps: Math.max(...[curves, ...pins].map(({ points }) => points.at(-1)?.step ?? 0)) };
-    const [fits, breaks] = [
-      pinnedSeries(pins, (point) => point.train, nats),
-      pinnedSeries(pins, largestViolation, brief),
-    ];
-    likelihood.draw({
-      ...shared,
-      series: [...likelihoodSeries(curves), ...fits],
-      empty: "How well the circuit fits the data",
-    });
-    violations.draw({
-      ...shared,
-      series: [...violationSeries(curves), ...breaks],
-      empty: "How far each ticked constraint is from holding",
-    });
+    const steps = Math.max(...[curves, ...pins].map(({ points }) => points.at(-1)?.step ?? 0));
+    const fits = [...likelihoodSeries(curves), ...pinnedSeries(pins, (point) => point.train, nats)];
+    const breaks = [...violationSeries(curves), ...pinnedSeries(pins, worst, brief)];
+    likelihood.draw({ marks, steps, series: fits, empty: "How well the circuit fits the data" });
+    violations.draw({ marks, steps, series: breaks, empty: "How far each ticked constraint is from holding" });
   });
 
-  const controls = [
-    train,
-    pause,
-    step,
-    reset,
-    labelled("Method", method, "method"),
-    labelled("Smoothing", smoothing, "smoothing"),
-    pin,
-  ];
-  const advice = html("div", { class: "wb-advice" }, runError, notes, rebuild);
-  const charts = html("div", { class: "wb-charts" }, likelihood.element, violations.element);
-  return [html("div", { class: "wb-bar" }, controls, status, price), error, advice, charts];
+  const settings = [ui.labelled("Method", method, "method"), ui.labelled("Smoothing", smoothing, "smoothing")];
+  const bar = ui.div("wb-bar", train, pause, step, reset, settings, pin, status, price);
+  const charts = ui.div("wb-charts", likelihood.element, violations.element);
+  return [bar, error, ui.div("wb-advice", runError, notes, rebuild), charts];
 }

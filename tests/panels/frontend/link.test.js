@@ -1,0 +1,53 @@
+import { EventEmitter } from "node:events";
+import { expect, test, vi } from "vitest";
+import { div } from "../../../workbench/panels/frontend/base.js";
+import { connect, hear, tell } from "../../../workbench/panels/frontend/link.js";
+import { joinViews } from "../../../workbench/panels/frontend/views.js";
+
+const fakeModel = (traits = {}) => Object.assign(new EventEmitter(), { get: (name) => traits[name], send: vi.fn() });
+const linkTo = (model, removal = new AbortController()) => connect(model, div(), removal.signal)("query");
+
+test("a panel follows its own traits until its view is removed", () => {
+  const [traits, removal, show] = [{ query_a: 1, query_b: 2 }, new AbortController(), vi.fn()];
+  const model = fakeModel(traits);
+  linkTo(model, removal).watch(["a", "b"], show);
+  traits.query_b = 3;
+  model.emit("change:query_b");
+  model.emit("change:edit_b");
+  removal.abort();
+  model.emit("change:query_b");
+  expect(show.mock.calls.join(" ")).toBe("1,2 1,3");
+});
+
+test("each view gets its own replies, in whatever order they come", async () => {
+  const model = fakeModel();
+  const replies = [linkTo(model).ask("first"), linkTo(model).ask("second")];
+  for (const [{ id, action }] of model.send.mock.calls.toReversed()) model.emit("msg:custom", { id, value: action });
+  expect((await Promise.all(replies)).map(({ value }) => value)).toEqual(["first", "second"]);
+});
+
+test("asking a kernel that has gone gives an error and does not hang", async () => {
+  const model = fakeModel();
+  model.send.mockImplementation(() => {
+    throw new Error("closed");
+  });
+  expect((await linkTo(model).ask("clear")).error).toMatch("kernel has stopped");
+});
+
+test("pointing reaches every view of a workbench, and a request only one", () => {
+  const views = [
+    ["wb", "a"],
+    ["wb wb-editing", "a"],
+    ["wb wb-editing", "a"],
+    ["wb wb-editing", "b"],
+  ];
+  const heard = { "wb-light": [], "wb-connect": [] };
+  const [first] = views.map(([classes, workspace], at) => {
+    const view = document.body.appendChild(div(classes));
+    joinViews(view, workspace);
+    if (at) for (const name in heard) hear(view, name, () => heard[name].push(at));
+    return view;
+  });
+  for (const name in heard) tell(first, name);
+  expect(heard).toEqual({ "wb-light": [1, 2], "wb-connect": [1] });
+});

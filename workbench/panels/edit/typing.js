@@ -1,0 +1,68 @@
+// What is typed while editing: a weight, and the circuit as text.
+/** @import { Ask } from "../frontend/link.js" */
+import { div, hasFocus, html, input, quietButton, reporting, row } from "../frontend/base.js";
+
+const TYPING_PAUSE_MS = 600;
+
+/** Reads 0.25, 0,25 or 1/4. Anything else gives no finite number. @param {string} text */
+export function parseWeight(text) {
+  const parts = text.replaceAll(",", ".").split("/");
+  const [top, bottom = 1] = parts.map((part) => (part.trim() ? Number(part) : NaN));
+  return parts.length > 2 ? NaN : top / bottom;
+}
+
+/** @param {string} label @param {string} value */
+export const weightField = (label, value) => input("text", label, { inputmode: "decimal", value });
+
+/** A field over a weight's label. @param {HTMLElement} frame @param {Element} label @param {(text: string) => void} commit */
+export function typeInPlace(frame, label, commit) {
+  const [box, outer, start] = [label.getBoundingClientRect(), frame.getBoundingClientRect(), label.textContent.trim()];
+  const field = weightField("Weight", start);
+  field.className = "wb-in-place";
+  field.style.left = `${box.left + box.width / 2 - outer.left - 32}px`;
+  field.style.top = `${box.top + box.height / 2 - outer.top - 12}px`;
+  field.addEventListener("keydown", (event) => {
+    if (!["Escape", "Enter"].includes(event.key)) return;
+    if (event.key === "Escape") field.value = start;
+    event.stopPropagation();
+    event.preventDefault();
+    frame.focus({ preventScroll: true });
+  });
+  field.addEventListener("blur", () => {
+    if (field.value !== start) commit(field.value);
+    queueMicrotask(() => field.remove());
+  });
+  frame.append(field);
+  field.select();
+  field.focus({ preventScroll: true });
+}
+
+/** @param {Ask} ask */
+export function textView(ask) {
+  const [error, run] = reporting(ask);
+  const area = html("textarea", { "aria-label": "Circuit as text", spellcheck: "false", wrap: "off" });
+  let [timer, latest, typing] = [0, /** @type {string | null} */ (""), false];
+  async function send() {
+    clearTimeout(timer);
+    const text = area.value;
+    // Text with a mistake in it stays, so that it can be put right.
+    if ((await run("set_text", { text })) && text === area.value) typing = false;
+    show(latest);
+  }
+  /** @param {string | null} text */
+  function show(text) {
+    [latest, area.readOnly] = [text, text == null];
+    if (!typing && !hasFocus(area)) area.value = text ?? "This circuit is too large to edit as text.";
+  }
+  area.addEventListener("input", () => {
+    clearTimeout(timer);
+    [typing, timer] = [true, setTimeout(send, TYPING_PAUSE_MS)];
+  });
+  area.addEventListener("blur", () => (typing ? send() : show(latest)));
+  const discard = quietButton("Discard my text", () => {
+    typing = false;
+    error.report();
+    show(latest);
+  });
+  return { element: div("wb-text wb-under", area, row(error, discard)), show };
+}

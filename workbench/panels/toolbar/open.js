@@ -1,0 +1,100 @@
+// The Open dialog, with uploads and the options for reading a table.
+/** @import { Ask, Reply } from "../frontend/link.js" */
+import { busyWith, button, div, fillMenu, html, input, labelled, row } from "../frontend/base.js";
+import { folderDialog } from "./folders.js";
+
+const PIECE_BYTES = 2 ** 20;
+
+/** @param {string} text */
+const words = (text) => text.split(",").flatMap((word) => word.trim() || []);
+
+export function tableOptions() {
+  /** @param {Record<string, string>} options */
+  const choice = (options) => fillMenu(html("select"), Object.entries({ "": "find out", ...options }));
+  /** @type {[name: string, title: string, HTMLInputElement | HTMLSelectElement, read?: (text: string) => unknown][]} */
+  const fields = [
+    ["header", "First row", choice({ true: "names", false: "data" }), JSON.parse],
+    ["delimiter", "Delimiter", choice({ ",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "bar" })],
+    ["decimal", "Decimal", choice({ ".": "point", ",": "comma" })],
+    ["skip", "Skip lines", input("number", null, { min: 0 }), Number],
+    ["sheet", "Sheet", input("text")],
+    ["encoding", "Encoding", input("text", null, { placeholder: "such as cp1250" })],
+    ["missing", "Marks of a gap", input("text", null, { placeholder: "such as ?, -999" }), words],
+    ["text", "Keep as spelt", input("text", null, { placeholder: "columns, such as zip, phone" }), words],
+  ];
+  const controls = fields.map(([, title, field]) => labelled(title, field));
+  const element = html("details", {}, html("summary", {}, "How to read a table"), div("wb-form", controls));
+  const given = () => fields.filter(([, , field]) => field.value);
+  return {
+    element,
+    read: () => Object.fromEntries(given().map(([name, , { value }, read = String]) => [name, read(value)])),
+    /** @param {string} message */
+    offer: (message) => (element.open ||= fields.some(([name]) => message.includes(`${name}=`))),
+    reset() {
+      for (const [, , field] of fields) field.value = "";
+      element.open = false;
+    },
+  };
+}
+
+/** @param {Ask} ask @param {(reply: Reply) => void} opened */
+export function openDialog(ask, opened) {
+  const [heldOut, options] = [input("checkbox"), tableOptions()];
+  const chooser = input("file", null, { multiple: true, hidden: true });
+  chooser.addEventListener("change", () => upload([...(chooser.files ?? [])]));
+  const progress = html("span", { class: "wb-muted", role: "status" });
+  const holding = html("label", { class: "wb-field" }, heldOut, "Use the table as held-out data");
+  const browse = button("Upload…", () => chooser.click());
+  const extras = [row(browse, chooser, holding, progress), options.element];
+  const parts = { label: "Open a file", verb: "Load", field: "Path", extras, pick: visit };
+  const dialog = folderDialog("Open", ask, { ...parts, submit: () => void visit(dialog.path.value) });
+  dialog.path.placeholder = "Path to a circuit, vtree, table or folder";
+
+  /** Says if a file was opened. @param {string} path @returns {Promise<boolean>} */
+  async function visit(path) {
+    const request = { path, folder: dialog.folder, held_out: heldOut.checked, options: options.read() };
+    const reply = await busyWith(dialog.element, ask("open", request));
+    if (!dialog.error.report(reply)) {
+      // Load then tries the same file again, with other options.
+      [dialog.path.value, dialog.element.hidden] = [path, false];
+      options.offer(`${reply.error}`);
+      return false;
+    }
+    if (dialog.path.value === path) dialog.path.value = "";
+    if (reply.value.listing) {
+      dialog.show(reply.value.listing);
+      return false;
+    }
+    heldOut.checked = false;
+    options.reset();
+    opened(reply);
+    dialog.close();
+    return true;
+  }
+
+  /** The last piece's reply has the file's path in the kernel. @param {File} file */
+  async function send(file) {
+    for (let offset = 0; ; offset += PIECE_BYTES) {
+      progress.textContent = `Uploading, ${Math.round((100 * offset) / Math.max(file.size, 1))}%`;
+      const piece = await file.slice(offset, offset + PIECE_BYTES).arrayBuffer();
+      const reply = await ask("upload", { name: file.name, offset }, piece);
+      if (reply.error || offset + PIECE_BYTES >= file.size) return reply;
+    }
+  }
+
+  /** @param {File[]} files */
+  async function upload(files) {
+    const paths = [];
+    chooser.value = "";
+    for (const file of files) {
+      const reply = await send(file);
+      progress.textContent = "";
+      if (!dialog.error.report(reply)) return;
+      paths.push(reply.value);
+    }
+    // A circuit finds the vtree that came with it.
+    const others = paths.filter((path) => !/\.vtree(\.gz)?$/i.test(path));
+    for (const path of others.length ? others : paths) if (!(await visit(path))) return;
+  }
+  return dialog;
+}
