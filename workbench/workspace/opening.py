@@ -47,9 +47,7 @@ def binning_notes(before: Preparation, after: Preparation) -> list[str]:
 
 
 def binned(document: Document) -> Document:
-    if document.table is None:
-        raise WorkbenchError("There is no data. Open a table.")
-    preparation = with_bins(document.preparation, document.table.frame)
+    preparation = with_bins(document.preparation, document.require_table().frame)
     return document if preparation == document.preparation else with_preparation(document, preparation)
 
 

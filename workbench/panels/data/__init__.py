@@ -71,7 +71,7 @@ class DataPanel(Panel):
         """A blank makes the value missing. A label that is in use merges the two."""
 
         def change(document: Document) -> dict[str, Any]:
-            values = _raw_values(_table(document).source.frame[column])
+            values = _raw_values(document.require_table().source.frame[column])
             if (code := ValueFinder(values).find(value)) is None:
                 raise WorkbenchError(f"{column!r} has no value {value!r}.")
             new: Value | None = to.strip() or None
@@ -90,7 +90,7 @@ class DataPanel(Panel):
                 return {"cuts": _typed_cuts(bins[2:]) if bins else None}
             uncut = document.preparation.changing(replace(document.preparation.column(column), cuts=None))
             # Cuts come from the training rows alone.
-            frame, target = _table(opening.with_preparation(document, uncut)).frame, document.learning.target
+            frame, target = opening.with_preparation(document, uncut).require_table().frame, document.learning.target
             if bins != "class":
                 return {"cuts": tuple(quantile_cuts(as_numbers(frame[column]), int(bins)).tolist())}
             if target is None:
@@ -111,17 +111,11 @@ class DataPanel(Panel):
 
     def _change(self, label: str, name: str, changes: Any) -> None:
         def change(document: Document) -> Document:
-            chosen_columns(_table(document).source.frame, [name])
+            chosen_columns(document.require_table().source.frame, [name])
             column = replace(document.preparation.column(name), **changes(document))
             return opening.with_preparation(document, document.preparation.changing(column))
 
         self.workspace.edit_slowly(label, change)
-
-
-def _table(document: Document) -> Data:
-    if document.table is None:
-        raise WorkbenchError("There is no data. Open a table.")
-    return document.table
 
 
 def _typed_cuts(text: str) -> tuple[float, ...]:

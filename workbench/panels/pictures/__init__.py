@@ -86,12 +86,11 @@ class Pictures(Panel):
 
 def _problem(document: Document) -> Problem:
     """Training from the weights as opened, so that the pictures stay still while the Train button works."""
-    if document.table is None:
-        raise WorkbenchError("There is no data to draw from. Open a table.")
+    table = document.require_table(" to draw from")
     if not document.ticked:
         raise WorkbenchError("Tick a constraint to see what it does.")
     start, settings = document.start, document.settings
-    rows = Rows.from_table(document.table.frame, start.vocabulary.domains)
+    rows = Rows.from_table(table.frame, start.vocabulary.domains)
     constraints = tuple(entry.constraint for entry in document.ticked)
     return Problem(start, rows, constraints, smoothing=settings.smoothing, seed=settings.seed)
 

@@ -144,8 +144,7 @@ class Toolbar(Panel):
 
         def change(document: Document) -> Document:
             document = opening.binned(document)
-            assert document.table is not None
-            return opening.with_circuit(document, *opening.first_circuit(document.table.frame))
+            return opening.with_circuit(document, *opening.first_circuit(document.require_table().frame))
 
         before = self.workspace.document.preparation
         aside = self._setting_aside("modelling the table", change)

@@ -63,10 +63,9 @@ class VtreeEditor(Canvas):
         document = self.workspace.document
         if name in _SHAPES:
             vtree = _SHAPES[name]((document.draft or document.circuit).variables)
-        elif document.table is None:
-            raise WorkbenchError("There is no data to learn a vtree from. Open a table.")
         else:
-            frame, own = document.table.frame, list((document.draft or document.circuit).vocabulary.positions)
+            frame = document.require_table(" to learn a vtree from").frame
+            own = list((document.draft or document.circuit).vocabulary.positions)
             frame = frame[own] if own and set(own) <= set(frame.columns) else frame
             target = document.learning.target if document.learning.target in frame.columns else None
             vtree = wb.learn_vtree(frame, target=target, method=name)
