@@ -14,16 +14,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+NO_DATA = "no reference data"
 SHARED_DATA = Path(os.environ.get("WORKBENCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    meaning = "fail if a test is skipped, unless for want of the reference data's whole folder"
+    parser.addoption("--no-skips", action="store_true", help=meaning)
 
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+    skipped = reporter.stats.get("skipped", ()) if reporter else ()
+    # A folder that was named and is not there is a mistake, not an absence.
+    may_lack_data = not SHARED_DATA.is_dir() and "WORKBENCH_DATA" not in os.environ
+    unexcused = [report for report in skipped if not (may_lack_data and NO_DATA in str(report.longrepr))]
+    if session.config.getoption("--no-skips") and unexcused:
         reporter.write_sep("!", "tests were skipped, which --no-skips counts as failure", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -32,5 +38,5 @@ def pytest_sessionfinish(session):
 def data():
     """The folder of public data sets and other programs' circuit files."""
     if not SHARED_DATA.is_dir():
-        pytest.skip(f"no reference data at {SHARED_DATA}; set WORKBENCH_DATA")
+        pytest.skip(f"{NO_DATA} at {SHARED_DATA}; set WORKBENCH_DATA")
     return SHARED_DATA

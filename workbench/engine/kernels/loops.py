@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 from numba.cpython.unsafe import numbers
 
@@ -14,6 +15,10 @@ TRUSTED = 1e-250
 _WORDS = 4
 # An intrinsic's declared signature is not the one that kernels call.
 _trailing_zeros: Any = numbers.trailing_zeros
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+
+    def _trailing_zeros(word: np.uint64) -> int:
+        return (int(word) & -int(word)).bit_length() - 1
 
 
 @kernel
