@@ -22,18 +22,17 @@ export function viewThat(screen, selector) {
   return [screen, ...otherViews(screen)].find((view) => view.matches(selector));
 }
 
-/** @extends {CustomEvent<unknown>} */
-class Relayed extends CustomEvent {}
-
 /** Passes this view's events on to its workspace's others. @param {HTMLElement} screen @param {string} workspace */
 export function joinViews(screen, workspace) {
   screen.dataset.workspace = workspace;
   /** @type {(name: string, audience: () => (Element | undefined)[]) => void} */
   const relay = (name, audience) =>
     screen.addEventListener(name, (event) => {
-      if (event instanceof Relayed) return;
+      // A mark, not a class: each widget loads its own copy of this module.
+      if ("relayed" in event) return;
       const { detail } = /** @type {CustomEvent} */ (event);
-      for (const view of audience()) if (view !== screen) view?.dispatchEvent(new Relayed(name, { detail }));
+      const copy = () => Object.assign(new CustomEvent(name, { detail }), { relayed: true });
+      for (const view of audience()) if (view !== screen) view?.dispatchEvent(copy());
     });
   for (const name of FOR_EVERY_VIEW) relay(name, () => otherViews(screen));
   for (const [name, selector] of Object.entries(FOR_ONE_VIEW)) relay(name, () => [viewThat(screen, selector)]);
