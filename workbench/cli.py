@@ -66,28 +66,30 @@ def _lab(folder: Path, jupyter_options: list[str]) -> None:
         LabApp.launch_instance(jupyter_options)
 
 
+def _opening_call(file: str) -> str:
+    """The file is read here first, so that any fault in it is reported in the terminal."""
+    from workbench.engine.graph.vtree import Vtree
+    from workbench.files.formats import holds_model
+    from workbench.files.source import Source
+    from workbench.files.tables.reading import read_table
+    from workbench.workspace.document import Document
+    from workbench.workspace.storage.documents import read_file
+
+    if not holds_model(Source(file)):
+        read_table(file)
+        return f"wb.Workbench(table=wb.read_table({file!r}))"
+    if isinstance(found := read_file(file), Vtree):
+        raise WorkbenchError(f"{file} is a vtree. Give a saved workbench, a circuit or a table.")
+    return f"wb.load({file!r})" if isinstance(found, Document) else f"wb.Workbench(wb.load({file!r}))"
+
+
 def _app(file: str | None, voila_options: list[str]) -> None:
     if importlib.util.find_spec("voila") is None:
         sys.exit("workbench: the app needs Voilà. Install the `app` extra, or run: pip install voila")
     import nbformat
 
-    code = (
-        f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\nimport workbench as wb\n"
-    )
-    if file is not None:
-        from workbench.files.formats import holds_model
-        from workbench.files.source import Source
-        from workbench.files.tables.reading import read_table
-        from workbench.workspace.storage.documents import read_file
-
-        is_model = holds_model(Source(file))
-        found = read_file(file) if is_model else read_table(file)
-        if type(found).__name__ == "Vtree":
-            raise WorkbenchError(f"{file} is a vtree. Give a saved workbench, a circuit or a table.")
-        opened = f"wb.load({file!r})" if is_model else f"table=wb.read_table({file!r})"
-        code += opened if type(found).__name__ == "Document" else f"wb.Workbench({opened})"
-    else:
-        code += "wb.Workbench()"
+    code = f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\n"
+    code += f"import workbench as wb\n{'wb.Workbench()' if file is None else _opening_call(file)}"
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
         _use_own_kernel(Path(scratch))
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
@@ -124,28 +126,23 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     app.add_argument("file", metavar="FILE", help="a saved workbench, a circuit or a table to open")
-    _describe_reproduce(
-        commands.add_parser(
-            "reproduce",
-            help="make both papers' figures, tables and a report",
-            description="Reproduce both papers. An interrupted run carries on when given the same folder.",
-            epilog=f"The exhibits are {', '.join(EXHIBITS)}. The last is made only on request.",
-        )
+    papers = commands.add_parser(
+        "reproduce",
+        help="make both papers' figures, tables and a report",
+        description="Reproduce both papers. An interrupted run carries on when given the same folder.",
+        epilog=f"The exhibits are {', '.join(EXHIBITS)}. The last is made only on request.",
     )
-    return parser
-
-
-def _describe_reproduce(parser: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
-    parser.add_argument("--out", metavar="DIR", default="reproduction", help="where to write (default: %(default)s)")
-    parser.add_argument("--quick", action="store_true", help="three small data sets, in about a minute")
-    parser.add_argument("--only", "--figure", **several, help="make just these exhibits")
-    parser.add_argument("--dataset", dest="datasets", **several, help="run just these data sets, such as iris")
-    parser.add_argument(
+    papers.add_argument("--out", metavar="DIR", default="reproduction", help="where to write (default: %(default)s)")
+    papers.add_argument("--quick", action="store_true", help="three small data sets, in about a minute")
+    papers.add_argument("--only", "--figure", **several, help="make just these exhibits")
+    papers.add_argument("--dataset", dest="datasets", **several, help="run just these data sets, such as iris")
+    papers.add_argument(
         "--data", metavar="DIR", help="a folder with your own copies, such as iris.csv with a column called class"
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one for each core)")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (default: 0)")
+    papers.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one for each core)")
+    papers.add_argument("--seed", type=int, default=0, metavar="N", help="for the folds and the learners (default: 0)")
+    return parser
 
 
 def _reproduce(options: dict[str, Any]) -> None:

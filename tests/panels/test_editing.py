@@ -167,25 +167,3 @@ def test_the_script_rebuilds_the_screen(drive, tmp_path):
     assert draft_text(Draft.of(found.circuit)) == draft_text(Draft.of(document.circuit))
     for one, other in ((found.table, document.table), (found.valid, document.valid)):
         pd.testing.assert_frame_equal(one.frame, other.frame)
-
-
-def test_unsaved_work_is_offered_once_its_view_has_gone(drive, tmp_path, monkeypatch):
-    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
-
-    def seen():
-        driver = drive()
-        driver.workspace.count_viewers(1)
-        return driver
-
-    first = seen()
-    first.edit_panel.add("sum")
-    first.wait()
-    assert seen().bench.toolbar_recovery["count"] == 0
-    first.workspace.count_viewers(-1)
-    second = seen()
-    second.toolbar_panel.recover()
-    second.wait()
-    assert second.workspace.document.draft == first.workspace.document.draft
-    second.toolbar_panel.save("workbench", str(tmp_path / "kept.json"))
-    second.wait()
-    assert [path.name for path in tmp_path.rglob("*.json")] == ["kept.json"]

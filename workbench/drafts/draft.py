@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Piece:
     weights: tuple[float, ...] = ()
     literal: tuple[str, Value] | None = None
     name: str = ""
+
+    def renumbered(self, keys: Mapping[int, int]) -> Piece:
+        return replace(self, children=tuple(keys[child] for child in self.children))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 
 from workbench.drafts.draft import Draft, Piece
 from workbench.engine.circuits.circuit import Variable, variables
@@ -31,11 +32,8 @@ def undeclare(draft: Draft, name: str) -> Draft:
     """Its indicators go too, and the sums that held nothing else."""
     draft.vocabulary.position(name)
     gone = {key for key, piece in draft.pieces.items() if piece.literal and piece.literal[0] == name}
-    gone |= {
-        key
-        for key, piece in draft.pieces.items()
-        if piece.kind == "sum" and piece.children and gone >= set(piece.children)
-    }
+    sums = {key: set(piece.children) for key, piece in draft.pieces.items() if piece.kind == "sum"}
+    gone |= {key for key, children in sums.items() if children and children <= gone}
     kept = tuple(variable for variable in draft.variables if variable.name != name)
     return replace(_without(draft, gone), variables=kept, vtree=draft.vtree and without(draft.vtree, {name}))
 
@@ -93,15 +91,12 @@ def delete(draft: Draft, key: int) -> Draft:
     return _without(draft, indicators.intersection(draft.tops))
 
 
-def duplicate(draft: Draft, key: int) -> tuple[Draft, int]:
+def duplicate(draft: Draft, key: int) -> Draft:
     """A loose copy of a piece and all below it, sharing within itself as the original does."""
     draft.piece(key)
     keys = {old: new for new, old in enumerate(draft.under(key), _fresh_key(draft))}
-    copies = {
-        new: replace(draft.pieces[old], children=tuple(map(keys.__getitem__, draft.pieces[old].children)), name="")
-        for old, new in keys.items()
-    }
-    return _with(draft, copies), keys[key]
+    copies = {new: replace(draft.pieces[old].renumbered(keys), name="") for old, new in keys.items()}
+    return _with(draft, copies)
 
 
 def rename(draft: Draft, key: int, name: str) -> Draft:
@@ -146,13 +141,8 @@ def smooth(draft: Draft) -> Draft:
                     draft, leaf = add(draft, "leaf", name)
                     factors.append(leaf)
                 children[position] = _fresh_key(draft)
-                draft = _with(
-                    draft,
-                    {
-                        children[position]: Piece("product", tuple(factors)),
-                        key: replace(piece, children=tuple(children)),
-                    },
-                )
+                draft = _with(draft, {children[position]: Piece("product", tuple(factors))})
+                draft = _with(draft, {key: replace(piece, children=tuple(children))})
     return draft
 
 
@@ -171,12 +161,8 @@ def _checked_position(draft: Draft, parent: int, position: int) -> int:
 def _keeping(piece: Piece, kept: list[bool]) -> Piece:
     if all(kept):
         return piece
-    weights = tuple(weight for weight, stays in zip(piece.weights, kept, strict=False) if stays)
-    return replace(
-        piece,
-        children=tuple(c for c, stays in zip(piece.children, kept, strict=True) if stays),
-        weights=_scaled(weights, 1),
-    )
+    children, weights = tuple(compress(piece.children, kept)), tuple(compress(piece.weights, kept))
+    return replace(piece, children=children, weights=_scaled(weights, 1))
 
 
 def _without(draft: Draft, gone: set[int]) -> Draft:

@@ -28,9 +28,8 @@ def problems(draft: Draft) -> list[Problem]:
     elif not draft.pieces:
         found.append(Problem("Add a node."))
     if bare := tuple(key for key, piece in draft.pieces.items() if not piece.children and not piece.literal):
-        found.append(
-            Problem(f"{listing(map(draft.label, bare), 4)} {'have' if bare[1:] else 'has'} no children.", bare)
-        )
+        verb = "have" if len(bare) > 1 else "has"
+        found.append(Problem(f"{listing(map(draft.label, bare), 4)} {verb} no children.", bare))
     for key, piece in draft.pieces.items():
         if piece.weights and abs((total := math.fsum(piece.weights)) - 1) > 1e-9:
             found.append(Problem(f"The weights of {draft.label(key)} add up to {total:.10g}.", (key,), True))
@@ -51,14 +50,12 @@ def findings(draft: Draft) -> dict[str, Finding]:
         for scope in filter(None, map(scopes.__getitem__, piece.children)):
             if piece.kind == "sum" and scope != scopes[key]:
                 names = listing(draft.names_in(scope ^ scopes[key]))
-                found["smooth"] = Finding(
-                    False, key, f"{draft.label(key)} is not smooth: one child does not mention {names}."
-                )
+                reason = f"{draft.label(key)} is not smooth: one child does not mention {names}."
+                found["smooth"] = Finding(False, key, reason)
             if piece.kind == "product" and scope & seen:
                 names = listing(draft.names_in(scope & seen))
-                found["decomposable"] = Finding(
-                    False, key, f"{draft.label(key)} is not decomposable: two children mention {names}."
-                )
+                reason = f"{draft.label(key)} is not decomposable: two children mention {names}."
+                found["decomposable"] = Finding(False, key, reason)
             seen |= scope
     return found
 
@@ -73,20 +70,14 @@ def finished(draft: Draft) -> tuple[Circuit, dict[int, int]]:
         key: first.setdefault((piece.literal, piece.name), key) if (piece := draft.pieces[key]).literal else key
         for key in order
     }
-    order = [key for key in order if same[key] == key]
-    merged = {
-        key: replace(draft.pieces[key], children=tuple(map(same.__getitem__, draft.pieces[key].children)))
-        for key in order
-    }
-    structure, weights, names = replace(draft, pieces=merged).flattened(order, draft.vocabulary)
-    numbers = {key: number for number, key in enumerate(order)}
+    merged = {key: draft.pieces[key].renumbered(same) for key in order if same[key] == key}
+    structure, weights, names = replace(draft, pieces=merged).flattened(list(merged), draft.vocabulary)
     # Rounding in the typed weights is settled within each sum.
-    weights = (
-        weights if abs(structure.group_totals(weights) - 1).max(initial=0) <= 1e-13 else structure.normalised(weights)
-    )
-    return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names), {
-        key: numbers[same[key]] for key in same
-    }
+    if abs(structure.group_totals(weights) - 1).max(initial=0) > 1e-13:
+        weights = structure.normalised(weights)
+    circuit = Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names)
+    numbers = {key: number for number, key in enumerate(merged)}
+    return circuit, {key: numbers[same[key]] for key in same}
 
 
 def smooth(circuit: Circuit) -> Circuit:

@@ -29,11 +29,10 @@ definition: WORD "=" _expression
 _expression: sum | product
 sum: NUMBER "*"? product ("+" NUMBER "*"? product)*
 product: _factor ("*" _factor)*
-_factor: "(" _expression ")" | indicator | leaf | reference | empty_sum | wrapped
+_factor: "(" _expression ")" | indicator | leaf | WORD | empty_sum | wrapped
 indicator: "[" NOT? WORD ("=" value)? "]"
 leaf: WORD "(" NUMBER ")"
-reference: WORD
-empty_sum: "sum" "(" ")"
+empty_sum: "sum" "(" ")" -> sum
 wrapped: "product" "(" _expression? ")"
 value: WORD | NUMBER
 NOT: "¬" | "~" | "!"
@@ -126,14 +125,9 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
         return len(self.pieces) - 1
 
     def value(self, parts: list[Any]) -> Value:
-        word = parts[0]
-        return (
-            _unquoted(word)
-            if word.type == "WORD"
-            else int(word)
-            if re.fullmatch(r"-?\d{1,99}", word)
-            else plain(float(word))
-        )
+        if (word := parts[0]).type == "WORD":
+            return _unquoted(word)
+        return int(word) if re.fullmatch(r"-?\d{1,99}", word) else plain(float(word))
 
     def declaration(self, parts: list[Any]) -> None:
         self.variables.append(Variable(_unquoted(parts[0]), parts[1:] or (0, 1)))
@@ -164,12 +158,6 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
             raise _at(parts[1], f"a probability is from 0 to 1, not {shorten(parts[1])}.")
         indicators = [self._new("indicator", literal=(parts[0], value)) for value in (1, 0)]
         return self._new("sum", indicators, (chance, float(f"{1 - chance:.15g}")))
-
-    def reference(self, parts: list[Any]) -> Any:
-        return parts[0]
-
-    def empty_sum(self, _: list[Any]) -> int:
-        return self._new("sum")
 
     def wrapped(self, parts: list[Any]) -> int:
         return self._new("product", parts)
@@ -206,9 +194,8 @@ def parse_draft(text: str) -> Draft:
             if isinstance(label, str) and _key(label) not in reader.labels:
                 hint = suggestion(label, reader.labels) or f" An indicator is written [{shorten(label)}]."
                 raise _at(label, f"no line defines {shorten(label)}.{hint}")
-        return replace(
-            piece, children=tuple(reader.labels[_key(c)] if isinstance(c, str) else c for c in piece.children)
-        )
+        children = (reader.labels[_key(child)] if isinstance(child, str) else child for child in piece.children)
+        return replace(piece, children=tuple(children))
 
     pieces = dict(enumerate(map(resolved, reader.pieces)))
     try:

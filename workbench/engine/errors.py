@@ -20,6 +20,7 @@ class Remedy(enum.StrEnum):
     RESTARTS = "restarts"
     EXACT_METHOD = "exact method"
     MORE_STEPS = "more steps"
+    BINS = "bins"
 
 
 class Note(str):

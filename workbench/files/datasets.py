@@ -31,9 +31,8 @@ def _read(name: str) -> pd.DataFrame:
     if name == "berkeley":
         return read_table(shipped("assets") / "berkeley.csv", counts="count")
     # The paper lists one table under two names.
-    return with_codes_as_labels(
-        name, read_table(shipped("assets") / "data" / f"{name.replace('diabetes', 'pima')}.csv.gz")
-    )
+    file = f"{name.replace('diabetes', 'pima')}.csv.gz"
+    return with_codes_as_labels(name, read_table(shipped("assets") / "data" / file))
 
 
 def with_codes_as_labels(name: str, table: pd.DataFrame) -> pd.DataFrame:

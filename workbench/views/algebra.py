@@ -85,11 +85,7 @@ def equations_html(system: "Equations") -> str:
 
 
 def verdict_html(found: "Definability") -> str:
-    conflict = "".join(f"<li><code>{as_text(text)}</code></li>" for text in found.conflict)
-    return "".join(
-        [
-            f"<p><b>{found.verdict}</b>: {as_text(found.reason)}</p>",
-            f"<p>In conflict:</p><ul>{conflict}</ul>" if len(found.conflict) > 1 else "",
-            "<p><code>.witness</code> is a circuit with such weights.</p>" if found.witness else "",
-        ]
-    )
+    items = "".join(f"<li><code>{as_text(text)}</code></li>" for text in found.conflict)
+    conflict = f"<p>In conflict:</p><ul>{items}</ul>" if len(found.conflict) > 1 else ""
+    witness = "<p><code>.witness</code> is a circuit with such weights.</p>" if found.witness else ""
+    return f"<p><b>{found.verdict}</b>: {as_text(found.reason)}</p>{conflict}{witness}"

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import listing
+from workbench.engine.graph.variables import Domain
 from workbench.engine.kernels.structure import INDICATOR, KIND_NAMES, PRODUCT, SUM, reachable
 from workbench.views.drawing import Drawing
 from workbench.views.graph import Edge, Graph, LiveText, Node
@@ -35,14 +36,12 @@ def circuit_graph(
     expanding it shows them.
     """
     sketch = Sketch.of(subject)
-    structure, numbers = (
-        sketch.structure,
-        {key: node for node, key in enumerate(sketch.keys)} if sketch.hides_root else None,
-    )
-    wanted, shown = (
-        {numbers[key] for key in keys if key in numbers} if numbers else set(keys) for keys in (expanded, revealed)
-    )
-    view = unfold(sketch, wanted.union(*(way_down(structure, node) for node in shown)), max_nodes, fill)
+    structure = sketch.structure
+    if isinstance(subject, Draft):
+        numbers = {key: node for node, key in enumerate(sketch.keys)}
+        expanded, revealed = ({numbers[key] for key in keys if key in numbers} for keys in (expanded, revealed))
+    wanted = set(expanded).union(*(way_down(structure, node) for node in revealed))
+    view = unfold(sketch, wanted, max_nodes, fill)
     graph = Graph(f"circuit over {listing(sketch.vocabulary.variables, 8)}")
     graph.two_columns = len(view.edges) == 1 and view.shapes - 1 > _MOST_IN_ONE_ROW and not sketch.hides_root
     shapes = _Shapes(sketch, view, style, symbols, one_line=graph.two_columns)
@@ -110,27 +109,17 @@ class _Shapes:
             return self._shape(node, (kind, "or" if kind == "sum" else "and"), [number], heading)
         if kind == "sum" or not 0 < len(below) == len(self._view.edges[node]) <= _MOST_CELLS:
             return self._shape(node, (kind, "numbered") if number else (kind,), [number or _SIGNS[kind]], heading)
-        cells = [self._cell(child, at) if self.fits_a_cell(child) else ("·", ()) for at, child in enumerate(below)]
-        box = self._shape(node, (kind, "element"), [], heading)
-        return replace(
-            box, cells=tuple(text for text, _ in cells), live=tuple(item for _, live in cells for item in live)
-        )
+        cells = (self._cell(child, at) if self.fits_a_cell(child) else ("·", ()) for at, child in enumerate(below))
+        texts, live = zip(*cells, strict=True)
+        return replace(self._shape(node, (kind, "element"), [], heading), cells=texts, live=sum(live, ()))
 
     def is_inlined(self, node: int) -> bool:
         """Whether it is a distribution over one Boolean variable, written as `Sun: 0.7`."""
         structure, below = self._structure, self._view.below(node)
-        if (
-            self._style == "sums"
-            or structure.kind[node] != SUM
-            or len(set(below)) != 2
-            or len(below) != 2
-            or self._is_hidden(node)
-        ):
+        if self._style == "sums" or structure.kind[node] != SUM or len(below) != 2 or self._is_hidden(node):
             return False
         one, other = structure.variable[below]
-        return (
-            one == other >= 0 and structure.code[below].sum() == 1 and self._sketch.vocabulary.variables[one].is_boolean
-        )
+        return one == other >= 0 and structure.code[below].sum() == 1 and self._variable(below[0]).is_boolean
 
     def fits_a_cell(self, node: int) -> bool:
         return self._structure.kind[node] == INDICATOR or self.is_inlined(node)
@@ -139,20 +128,18 @@ class _Shapes:
         if self._structure.kind[node] == INDICATOR:
             return self._literal(node), ()
         first = self._view.below(node)[0]
-        variable = self._sketch.vocabulary.variables[self._structure.variable[first]]
+        variable = self._variable(first)
         parameter = self._structure.parameters(node)[int(variable.values[self._structure.code[first]] != 1)]
         prefix = f"{name_label(variable.name)}: "
         return prefix + self._weight(parameter), (LiveText(position, prefix, parameter),)
 
     def _weight(self, parameter: int) -> str:
-        return (
-            self._sketch.symbols()[parameter] if self._symbols else weight_label(float(self._sketch.weights[parameter]))
-        )
+        sketch = self._sketch
+        return sketch.symbols()[parameter] if self._symbols else weight_label(float(sketch.weights[parameter]))
 
     def link(self, parent: int, edge: int) -> str | None:
-        return (
-            None if self._is_hidden(parent) else f"{self._sketch.keys[parent]}:{edge - self._structure.start[parent]}"
-        )
+        position = edge - self._structure.start[parent]
+        return None if self._is_hidden(parent) else f"{self._sketch.keys[parent]}:{position}"
 
     def edge(self, parent: int, edge: int, above: int, below: int) -> Edge:
         line = Edge(above, below, f"e{edge}", link=self.link(parent, edge))
@@ -177,11 +164,12 @@ class _Shapes:
         home = self._home(node)
         return Node(f"n{self._sketch.keys[node]}", classes, tuple(lines), tooltip, f"v{home}" if home >= 0 else None)
 
+    def _variable(self, indicator: int) -> Domain:
+        return self._sketch.vocabulary.variables[self._structure.variable[indicator]]
+
     def _literal(self, node: int) -> str:
-        return indicator_label(
-            self._sketch.vocabulary.variables[self._structure.variable[node]], self._structure.code[node]
-        )
+        return indicator_label(self._variable(node), self._structure.code[node])
 
     def _meaning(self, node: int) -> str:
-        variable = self._sketch.vocabulary.variables[self._structure.variable[node]]
+        variable = self._variable(node)
         return f"{variable.name}={variable.values[self._structure.code[node]]}"

@@ -74,10 +74,8 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     elif graph.ordered:
         dot.attr(ordering="out")
     for position, node in enumerate(graph.nodes):
-        look = look_of(node) | node_places[position]
-        dot.node(
-            str(position), _record(node.cells) if node.cells else _literal(*node.lines), id=f"node{position}", **look
-        )
+        label = _record(node.cells) if node.cells else _literal(*node.lines)
+        dot.node(str(position), label, id=f"node{position}", **look_of(node) | node_places[position])
     for position, edge in enumerate(graph.edges):
         look = {"penwidth": f"{edge.width:g}", **edge_places[position]}
         if edge.label:
@@ -92,21 +90,16 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     return dot.source
 
 
-def _text_width(text: str) -> float:
+def _letter_width(letter: str) -> float:
     """A slight overestimate for 12-point Helvetica."""
-    return sum(
-        12 if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF" else _narrow_width(letter)
-        for letter in text
-    )
-
-
-def _narrow_width(letter: str) -> float:
+    if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 12
     return 3.6 if letter in " .,:fijlt" else 9 if letter.isupper() else 6.9
 
 
 def _two_columns(graph: Graph) -> tuple[list[Attributes], list[Attributes]]:
     """Attributes for each node and edge that put the root between its children, each weight level with its row."""
-    width = _PADDING + max(_text_width(line) for node in graph.nodes[1:] for line in node.lines)
+    width = _PADDING + max(sum(map(_letter_width, line)) for node in graph.nodes[1:] for line in node.lines)
     size = {"width": f"{width / 72:.4f}", "fixedsize": "shape"}
     rows = (len(graph.edges) + 1) // 2
     nodes: list[Attributes] = [{"pos": "0,0"} for _ in graph.nodes]
@@ -115,15 +108,7 @@ def _two_columns(graph: Graph) -> tuple[list[Attributes], list[Attributes]]:
         side, y = -1 if position < rows else 1, _ROW * ((rows - 1) / 2 - position % rows)
         near = _FAN + _LEDGE
         nodes[edge.child] = {"pos": f"{side * (near + width / 2):g},{y:g}", **size}
-        curve = [
-            (_ROOT_RADIUS, 0),
-            (0.6 * _FAN, 0),
-            (0.4 * _FAN, y),
-            (_FAN, y),
-            (_FAN, y),
-            (near, y),
-            (near, y),
-        ]
+        curve = [(_ROOT_RADIUS, 0), (0.6 * _FAN, 0), (0.4 * _FAN, y), (_FAN, y), (_FAN, y), (near, y), (near, y)]
         points = " ".join(f"{side * across:g},{up:g}" for across, up in curve)
         edges.append({"pos": points, "lp": f"{side * (near - _LEDGE / 2):g},{y + 8:g}"})
     return nodes, edges

@@ -41,18 +41,14 @@ class Drawing:
             from workbench.views.plots.graphs import Painting
 
             return Painting(self.graph).content(file_format, dpi)
-        return render(
-            to_dot(self.graph, background="white" if file_format == "png" else "transparent"), file_format, dpi=dpi
-        )
-
-    def _png(self) -> bytes:
-        return self._rendered("png", _PNG_DPI)
+        background = "white" if file_format == "png" else "transparent"
+        return render(to_dot(self.graph, background=background), file_format, dpi=dpi)
 
     def content(self, extension: str) -> bytes:
         """The bytes of a file with that extension."""
         makers = {
             ".svg": lambda: self.svg().encode(),
-            ".png": self._png,
+            ".png": lambda: self._rendered("png", _PNG_DPI),
             ".pdf": lambda: self._rendered("pdf", 72),
             ".dot": lambda: to_dot(self.graph).encode(),
             ".tikz": lambda: to_tikz(self.graph, standalone=False).encode(),
@@ -73,12 +69,9 @@ class Drawing:
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """On white, to be legible in a dark theme. Untrusted notebooks and git hosts show only the PNG."""
-        png = self._png()
+        png = self.content(".png")
         (width,) = struct.unpack(">I", png[16:20])
-        pictures = {
-            "image/svg+xml": self.svg(background="white"),
-            "image/png": base64.b64encode(png).decode(),
-        }
+        pictures = {"image/svg+xml": self.svg(background="white"), "image/png": base64.b64encode(png).decode()}
         return pictures, {"image/png": {"width": width // 2}}
 
     def __repr__(self) -> str:

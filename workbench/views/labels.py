@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from workbench.engine.circuits.circuit import Variable
 from workbench.engine.errors import shorten
+from workbench.engine.graph.variables import Domain
 
 _LONGEST_NAME = 32
 
@@ -25,7 +25,7 @@ def name_label(name: object) -> str:
     return shorten(str(name), _LONGEST_NAME)
 
 
-def indicator_label(variable: Variable, code: int) -> str:
+def indicator_label(variable: Domain, code: int) -> str:
     name, value = name_label(variable.name), variable.values[code]
     if variable.is_boolean:
         return name if value else f"¬{name}"

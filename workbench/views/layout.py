@@ -72,11 +72,8 @@ def place(graph: Graph) -> tuple[list[PlacedShape], list[PlacedEdge]]:
         centre, size = _point(item["pos"]), (72 * float(item["width"]), 72 * float(item["height"]))
         for cell, corners in zip(node.cells, item.get("rects", "").split(), strict=True):
             left, bottom, right, top = map(float, corners.split(","))
-            shapes.append(
-                PlacedShape(
-                    ((left + right) / 2, (bottom + top) / 2), (right - left, top - bottom), "square", (cell,), look
-                )
-            )
+            middle = ((left + right) / 2, (bottom + top) / 2)
+            shapes.append(PlacedShape(middle, (right - left, top - bottom), "square", (cell,), look))
         if not node.cells and "hidden" not in node.classes:
             form = gate_outline(node.classes, *centre, *size) or ("circle" if look["shape"] == "circle" else "rounded")
             shapes.append(PlacedShape(centre, size, form, node.lines, look))

@@ -1,6 +1,6 @@
 """Which part of a circuit or of a draft to show."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,20 +41,13 @@ class Sketch:
             root = max(subject.pieces, default=0) + 1
             order = [*subject.under(*tops), root]
             whole = replace(subject, pieces={**subject.pieces, root: Piece("sum", tuple(tops), (1.0,) * len(tops))})
-            structure, weights, names = whole.flattened(order, subject.vocabulary)
-            return Sketch(structure, weights, subject.vocabulary, names, order, hides_root=True)
+            structure, weights, named = whole.flattened(order, subject.vocabulary)
+            return Sketch(structure, weights, subject.vocabulary, named, order, hides_root=True)
         structure, vocabulary = subject.structure, subject.vocabulary
         vtree = subject.vtree if scopes_of(structure).sound else None
         homes = vtree_nodes(structure, vocabulary, vtree) if vtree else None
-        return Sketch(
-            structure,
-            subject.weights,
-            vocabulary,
-            subject.names,
-            range(len(structure)),
-            homes,
-            lambda: subject.weight_symbols,
-        )
+        names, keys = subject.names, range(len(structure))
+        return Sketch(structure, subject.weights, vocabulary, names, keys, homes, lambda: subject.weight_symbols)
 
 
 class Unfolding:
@@ -77,9 +70,8 @@ class Unfolding:
     def is_merged(self, node: int) -> bool:
         """Whether it is a product of indicators drawn as one box. A PSDD's pairs keep their two edges."""
         kind, count = self._structure.kind, len(self.all_edges(node))
-        in_table = (
-            self._structure.num_parameters == len(self.all_edges(self._structure.root)) > 4 and not self._hides_root
-        )
+        root_edges = len(self.all_edges(self._structure.root))
+        in_table = self._structure.num_parameters == root_edges > 4 and not self._hides_root
         fewest, most = (2, _MOST_MERGED_IN_TABLE) if in_table else (3, _MOST_MERGED)
         return kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
 
@@ -131,9 +123,12 @@ class Unfolding:
         while most > len(self.edges.get(node, ())) and not self.open(node, max(most, 2), most_shapes):
             most -= 1 + most // 32
 
-    def next_after(self, visited: Set[int]) -> int | None:
-        """The highest node on show that is not among these."""
-        return min((node for node in self.depths if node not in visited), key=self.depths.__getitem__, default=None)
+    def top_down(self) -> Iterator[int]:
+        """Each node on show, the highest first, including those that opening one reveals on the way."""
+        visited: set[int] = set()
+        while waiting := [node for node in self.depths if node not in visited]:
+            visited.add(highest := min(waiting, key=self.depths.__getitem__))
+            yield highest
 
     def ends(self) -> int:
         """How many shapes have nothing below them, which is what makes a drawing wide."""
@@ -165,9 +160,7 @@ def way_down(structure: Structure, node: int) -> frozenset[int]:
 
 
 def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> None:
-    visited: set[int] = set()
-    while (node := view.next_after(visited)) is not None:
-        visited.add(node)
+    for node in view.top_down():
         if node in wanted:
             view.open_within(node, most_shapes)
 
@@ -177,9 +170,7 @@ def _first_view(sketch: Sketch, most_shapes: int) -> Unfolding:
     if view.is_table():
         view.open_within(root, min(most_shapes, 1 + _TABLE_ROWS))
         return view
-    visited: set[int] = set()
-    while (node := view.next_after(visited)) is not None:
-        visited.add(node)
+    for node in view.top_down():
         ends = view.ends() + 2 * min(len(view.all_edges(node)), _FIRST_CHILDREN) - 1
         if node not in view.edges and view.depths[node] < _FIRST_DEPTH and ends <= _FIRST_ENDS:
             view.open(node, _FIRST_CHILDREN, most_shapes)

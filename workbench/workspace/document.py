@@ -149,9 +149,8 @@ class Document:
             parts = hold_out(table.frame, preparation.held_out, seed=self.settings.seed)
             table, valid = (Data(table.name, part, raw=table.source) for part in parts)
         known = table is None or self.learning.target in (None, *table.frame.columns)
-        return replace(
-            self, table=table, valid=valid, preparation=preparation, learning=self.learning if known else Learning()
-        )
+        learning = self.learning if known else Learning()
+        return replace(self, table=table, valid=valid, preparation=preparation, learning=learning)
 
     @property
     def ticked(self) -> tuple[Entry, ...]:

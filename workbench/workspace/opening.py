@@ -8,7 +8,8 @@ import pandas as pd
 
 import workbench as wb
 from workbench.drafts.draft import Draft
-from workbench.engine.circuits.circuit import Circuit, variables
+from workbench.drafts.finishing import finished, problems
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
@@ -66,21 +67,20 @@ def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
 
 def mismatch(circuit: Circuit, data: Data) -> str:
     """Every way in which the columns differ from the circuit's variables, or nothing if it can be trained on them."""
-    domains, frame, problems = circuit.vocabulary.domains, data.frame, []
+    domains, frame, faults = circuit.vocabulary.domains, data.frame, []
     if absent := [name for name in domains if name not in frame.columns]:
         spare = [name for name in frame.columns if name not in domains]
         others = f" The circuit has no variable for {listing(spare)}." if spare else ""
-        problems.append(f"The table has no column for {listing(absent)}.{others}")
+        faults.append(f"The table has no column for {listing(absent)}.{others}")
     for name in frame.columns.intersection(list(domains)):
         try:
             encode_column(frame[name], domains[name])
         except WorkbenchError as error:
-            has_bins = frame[name].dtype != data.source.frame[name].dtype and getattr(
-                frame[name].dtype, "ordered", False
-            )
+            dtype = frame[name].dtype
+            has_bins = dtype != data.source.frame[name].dtype and getattr(dtype, "ordered", False)
             rebinned = f"The circuit was made for other bins of {name!r}. Make a circuit for this data, or Undo."
-            problems.append(rebinned if has_bins else str(error))
-    return "\n".join([*problems[:6], *([f"{len(problems) - 6} more columns differ."] if problems[6:] else [])])
+            faults.append(rebinned if has_bins else str(error))
+    return "\n".join([*faults[:6], *([f"{len(faults) - 6} more columns differ."] if faults[6:] else [])])
 
 
 def _own(document: Document) -> Document:
@@ -124,27 +124,25 @@ def blank(document: Document) -> Document:
     return replace(document, name="drawing", draft=Draft())
 
 
-def with_columns(draft: Draft, document: Document, vtree: Vtree) -> Draft:
-    """With the vtree's new names declared as the table has them."""
-    frame = document.table.frame if document.table else pd.DataFrame()
-    new = [name for name in vtree.variables if name in frame.columns and name not in draft.vocabulary.positions]
-    return replace(draft, variables=(*draft.variables, *variables(domains_of(frame[new])))) if new else draft
+def with_draft(document: Document, draft: Draft) -> Document:
+    """A drawing becomes the circuit once it is finished."""
+    if problems(draft):
+        return replace(document, draft=draft)
+    return with_circuit(document, document.name, finished(draft)[0])
 
 
 def with_vtree(document: Document, vtree: Vtree) -> Document:
+    draft = document.draft and replace(document.draft, vtree=vtree)
     circuit, start = document.circuit.with_vtree(vtree), document.start.with_vtree(vtree)
-    return replace(
-        document, circuit=circuit, start=start, draft=document.draft and replace(document.draft, vtree=vtree)
-    )
+    return replace(document, circuit=circuit, start=start, draft=draft)
 
 
 def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
     """A training table need not match, since its circuit may be opened next. Corrections stay if its columns do."""
     table = document.table and document.table.source
     if not held_out:
-        same = table is not None and set(table.frame.columns) == set(data.frame.columns)
-        with contextlib.suppress(WorkbenchError):
-            if same:
+        if table is not None and set(table.frame.columns) == set(data.frame.columns):
+            with contextlib.suppress(WorkbenchError):
                 return _own(document.with_data(data, document.own_valid, document.preparation))
         return _own(document.with_data(data, None if table else document.own_valid, Preparation()))
     opened = document.with_data(table, data, document.preparation)

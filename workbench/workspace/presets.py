@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import workbench as wb
-from workbench.drafts.finishing import finished, problems
 from workbench.drafts.text import parse_draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.examples import EXAMPLES
@@ -14,7 +13,7 @@ from workbench.engine.errors import check_choice
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.tables.encoding import Table, as_frame, encode
 from workbench.workspace.document import Data, Document, Entry, Preparation, Settings
-from workbench.workspace.opening import blank, first_circuit, with_bins, with_circuit, with_table
+from workbench.workspace.opening import blank, first_circuit, with_bins, with_draft, with_table
 
 BERKELEY = "berkeley"
 NAMES = (BERKELEY, *EXAMPLES)
@@ -44,34 +43,31 @@ def example_document(name: str) -> Document:
     if name == BERKELEY:
         table = Data("Berkeley admissions", wb.dataset(BERKELEY))
         # Without smoothing, the price of an independence is exactly the mutual information.
-        circuit, settings = wb.full_table(table.frame), Settings(smoothing=0.0)
+        title, circuit, settings = "full table", wb.full_table(table.frame), Settings(smoothing=0.0)
     else:
-        circuit, settings = wb.example(name), Settings()
+        title, circuit, settings = name, wb.example(name), Settings()
         table = sample_of(name, circuit)
     entries = tuple(Entry(text, on=False) for text in _SUGGESTIONS.get(name, ()))
-    title = "full table" if name == BERKELEY else name
     return Document(title, circuit, circuit, table, constraints=entries, settings=settings, example=name)
 
 
 def first_document(circuit: Circuit | None, table: Table) -> Document:
     """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
-        document = example_document(BERKELEY)
-    elif circuit is None:
+        return example_document(BERKELEY)
+    if circuit is None:
         raw = Data("your table", as_frame(table).copy())
         preparation = with_bins(Preparation(), raw.frame)
         data = preparation.applied(raw)
         name, circuit = first_circuit(data.frame)
-        document = Document(name, circuit, circuit, data, preparation=preparation)
-    else:
-        if not isinstance(circuit, Circuit):
-            check_circuit(circuit)
-        document = Document("your circuit", circuit, circuit)
-        if table is not None:
-            frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
-            encode(frame, circuit.vocabulary.domains)
-            document = replace(document, table=Data("your table", frame))
-    return document
+        return Document(name, circuit, circuit, data, preparation=preparation)
+    if not isinstance(circuit, Circuit):
+        check_circuit(circuit)
+    if table is None:
+        return Document("your circuit", circuit, circuit)
+    frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
+    encode(frame, circuit.vocabulary.domains)
+    return Document("your circuit", circuit, circuit, Data("your table", frame))
 
 
 def with_constraints(document: Document, constraints: Constraints, *, on: bool) -> Document:
@@ -89,8 +85,4 @@ def with_options(document: Document, valid: Table, drawing: str | None, **settin
     document = replace(document, settings=replace(document.settings, **given).checked())
     if valid is not None:
         document = with_table(document, Data("your held-out rows", as_frame(valid).copy()), held_out=True)
-    if drawing is None:
-        return document
-    draft = parse_draft(drawing)
-    document = blank(document)
-    return replace(document, draft=draft) if problems(draft) else with_circuit(document, "drawing", finished(draft)[0])
+    return document if drawing is None else with_draft(blank(document), parse_draft(drawing))

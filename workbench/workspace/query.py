@@ -84,10 +84,8 @@ def _answered(circuit: Circuit, question: Query) -> Answer:
     marginals = after.marginals(given=given)
     with collected_warnings():
         best = after.mpe(given=given)
-    evidence, state = (
-        conditioned(after, given)[1],
-        np.array([v.code(best[v.name]) for v in circuit.variables], np.int16),
-    )
+    evidence = conditioned(after, given)[1]
+    state = np.array([v.code(best[v.name]) for v in circuit.variables], np.int16)
     values = passes.node_log_values(after.structure, after.weights, evidence)
     best_log = passes.node_log_values(after.structure, after.weights, state)[-1] - values[-1]
     view = {

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.errors import WorkbenchError, listing, shorten
+from workbench.engine.errors import Note, Remedy, WorkbenchError, listing, shorten
 
 MAX_NUMBERS, MAX_LABELS = 32, 256
 # A cut may move from the midpoint by this share of the gap, if that makes it shorter to write.
@@ -115,11 +115,12 @@ def needs_bins(column: pd.Series) -> bool:
 def refuse_unbinned(frame: pd.DataFrame) -> None:
     culprits = [f"{name!r} ({frame[name].nunique():,} values)" for name in frame.columns if needs_bins(frame[name])]
     if culprits:
-        raise WorkbenchError(
+        refusal = (
             f"These columns look continuous or like identifiers: {listing(culprits, 6)}. Bin numbers with "
             "wb.Discretiser().fit_transform(table), and drop identifiers. To keep every value of a column, "
             "declare it with .astype('category')."
         )
+        raise WorkbenchError(Note(refusal, remedy=Remedy.BINS))
 
 
 def as_numbers(column: pd.Series) -> Floats:

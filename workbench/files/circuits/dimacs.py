@@ -7,7 +7,6 @@ import numpy as np
 from workbench.engine.arrays import all_states
 from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.errors import LimitError, shorten
-from workbench.engine.graph.support import is_uniform
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
@@ -16,7 +15,7 @@ from workbench.engine.language.syntax import Connective, Formula, Is, Word
 from workbench.engine.logic.compiling import MAX_NODES, psdd_of
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, variable_name
 from workbench.files.circuits.vtree import own_vtree
-from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values
+from workbench.files.circuits.writing import Numbering, Written, logic_losses, require_two_values
 from workbench.files.source import Source
 
 _MOST_VARIABLES, _MOST_LISTED = 20_000, 20
@@ -68,8 +67,7 @@ def write(circuit: Circuit, form: str) -> Written:
     numbering, kept = Numbering(circuit.variables, gapless=True), _READ_FROM.get(circuit.structure)
     clauses = kept[1] if kept and kept[0] == form and circuit.weights.all() else _listed(circuit, numbering, form)
     lines = [f"p {form} {len(circuit.variables)} {len(clauses)}", *(" ".join(map(str, [*c, 0])) for c in clauses)]
-    losses = ["the weights (only which states are possible)"] * (not is_uniform(circuit))
-    return Written([*numbering.comments(), *lines], losses + numbering.losses() + extras(circuit))
+    return Written([*numbering.comments(), *lines], logic_losses(circuit, numbering))
 
 
 def _listed(circuit: Circuit, numbering: Numbering, form: str) -> list[list[int]]:

@@ -6,14 +6,13 @@ import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.errors import warn
-from workbench.engine.graph.support import is_uniform
 from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.logic.compiling import support_diagram
 from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode, uniform_psdd
 from workbench.engine.traversal import recurse
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
 from workbench.files.circuits.vtree import own_vtree
-from workbench.files.circuits.writing import Numbering, Written, extras, require_two_values, vtree_lines
+from workbench.files.circuits.writing import Numbering, Written, logic_losses, require_two_values, vtree_lines
 from workbench.files.source import Source
 
 _NO_VTREE = "Put its .vtree file beside it, or give vtree=."
@@ -149,7 +148,4 @@ def write(circuit: Circuit) -> Written:
             lines.append(f"D {ids[node]} {place} {len(content)} " + " ".join(f"{ids[p]} {ids[s]}" for p, s in content))
         else:
             lines.append(f"L {ids[node]} {place} {content}")
-    losses = ["the weights (only which states are possible)"] * (not is_uniform(circuit))
-    return Written(
-        [*numbering.comments(), f"sdd {len(lines)}", *lines], losses + numbering.losses() + extras(circuit), companion
-    )
+    return Written([*numbering.comments(), f"sdd {len(lines)}", *lines], logic_losses(circuit, numbering), companion)

@@ -3,7 +3,6 @@
 It is read with a stack, as the brackets nest as deep as the circuit.
 """
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -93,7 +92,7 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
             stack.append(_Bracket())
         elif wants_factor and token["kind"]:
             name, weights = token["name"].strip(), _leaf_weights(source, out.line, token)
-            certain = 1 in weights and math.fsum(weights) == 1 and sum(map(bool, weights)) == 1
+            certain = [weight for weight in weights if weight] == [1]
             top.factors.append(out.indicator(name, weights.index(1)) if certain else out.leaf(name, weights))
         elif wants_factor and token["number"] and top.weight is None and float(word) < 1e250:
             top.weight = float(word)

@@ -67,11 +67,9 @@ def vtree_beside(source: Source, circuit: Circuit, *, whole: bool) -> Vtree | No
             warn(f"{error} {_FALLBACK}")
             continue
         for node, (first, end) in enumerate(vtree.spans):
-            same_variables = (
-                end - first == len(names)
-                and (node == vtree.root or not whole)
-                and set(vtree.variables[first:end]) == names
-            )
+            if end - first != len(names) or (whole and node != vtree.root):
+                continue
+            same_variables = set(vtree.variables[first:end]) == names
             if same_variables and circuit.with_vtree((vtree.shape(node),)).properties.follows_vtree:
                 return vtree
         if candidate.stem == source.stem and not whole:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, listing
+from workbench.engine.graph.support import is_uniform
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.traversal import post_order
 from workbench.files.circuits.node_lines import variable_name
@@ -71,6 +72,11 @@ def value_losses(variables: Sequence[Variable]) -> list[str]:
 def extras(circuit: Circuit, *, network: bool = True) -> list[str]:
     """What only the native format holds."""
     return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(network and circuit.network)
+
+
+def logic_losses(circuit: Circuit, numbering: Numbering) -> list[str]:
+    weights = ["the weights (only which states are possible)"] * (not is_uniform(circuit))
+    return weights + numbering.losses() + extras(circuit)
 
 
 def require_two_values(circuit: Circuit, extension: str) -> None:

@@ -46,15 +46,15 @@ class Fields:
             return default
         return checked(self.content.get(key), kind, self._place(key))
 
-    def each(self, key: str, kind: _Kind, *, optional: bool = False, gaps: bool = False) -> list[Any]:
-        items, place = self.get(key, list, [] if optional else _REQUIRED), f"each of {self._place(key)}"
-        return [item if gaps and item is None else checked(item, kind, place) for item in items]
+    def each(self, key: str, kind: _Kind) -> list[Any]:
+        place = f"each of {self._place(key)}"
+        return [checked(item, kind, place) for item in self.get(key, list)]
 
     def part(self, key: str) -> "Fields":
         return Fields(self.content.get(key), self._place(key))
 
-    def parts(self, key: str, *, optional: bool = False) -> Iterator["Fields"]:
-        for position, item in enumerate(self.get(key, list, [] if optional else _REQUIRED)):
+    def parts(self, key: str) -> Iterator["Fields"]:
+        for position, item in enumerate(self.get(key, list)):
             yield Fields(item, f"{self._place(key)}[{position}]")
 
 

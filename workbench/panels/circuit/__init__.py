@@ -40,14 +40,8 @@ class CircuitCanvas(Canvas):
         graph = circuit.properties if draft is None else Identity(draft)
         highlight = workspace.learning.highlight
         lit = highlight.nodes if highlight and highlight.circuit is circuit and draft is None else ()
-        options = (
-            self._expanded,
-            selection.revealed.union(lit[:1]),
-            lit,
-            workspace.style,
-            selection.drawing,
-            selection.numbering,
-        )
+        revealed = selection.revealed.union(lit[:1])
+        options = (self._expanded, revealed, lit, workspace.style, selection.drawing, selection.numbering)
         picture.request((graph, options), lambda: _drawn(draft or circuit, *options))
         self._badges.request(graph, lambda: _badges(draft or circuit))
         drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
@@ -77,10 +71,8 @@ class CircuitCanvas(Canvas):
     def reveal(self, node: int) -> None:
         """Open the way down to a node."""
         with self.workspace.lock:
-            if (
-                check_whole("The node", node) < self.workspace.document.circuit.num_nodes
-                or self.workspace.document.draft
-            ):
+            document = self.workspace.document
+            if check_whole("The node", node) < document.circuit.num_nodes or document.draft:
                 self.workspace.selection.revealed |= {node}
                 self.workspace.notify()
 
@@ -106,16 +98,14 @@ def _drawn(
     parameters = tuple(dict.fromkeys(drawing.parameters))
     nodes = tuple({int(node.identity[1:]) for node in graph.nodes})
     edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
-    return Picture(
-        drawing.svg(), parameters, tuple(subject.weight_symbols[p] for p in parameters), nodes, edges, numbering
-    )
+    symbols = tuple(subject.weight_symbols[parameter] for parameter in parameters)
+    return Picture(drawing.svg(), parameters, symbols, nodes, edges, numbering)
 
 
 def _badges(subject: Circuit | Draft) -> list[View]:
     if isinstance(subject, Draft):
-        found = dict.fromkeys(
-            _BADGES, Finding(None, reason="This is checked once the drawing is finished.")
-        ) | findings(subject)
+        unknown = Finding(None, reason="This is checked once the drawing is finished.")
+        found = dict.fromkeys(_BADGES, unknown) | findings(subject)
     else:
         found = {name: subject.properties.explain(name) for name in _BADGES}
     return [

@@ -102,8 +102,7 @@ class DataPanel(Panel):
     def hold_out(self, percent: float) -> None:
         share = check_number("The share held out", percent) / 100
         self.workspace.edit_slowly(
-            "holding rows out",
-            lambda document: opening.with_preparation(document, replace(document.preparation, held_out=share)),
+            "holding rows out", lambda now: opening.with_preparation(now, replace(now.preparation, held_out=share))
         )
 
     def bin_all(self) -> None:
@@ -145,7 +144,7 @@ def _sheet(table: Data, preparation: Preparation, page: int) -> View:
 
 
 def _described(raw: pd.Series, cells: pd.Series | None, column: Column) -> View:
-    counts, changes = raw.value_counts(), dict(column.relabel)
+    counts, labels = raw.value_counts(), {old: "" if new is None else new for old, new in column.relabel}
     numeric = column.cuts is not None or (cells is not None and cells.dtype.kind in "iuf" and len(counts) > 2)
     summary, wide = "", cells is not None and needs_bins(cells)
     if cells is not None:
@@ -157,6 +156,7 @@ def _described(raw: pd.Series, cells: pd.Series | None, column: Column) -> View:
         summary += f" · {gaps:,} missing" if (gaps := int(cells.isna().sum())) else ""
     # With too many to list, the ones to correct are those that are not numbers.
     listed = counts if len(counts) <= _MOST_VALUES else counts[np.isnan(numbers_among(map(plain, counts.index)))]
+    shown = [(plain(value), count) for value, count in listed[:_MOST_VALUES].items()]
     return {
         "name": column.name,
         "kind": column.kind,
@@ -165,12 +165,5 @@ def _described(raw: pd.Series, cells: pd.Series | None, column: Column) -> View:
         "wide": wide,
         "cuts": None if column.cuts is None else list(column.cuts),
         "summary": summary,
-        "values": [
-            [
-                str(plain(value)),
-                int(count),
-                str("" if (new := changes.get(plain(value), plain(value))) is None else new),
-            ]
-            for value, count in listed[:_MOST_VALUES].items()
-        ],
+        "values": [[str(value), int(count), str(labels.get(value, value))] for value, count in shown],
     }

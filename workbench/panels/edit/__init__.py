@@ -1,5 +1,6 @@
 """Drawing a circuit: its variables, nodes, connections and weights, and the same as text."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,10 +9,10 @@ from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
 from workbench.drafts.text import draft_text, parse_draft
-from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.values import loose
-from workbench.panels.edit.offers import Offer, offers
+from workbench.panels.edit.offers import Offers, offers
 from workbench.panels.panel import Panel, View
 from workbench.workspace import opening
 from workbench.workspace.background import Derived, Identity
@@ -33,17 +34,12 @@ class Editor(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._sheet: Derived[View] = Derived(workspace)
-        self._offers: Derived[list[Offer]] = Derived(workspace)
-        self._converted: tuple[Circuit, Draft] | None = None
+        self._offers: Derived[Offers] = Derived(workspace)
+        self._draft_of = functools.lru_cache(1)(Draft.of)
         self._wanted = False
 
     def _draft(self, document: Document) -> Draft:
-        if document.draft is not None:
-            return document.draft
-        converted = self._converted
-        if converted is None or converted[0] is not document.circuit:
-            converted = self._converted = document.circuit, Draft.of(document.circuit)
-        return converted[1]
+        return document.draft or self._draft_of(document.circuit)
 
     def view(self) -> View:
         document, selection = self.workspace.document, self.workspace.selection
@@ -56,7 +52,7 @@ class Editor(Panel):
             )
         return {
             "sheet": self._sheet.value,
-            "offers": [offer.text for offer in self._offers.value or ()] if self._offers.fresh else None,
+            "offers": list(self._offers.value or ()) if self._offers.fresh else None,
         }
 
     def begin(self, showing: bool = True) -> None:
@@ -103,7 +99,7 @@ class Editor(Panel):
         self._apply("deleting a node", lambda draft: editing.delete(draft, node), numbering)
 
     def duplicate(self, node: int, numbering: int | None = None) -> None:
-        self._apply("duplicating", lambda draft: editing.duplicate(draft, node)[0], numbering)
+        self._apply("duplicating", lambda draft: editing.duplicate(draft, node), numbering)
 
     def rename(self, node: int, name: str, numbering: int | None = None) -> None:
         self._apply("renaming", lambda draft: editing.rename(draft, node, name), numbering)
@@ -111,12 +107,8 @@ class Editor(Panel):
     def set_weight(
         self, parent: int, position: int, weight: float, balance: bool = True, numbering: int | None = None
     ) -> None:
-        self._apply(
-            "changing a weight",
-            lambda d: editing.set_weight(d, parent, position, weight, balance=balance),
-            numbering,
-            same_graph=True,
-        )
+        change = functools.partial(editing.set_weight, parent=parent, position=position, weight=weight, balance=balance)
+        self._apply("changing a weight", change, numbering, same_graph=True)
 
     def normalise(self, node: int, numbering: int | None = None) -> None:
         self._apply("normalising", lambda draft: editing.normalise(draft, node), numbering, same_graph=True)
@@ -126,24 +118,18 @@ class Editor(Panel):
 
     def set_text(self, text: str) -> None:
         typed = parse_draft(text)
-        self._apply(
-            "editing the text",
-            lambda draft: draft if draft_text(draft) == draft_text(typed) else typed,
-            same_keys=False,
-        )
+        self._apply("editing the text", lambda d: d if draft_text(d) == draft_text(typed) else typed, same_keys=False)
 
     def accept(self, text: str) -> None:
         """Make the Split or Clone that was offered with this text."""
         with self.workspace.lock:
             self.view()
-            made = [offer.edit for offer in self._offers.value or () if offer.text == text and self._offers.fresh]
-            if not made:
+            edit = (self._offers.value or {}).get(text)
+            if edit is None or not self._offers.fresh:
                 raise WorkbenchError("That edit is no longer on offer. Select the node again.")
-            self.workspace.edit(
-                made[0].description, lambda document: opening.with_circuit(document, document.name, made[0].circuit)
-            )
-            self.workspace.selection.revealed = frozenset(made[0].changed_nodes[:1])
-            self.select(made[0].changed_nodes[0])
+            self.workspace.edit(edit.description, lambda now: opening.with_circuit(now, now.name, edit.circuit))
+            self.workspace.selection.revealed = frozenset(edit.changed_nodes[:1])
+            self.select(edit.changed_nodes[0])
 
     def _apply(
         self,

@@ -1,7 +1,7 @@
 """The Splits and Clones that a selected node allows, each with what it would gain."""
 
 import contextlib
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError
@@ -13,26 +13,19 @@ if TYPE_CHECKING:
     from workbench.engine.learning.psdd.manual import Edit
 
 _MOST_OFFERS = 6
+# Each edit by the text that offers it.
+Offers = dict[str, "Edit"]
 
 
-class Offer(NamedTuple):
-    text: str
-    edit: "Edit"
-
-
-def offers(document: Document, node: int | None) -> list[Offer]:
-    circuit, properties = document.circuit, document.circuit.properties
-    if (
-        node is None
-        or document.draft
-        or not (properties.smooth and properties.follows_vtree and properties.deterministic)
-    ):
-        return []
+def offers(document: Document, node: int | None) -> Offers:
+    circuit, has = document.circuit, document.circuit.properties
+    if node is None or document.draft or not (has.smooth and has.follows_vtree and has.deterministic):
+        return {}
     from workbench.engine.learning.psdd.manual import split_choices
 
-    fits = document.table is not None and not opening.mismatch(circuit, document.table)
     given: dict[str, Any] = {"smoothing": document.settings.smoothing}
-    given |= {"table": document.table.frame} if document.table and fits else {}
+    if document.table and not opening.mismatch(circuit, document.table):
+        given["table"] = document.table.frame
     edits = []
     # A node that allows neither simply has no offers.
     with contextlib.suppress(WorkbenchError):
@@ -44,7 +37,7 @@ def offers(document: Document, node: int | None) -> list[Offer]:
             edits += [
                 wb.split(circuit, node, variable=name, value=value, **given) for name, value in choices[:_MOST_OFFERS]
             ]
-    return list({offer.text: offer for offer in (Offer(_text(edit), edit) for edit in edits)}.values())
+    return {_text(edit): edit for edit in edits}
 
 
 def _text(edit: "Edit") -> str:

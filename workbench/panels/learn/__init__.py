@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, replace
 
-from workbench.engine.errors import check_choice, check_whole
+from workbench.engine.errors import Note, Remedy, check_choice, check_whole
 from workbench.panels.panel import Panel, View
 from workbench.workspace import opening
 from workbench.workspace.document import Document
@@ -36,7 +36,7 @@ class Learn(Panel):
                 "finished": bool(search and search.result),
                 "text": self._status(len(rows)),
                 "error": job.error,
-                "offers_bins": "Discretiser" in job.error,
+                "offers_bins": isinstance(job.error, Note) and job.error.remedy is Remedy.BINS,
                 "notes": list(search.result.notes) if search and search.result else [],
                 "last": len(rows) - 1,
                 "shown": _point(rows[job.shown]) if rows else None,

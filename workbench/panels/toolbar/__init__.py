@@ -26,15 +26,8 @@ class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
     actions = ("undo", "redo", "upload", "discard")
     slow_actions = (
-        "example",
-        "open",
-        "save",
-        "download",
-        "model_table",
-        "drop_held_out",
-        "sample",
-        "script",
-        "recover",
+        *("open", "save", "download", "script", "recover"),
+        *("example", "model_table", "sample", "drop_held_out"),
     )
 
     def __init__(self, workspace: Workspace) -> None:

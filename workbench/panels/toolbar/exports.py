@@ -33,27 +33,20 @@ def subject_of(workspace: Workspace, what: str) -> Any:
     with workspace.lock:
         document, points, search = workspace.document, workspace.training.trace.points, workspace.learning.run
     circuit = document.circuit
-    if what in ("history", "growth", "table"):
-        rows = [
-            {key: value for key, value in point.items() if key != "violations"} | point["violations"]
-            for point in points
-        ]
-        frames = {
-            "history": rows,
-            "growth": search and list(search.rows),
-            "table": document.table and document.table.frame,
-        }
-        if (frame := pd.DataFrame(frames[what])).empty:
+    tables = {
+        "history": [{key: p[key] for key in p if key != "violations"} | p["violations"] for p in points],
+        "growth": search and list(search.rows),
+        "table": document.table and document.table.frame,
+    }
+    if what in tables:
+        if (frame := pd.DataFrame(tables[what])).empty:
             raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
         return frame
     if what == "workbench":
         return document
     if what == "drawing":
-        return (
-            circuit_graph(document.draft, fill=True, style=workspace.style)
-            if document.draft
-            else wb.draw(circuit, style=workspace.style)
-        )
+        draft, style = document.draft, workspace.style
+        return circuit_graph(draft, fill=True, style=style) if draft else wb.draw(circuit, style=style)
     document.require_finished()
     if what == "samples":
         question = workspace.query.question if workspace.query.wanted else Query()

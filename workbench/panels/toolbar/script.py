@@ -53,9 +53,8 @@ def _table(data: Data) -> str:
     for name, cells in frame.items():
         values = _literal(cells.astype(object).tolist())
         if isinstance(cells.dtype, pd.CategoricalDtype):
-            values = (
-                f"pd.Categorical({values}, {_literal(list(cells.cat.categories))}, ordered={bool(cells.cat.ordered)})"
-            )
+            categories = _literal(list(cells.cat.categories))
+            values = f"pd.Categorical({values}, {categories}, ordered={bool(cells.cat.ordered)})"
         columns.append(f"    {name!r}: {values},\n")
     return f"pd.DataFrame({{\n{''.join(columns)}}})"
 
@@ -67,7 +66,7 @@ def _constraints(entries: list[Entry]) -> str:
 
 def script_of(document: Document) -> str:
     settings, preparation = document.settings, document.preparation
-    lines, arguments = [f"circuit = {_circuit(document.circuit)}"], ["circuit"]
+    lines = [f"circuit = {_circuit(document.circuit)}"]
     tables = {name: data for name, data in {"table": document.table, "valid": document.own_valid}.items() if data}
     for name, data in tables.items():
         lines.append(f"{name} = {_table(data.source)}")
@@ -80,16 +79,10 @@ def script_of(document: Document) -> str:
     if document.valid and not document.own_valid:
         lines.append(f"table, valid = wb.hold_out(table, {preparation.held_out!r}, seed={settings.seed})")
     lines.append(f"constraints = {_constraints(list(document.ticked))}")
-    options = (
-        f"method={settings.method!r}, smoothing={settings.smoothing!r}, seed={settings.seed}"
-        + ", valid=valid" * bool(document.valid)
-    )
     fits = document.table is not None and not mismatch(document.circuit, document.table)
-    arguments += [
-        "table" if fits else "None",
-        "constraints",
-        options if fits else options.removesuffix(", valid=valid"),
-    ]
+    options = f"method={settings.method!r}, smoothing={settings.smoothing!r}, seed={settings.seed}"
+    options += ", valid=valid" if fits and document.valid else ""
+    arguments = ["circuit", "table" if fits else "None", "constraints", options]
     if unticked := [entry for entry in document.constraints if not entry.on]:
         arguments.append(f"suggestions={_constraints(unticked)}")
     if document.draft:

@@ -37,7 +37,7 @@ class Training(Panel):
             "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
             "curves": {
                 "points": training.trace.points,
-                "marks": [asdict(mark) for mark in training.trace.marks],
+                "marks": training.trace.marks,
                 "best": finite(training.unconstrained_best),
                 "listed": [entry.text for entry in document.constraints],
             },

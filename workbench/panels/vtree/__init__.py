@@ -6,12 +6,12 @@ from dataclasses import replace
 import workbench as wb
 from workbench.drafts import editing
 from workbench.drafts.draft import Draft
-from workbench.drafts.finishing import finished, problems
-from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.graph import vtree_edits
 from workbench.engine.graph.scopes import members, scope_masks
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.tables.encoding import domains_of
 from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.vtree_graph import vtree_graph
@@ -81,9 +81,8 @@ class VtreeEditor(Canvas):
             if kind == "formula":
                 circuit = wb.compile_formula(formula, variables=declared, vtree=vtree)
             else:
-                circuit = wb.factorised(
-                    vtree, variables=declared, target=None if kind == "factorised" else vtree.variables[0]
-                )
+                target = None if kind == "factorised" else vtree.variables[0]
+                circuit = wb.factorised(vtree, variables=declared, target=target)
             return opening.with_circuit(document, f"{kind} PSDD", circuit)
 
         self.workspace.edit_slowly(f"making a {kind} PSDD", change)
@@ -93,14 +92,13 @@ class VtreeEditor(Canvas):
             vtree = make(document)
             if document.draft is None and set(vtree.variables) == set(document.circuit.vocabulary.positions):
                 return document if vtree == document.circuit.vtree else opening.with_vtree(document, vtree)
-            draft = editing.with_vtree(
-                opening.with_columns(document.draft or Draft.of(document.circuit), document, vtree), vtree
-            )
-            return (
-                replace(document, draft=draft)
-                if problems(draft)
-                else opening.with_circuit(document, document.name, finished(draft)[0])
-            )
+            draft = document.draft or Draft.of(document.circuit)
+            # The vtree's new names are declared as the table has them.
+            known = document.table.frame.columns if document.table else ()
+            if new := [name for name in vtree.variables if name in known and name not in draft.vocabulary.positions]:
+                declared = variables(domains_of(document.require_table().frame[new]))
+                draft = replace(draft, variables=(*draft.variables, *declared))
+            return opening.with_draft(document, editing.with_vtree(draft, vtree))
 
         self.workspace.edit(label, change)
 
@@ -132,11 +130,8 @@ def _facts(document: Document) -> View:
         return facts | {"verdict": f"The drawing and the vtree differ in {', '.join(differing[:6])}." * bool(differing)}
     finding = document.circuit.properties.explain("follows_vtree")
     leaves = _leaves_of(document.circuit, finding.node, vtree) if finding.node is not None and vtree else []
-    return facts | {
-        "verdict": finding.reason or "The circuit follows this vtree.",
-        "holds": finding.holds,
-        "leaves": leaves,
-    }
+    verdict = finding.reason or "The circuit follows this vtree."
+    return facts | {"verdict": verdict, "holds": finding.holds, "leaves": leaves}
 
 
 def _leaves_of(circuit: Circuit, node: int, vtree: Vtree) -> list[int]:

@@ -1,7 +1,6 @@
 """The history behind the live curves, in bounded memory."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from workbench.engine.training.records import Step
@@ -15,18 +14,12 @@ def finite(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-@dataclass(frozen=True)
-class Mark:
-    step: int
-    label: str
-
-
 class Trace:
     """Steps numbered on across restarts. A long run is thinned evenly, keeping its ends and marked steps."""
 
     def __init__(self) -> None:
         self.points: list[dict[str, Any]] = []
-        self.marks: list[Mark] = []
+        self.marks: list[dict[str, Any]] = []
         self._stride = 1
 
     @property
@@ -35,9 +28,10 @@ class Trace:
 
     def mark(self, label: str) -> None:
         """Note a change at the present step."""
-        if self.marks and self.marks[-1].step == self.step:
-            label = f"{self.marks.pop().label}; {label}"
-        self.marks = [*self.marks, Mark(self.step, label)][-MAX_MARKS:]
+        if self.marks and self.marks[-1]["step"] == self.step:
+            label = f"{self.marks[-1]['label']}; {label}"
+        earlier = [mark for mark in self.marks if mark["step"] != self.step]
+        self.marks = [*earlier, {"step": self.step, "label": label}][-MAX_MARKS:]
 
     def add(self, step: Step) -> None:
         point = {
@@ -50,7 +44,7 @@ class Trace:
         }
         if len(self.points) >= MAX_POINTS:
             self._stride *= 2
-        marked = {mark.step for mark in self.marks}
+        marked = {mark["step"] for mark in self.marks}
         kept = [old for old in self.points if old["step"] % self._stride == 0 or old["step"] in marked]
         # Of many restarts at one step, the curves need only the values before and after.
         if len(kept) > 1 and kept[-2]["step"] == point["step"]:

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import workbench as wb
 from workbench.engine.training.records import Run, Step
 from workbench.workspace.background import Derived
-from workbench.workspace.document import Document, Entry
+from workbench.workspace.document import Document
 from workbench.workspace.jobs.trace import Trace
 from workbench.workspace.undo import History
 
@@ -37,11 +37,7 @@ def steps_for(document: Document) -> Iterator[Step]:
 
 def differences(before: Document, after: Document) -> list[str]:
     """What changed in the training problem, in words short enough for a mark on a curve."""
-
-    def strength(entry: Entry) -> str:
-        return "hard" if entry.hard else f"weight {entry.weight:g}"
-
-    old, new = ({entry.text: strength(entry) for entry in side.ticked} for side in (before, after))
+    old, new = ({e.text: "hard" if e.hard else f"weight {e.weight:g}" for e in side.ticked} for side in (before, after))
     was = vars(before.settings)
     return [
         *(f"− {text}" for text in old if text not in new),
@@ -125,18 +121,15 @@ class TrainingJob:
         self.run, self._last_problem = _Run(document), document
         self.outcome, self.error = None, ""
         key = (document.start, document.table, document.settings)
-        self._best.request(key, self._fitting_freely(document, key))
+        self._best.request(key, lambda: self._fit_freely(document, key))
 
-    def _fitting_freely(self, document: Document, key: Hashable) -> Callable[[], float | None]:
-        def fit() -> float | None:
-            for step in steps_for(replace(document, circuit=document.start, constraints=(), valid=None)):
-                if step.outcome is not None:
-                    return step.log_likelihood
-                if not self._best.is_wanted(key) or self._history.deserted:
-                    break
-            return None
-
-        return fit
+    def _fit_freely(self, document: Document, key: Hashable) -> float | None:
+        for step in steps_for(replace(document, circuit=document.start, constraints=(), valid=None)):
+            if step.outcome is not None:
+                return step.log_likelihood
+            if not self._best.is_wanted(key) or self._history.deserted:
+                break
+        return None
 
     def advance(self, run: _Run) -> Step:
         if run.held is None:

@@ -90,11 +90,9 @@ def _document(fields: Fields, folder: Path) -> Document:
 
 
 def _entry(fields: Fields) -> Entry:
-    entry = Entry(
-        fields.get("text", str), fields.get("on", bool), fields.get("hard", bool), fields.get("weight", NUMBER)
-    )
-    Constraint(entry.text, weight=entry.weight)  # Raises if it cannot be one.
-    return entry
+    text, weight = fields.get("text", str), fields.get("weight", NUMBER)
+    Constraint(text, weight=weight)  # Raises if it cannot be one.
+    return Entry(text, fields.get("on", bool), fields.get("hard", bool), weight)
 
 
 def _settings(fields: Fields) -> Settings:

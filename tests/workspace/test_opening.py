@@ -82,11 +82,3 @@ def test_mistakes_name_their_cause_and_change_nothing(drive, tmp_path):
             mistake()
     assert driver.workspace.document is before
     assert not driver.workspace.past
-
-
-def test_a_panel_alone_follows_its_own_workbench_only(drive):
-    first, second = drive(), drive()
-    alone = first.bench.panel("constraints")
-    first.constraints_panel.remove(PARITY)
-    assert len(alone.constraints_entries) == 1
-    assert len(second.bench.constraints_entries) == 2

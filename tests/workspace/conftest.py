@@ -1,0 +1,1 @@
+from tests.panels.conftest import drive  # noqa: F401
