@@ -6,7 +6,7 @@ import functools
 import hashlib
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -81,9 +81,13 @@ def log(values: Floats) -> Floats:
         return np.log(values)
 
 
-def log_sum_exp(values: Floats, axis: int = -1) -> Floats:
-    """Several times quicker than SciPy's on the small arrays that training sums at every step."""
-    return np.logaddexp.reduce(values, axis=axis)
+def log_sum_exp(values: Floats) -> Floats:
+    """Along the last axis. Several times quicker than SciPy's on the small arrays that training sums at every step."""
+    return np.logaddexp.reduce(values, axis=-1)
+
+
+def no_evidence(variables: Sized) -> Codes:
+    return np.full(len(variables), MISSING, np.int16)
 
 
 def all_states(sizes: list[int] | tuple[int, ...]) -> Codes:

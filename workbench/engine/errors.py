@@ -5,6 +5,7 @@ import difflib
 import enum
 import numbers
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -88,6 +89,10 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     words = [shorten(str(item)) for item in items]
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + more
+
+
+def repeats(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.blackboard import Part, assemble, indicator, leaf
-from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
+from workbench.engine.errors import WorkbenchError, check_number, listing, repeats, shorten
 from workbench.engine.graph.variables import Domain
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import queries
 from workbench.engine.inference.queries import Event, State
+from workbench.engine.logic.causes import ParentNames
 from workbench.engine.tables.encoding import Table
 from workbench.engine.transforms.intervention import intervened
 
@@ -88,8 +88,7 @@ def variables(names: str | Iterable[Any] | Mapping[str, Iterable[object]]) -> tu
         found = tuple(name if isinstance(name, Variable) else Variable(name) for name in names)
     else:
         raise WorkbenchError(f"Give variables as a list of names, not {shorten(repr(names))}.")
-    repeated = [name for name, count in Counter(variable.name for variable in found).items() if count > 1]
-    if repeated:
+    if repeated := repeats(variable.name for variable in found):
         raise WorkbenchError(f"More than one variable is called {listing(repeated)}. Name each once.")
     return found
 
@@ -131,7 +130,7 @@ class Circuit(WeightedGraph, Algebra):
         *,
         given: Event | None = None,
         do: Mapping[str, Any] | None = None,
-        parents: Mapping[str, Iterable[str]] | None = None,
+        parents: ParentNames | None = None,
     ) -> float:
         """The exact probability of an event, as a mapping from names to values or as text.
 
@@ -159,9 +158,7 @@ class Circuit(WeightedGraph, Algebra):
         return CircuitModule(self)
 
 
-def intervene(
-    circuit: Circuit, do: Mapping[str, Any], *, parents: Mapping[str, Iterable[str]] | None = None
-) -> Circuit:
+def intervene(circuit: Circuit, do: Mapping[str, Any], *, parents: ParentNames | None = None) -> Circuit:
     """The circuit in which some variables are set from outside. It can be sampled and queried like any other."""
     changed = intervened(circuit, do, parents)
     return circuit if changed is circuit else Circuit.of(changed)

@@ -38,11 +38,9 @@ def factorised(
     out = Assembler(declare(vtree.variables if variables is None else variables))
 
     def independent(node: int, below: list[int]) -> int:
-        return (
-            out.sum([out.product(below)], [1.0])
-            if below
-            else out.leaf(out.vocabulary.position(vtree.variables[node // 2]))
-        )
+        if below:
+            return out.sum([out.product(below)], [1.0])
+        return out.leaf(out.vocabulary.position(vtree.variables[node // 2]))
 
     if target is None:
         return Circuit.of(out.graph(fold(vtree.root, vtree.children, independent), vtree=vtree))
@@ -73,7 +71,7 @@ def compile_formula(
     tree = parse_formula(formula)
     vtree = None if vtree is None else Vtree(vtree)
     declared = _boolean_variables(tree, vtree) if variables is None else declare(variables)
-    return Circuit.of(psdd_of(tree, declared, vtree, time_limit=time_limit, max_nodes=max_nodes))
+    return Circuit.of(psdd_of(tree, declared, vtree, time_limit, max_nodes))
 
 
 def _boolean_variables(formula: Formula, vtree: Vtree | None) -> tuple[Variable, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability, terms_of
+from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability, operands_of
 from workbench.engine.traversal import post_order
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -17,6 +17,14 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
     "abs": abs,
+}
+# The derivative of each by its operands.
+_SLOPES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "+": lambda x, y: (1.0, 1.0),
+    "-": lambda x, y: (1.0, -1.0),
+    "*": lambda x, y: (y, x),
+    "/": lambda x, y: (1 / y, -(x / y) / y),
+    "abs": lambda x: (np.where(x < 0, -1.0, 1.0),),
 }
 
 
@@ -29,7 +37,7 @@ def evaluate(
 ) -> dict[Expression, Any]:
     """The value of every part of the expression, children first."""
     values: dict[Expression, Any] = {}
-    for node in post_order(expression, terms_of):
+    for node in post_order(expression, operands_of):
         if isinstance(node, Arithmetic):
             values[node] = _OPERATIONS[node.operator](*(values[operand] for operand in node.operands))
         else:
@@ -43,21 +51,7 @@ def partials(values: Mapping[Expression, Floats]) -> dict[Expression, Floats]:
     slopes = {order[-1]: np.ones_like(values[order[-1]])}
     for node in reversed(order):
         if isinstance(node, Arithmetic):
-            for operand, local in zip(node.operands, _local_slopes(node, values), strict=True):
+            local_slopes = _SLOPES[node.operator](*(values[operand] for operand in node.operands))
+            for operand, local in zip(node.operands, local_slopes, strict=True):
                 slopes[operand] = slopes.get(operand, 0.0) + slopes[node] * local
     return slopes
-
-
-def _local_slopes(node: Arithmetic, values: Mapping[Expression, Floats]) -> tuple[Any, ...]:
-    first, last = values[node.operands[0]], values[node.operands[-1]]
-    match node.operator:
-        case "+":
-            return 1.0, 1.0
-        case "-":
-            return 1.0, -1.0
-        case "*":
-            return last, first
-        case "/":
-            return 1 / last, -values[node] / last
-        case "abs":
-            return (np.where(first < 0, -1.0, 1.0),)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, Floats, Ints
+from workbench.engine.arrays import Floats, Ints
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import WorkbenchError, shorten
@@ -56,28 +56,18 @@ class ConstraintState:
         return (slopes**2 * np.exp(np.minimum(-self.log_probs[events], 300))).sum(axis=1)
 
 
+@dataclass(eq=False, repr=False)
 class CompiledConstraint:
     """Residuals `gaps` (each an expression in `terms`) for every state of `grid`."""
 
+    constraint: Constraint
+    events: EventSet
+    grid: Grid
+    terms: Mapping[Probability, Term]
+    gaps: tuple[Expression, ...]
+    equality: bool
     # Whether the residuals come from a sample, and so cannot certify anything.
-    estimated = False
-
-    def __init__(
-        self,
-        constraint: Constraint,
-        events: EventSet,
-        grid: Grid,
-        terms: Mapping[Probability, Term],
-        gaps: tuple[Expression, ...],
-        *,
-        equality: bool,
-    ) -> None:
-        self.constraint = constraint
-        self.events = events
-        self.grid = grid
-        self.terms = terms
-        self.gaps = gaps
-        self.equality = equality
+    estimated: bool = False
 
     def __len__(self) -> int:
         return len(self.grid) * len(self.gaps)
@@ -121,33 +111,26 @@ class CompiledConstraint:
                 f"{shorten(self.constraint.text)!r} has no value in this circuit: it divides by zero, or its "
                 "conditions are impossible together. Multiply the division out, or choose other conditions."
             )
-        gaps = [np.where(defined, tape[gap], 0.0) for gap, tape in zip(self.gaps, tapes, strict=True)]
-        return np.concatenate(gaps), lambda: self._slopes(terms, log_probs, tapes, defined)
 
-    def _slopes(
-        self,
-        terms: Mapping[Probability, Term],
-        log_probs: Floats,
-        tapes: list[dict[Expression, Floats]],
-        defined: Flags,
-    ) -> tuple[Ints, Floats]:
-        inner = {probability: term.slopes(log_probs) for probability, term in terms.items()}
-        all_events, all_slopes = [], []
-        for gap, tape in zip(self.gaps, tapes, strict=True):
-            with np.errstate(all="ignore"):
-                partials = arithmetic.partials(tape)
-                by_log = {p: np.where(defined, partials[p] * tape[p], 0.0) for p in probabilities(gap)}
-            all_events.append(np.hstack([inner[p][0] for p in terms]))
-            all_slopes.append(np.hstack([inner[p][1] * by_log[p][:, None] for p in terms]))
-        return np.vstack(all_events), np.vstack(all_slopes)
+        def find_slopes() -> tuple[Ints, Floats]:
+            inner = {probability: term.slopes(log_probs) for probability, term in terms.items()}
+            all_events, all_slopes = [], []
+            for gap, tape in zip(self.gaps, tapes, strict=True):
+                with np.errstate(all="ignore"):
+                    partials = arithmetic.partials(tape)
+                    by_log = {p: np.where(defined, partials[p] * tape[p], 0.0) for p in probabilities(gap)}
+                all_events.append(np.hstack([inner[p][0] for p in terms]))
+                all_slopes.append(np.hstack([inner[p][1] * by_log[p][:, None] for p in terms]))
+            return np.vstack(all_events), np.vstack(all_slopes)
+
+        gaps = [np.where(defined, tape[gap], 0.0) for gap, tape in zip(self.gaps, tapes, strict=True)]
+        return np.concatenate(gaps), find_slopes
 
     def conditioning_events(self) -> Ints:
         """The events that the constraint divides by."""
-        parts = [part for term in self.terms.values() for part in (term.numerator, term.denominator)]
-        divisors = [
-            part.index[..., part.powers * sign < 0] for part, sign in zip(parts, (1, -1) * len(parts), strict=False)
-        ]
-        return np.unique(np.concatenate([events.ravel() for events in divisors]))
+        above = [term.numerator.index[..., term.numerator.powers < 0] for term in self.terms.values()]
+        below = [term.denominator.index[..., term.denominator.powers > 0] for term in self.terms.values()]
+        return np.unique(np.concatenate(above + below, axis=None))
 
 
 class CompiledAlways(CompiledConstraint):

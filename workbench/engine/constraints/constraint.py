@@ -5,13 +5,12 @@ them, and `within` then allows a gap.
 """
 
 import functools
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from workbench.engine.errors import WorkbenchError, check_number, listing, shorten
+from workbench.engine.errors import WorkbenchError, check_number, listing, repeats, shorten
 from workbench.engine.language.parser import parse_statement
-from workbench.engine.language.syntax import Statement, quote, quote_value
+from workbench.engine.language.syntax import Statement, quote, spell_is
 
 DEFAULT_WEIGHT = 100.0
 
@@ -31,10 +30,12 @@ class Constraint:
 
     @functools.cached_property
     def statement(self) -> Statement:
+        """The syntax tree of its text."""
         return parse_statement(self.text)
 
     @property
     def hard(self) -> bool:
+        """Whether it is a requirement, which it is when it has no weight."""
         return self.weight is None
 
     def __str__(self) -> str:
@@ -62,8 +63,7 @@ def as_constraints(given: Constraints) -> tuple[Constraint, ...]:
         return ()
     items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     found = tuple(dict.fromkeys(map(as_constraint, items)))
-    repeated = [text for text, count in Counter(constraint.text for constraint in found).items() if count > 1]
-    if repeated:
+    if repeated := repeats(constraint.text for constraint in found):
         raise WorkbenchError(f"{listing(repeated)} is listed with two different weights. List it once.")
     return found
 
@@ -85,7 +85,7 @@ def equal_opportunity(
     within: float | None = None,
 ) -> str:
     """Among those whose `truth` is `positive`, the prediction is distributed alike in every group."""
-    return _parity(prediction, group, f"{quote(truth)}={quote_value(positive)}", groups, within)
+    return _parity(prediction, group, spell_is(truth, positive), groups, within)
 
 
 def equalised_odds(
@@ -101,5 +101,5 @@ def _parity(outcome: str, group: str, context: str, groups: Sequence[object] | N
     if groups is None or isinstance(groups, str) or len(groups) != 2:
         raise WorkbenchError("Name the two groups to compare, as in groups=('Female', 'Male').")
     suffix = f", {context}" if context else ""
-    one, other = (f"P({quote(outcome)} | {quote(group)}={quote_value(value)}{suffix})" for value in groups)
+    one, other = (f"P({quote(outcome)} | {spell_is(group, value)}{suffix})" for value in groups)
     return f"{one} = {other}" if within is None else f"abs({one} - {other}) <= {check_number('within', within)!r}"

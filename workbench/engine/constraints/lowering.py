@@ -8,7 +8,7 @@ import numpy as np
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint, as_constraint
-from workbench.engine.constraints.rest import CompiledRest, RestForm, is_enumerable, is_rest, mentions_rest
+from workbench.engine.constraints.rest import CompiledRest, RestForm, is_rest, mentions_rest
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
@@ -16,7 +16,7 @@ from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
 from workbench.engine.inference.terms import Grid
 from workbench.engine.language import syntax
-from workbench.engine.language.syntax import Arithmetic, Comparison, Expression, Is, Probability, quote, quote_value
+from workbench.engine.language.syntax import Arithmetic, Comparison, Expression, Is, Probability, spell_is
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import position_of
 
@@ -48,8 +48,8 @@ def lower(
     causes = Causes(circuit, statement.parents)
     if mentions_rest(statement):
         budget, samples = _TRAINING if for_training else _MEASURING
-        exact = is_enumerable(RestForm.of(statement, causes), circuit, budget)
-        return CompiledRest(constraint, circuit, statement, None if exact else samples, np.random.default_rng(seed))
+        exact = RestForm.of(statement, causes).is_enumerable(circuit, budget)
+        return CompiledRest(constraint, circuit, None if exact else samples, np.random.default_rng(seed))
     written = list(syntax.probabilities(difference(statement.left, statement.right)))
     if not written:
         raise WorkbenchError(f"{shorten(constraint.text)!r} mentions no probability. Write one as P(A=1).")
@@ -102,10 +102,8 @@ def _gaps(comparison: Comparison) -> tuple[Expression, ...]:
     if not (isinstance(low, Arithmetic) and low.operator == "abs"):
         return (difference(low, high),)
     inner = low.operands[0]
-    if isinstance(high, syntax.Number) and high.value == 0 and comparison.relation == "=":
-        return (inner,)
     if comparison.relation == "=":
-        return (difference(low, high),)
+        return (inner if isinstance(high, syntax.Number) and high.value == 0 else difference(low, high),)
     return difference(inner, high), difference(difference(syntax.Number(Fraction(0)), inner), high)
 
 
@@ -124,7 +122,7 @@ def _refuse_binding_every_value(comparison: Comparison, written: list[Probabilit
         total = bound.value * len(variable.values)
         if total <= 1 if bound is low else total >= 1:
             return
-    example = f"{quote(variable.name)}={quote_value(1 if variable.is_boolean else variable.values[0])}"
+    example = spell_is(variable.name, 1 if variable.is_boolean else variable.values[0])
     raise bare[0].name.error(
         f"Without a value, {variable.name!r} ranges over all its values, and this would bind each of them. "
         f"Did you mean {example}?"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats
+from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint
@@ -80,29 +80,27 @@ class RestForm:
         """One value against `P(rest)` leaves the others free to differ, which pooling cannot express."""
         return not self.ranges and len(self.pooled) > 2
 
-    def equations(self, circuit: WeightedGraph) -> int:
+    def is_enumerable(self, circuit: WeightedGraph, budget: float) -> bool:
+        """Whether the paper's whole system is within the limit, and one evaluation of it within the budget."""
         sizes = circuit.vocabulary.sizes
-        return math.prod(sizes) // (1 if self.ranges else sizes[self.variable])
+        equations = math.prod(sizes) // (1 if self.ranges else sizes[self.variable])
+        return equations <= MAX_EQUATIONS and equations * circuit.num_edges <= budget
 
 
 class CompiledRest(CompiledConstraint):
     """Over every state of the other variables or, given `samples`, over that many drawn from the circuit."""
 
     def __init__(
-        self,
-        constraint: Constraint,
-        circuit: WeightedGraph,
-        comparison: Comparison,
-        samples: int | None = None,
-        random: np.random.Generator | None = None,
+        self, constraint: Constraint, circuit: WeightedGraph, samples: int | None, random: np.random.Generator
     ) -> None:
+        comparison = constraint.statement
+        assert isinstance(comparison, Comparison)
         causes = Causes(circuit, comparison.parents)
         self.form = form = RestForm.of(comparison, causes)
-        self._comparison, self._samples = comparison, samples
-        self.estimated = samples is not None
+        self._samples = samples
         others = [variable for variable in range(len(circuit.variables)) if variable != form.variable]
-        grid = self._grid(circuit, others, random or np.random.default_rng(0))
-        if self.estimated:
+        grid = self._grid(circuit, others, random)
+        if samples is not None:
             # The truncated product reaches states that the circuit never gives, which no sample shows.
             causes.parents = {form.variable: form.parents}
         events = EventSet(circuit)
@@ -110,6 +108,7 @@ class CompiledRest(CompiledConstraint):
         left, right = (dataclasses.replace(side, targets=spelt_out) for side in form.sides)
         terms = {side: written_term(events, grid, side, causes) for side in (left, right)}
         super().__init__(constraint, events, grid, terms, (difference(left, right),), equality=True)
+        self.estimated = samples is not None
         marginal = grid.events(events, Condition(), others)
         power, factor = (0.5, 2.0) if samples is None else (1.0, 2 * math.sqrt(samples))
         self._scaled = {side: _divided(term, marginal, power, factor) for side, term in terms.items()}
@@ -118,10 +117,9 @@ class CompiledRest(CompiledConstraint):
         acting = [self.form.variable] if self.form.ranges else []
         if self._samples is None:
             return Grid.over(acting + others, circuit.vocabulary)
-        nothing = np.full(len(circuit.variables), MISSING, np.int16)
-        drawn = sample_codes(circuit.structure, circuit.weights, nothing, self._samples, random)[:, others]
+        drawn = sample_codes(circuit.structure, circuit.weights, no_evidence(circuit.variables), self._samples, random)
         actions = Grid.over(acting, circuit.vocabulary).states
-        states = np.hstack([np.repeat(actions, len(drawn), axis=0), np.tile(drawn, (len(actions), 1))])
+        states = np.hstack([np.repeat(actions, len(drawn), axis=0), np.tile(drawn[:, others], (len(actions), 1))])
         return Grid((*acting, *others), states)
 
     def state_at(self, weights: Floats) -> ConstraintState:
@@ -149,14 +147,7 @@ class CompiledRest(CompiledConstraint):
     def resampled(self, weights: Floats, random: np.random.Generator) -> CompiledConstraint:
         if not self.estimated:
             return self
-        circuit = self.events.graph.with_weights(weights)
-        return CompiledRest(self.constraint, circuit, self._comparison, self._samples, random)
-
-
-def is_enumerable(form: RestForm, circuit: WeightedGraph, budget: float) -> bool:
-    """Whether the paper's whole system is within the limit, and one evaluation of it within the budget."""
-    equations = form.equations(circuit)
-    return equations <= MAX_EQUATIONS and equations * circuit.num_edges <= budget
+        return CompiledRest(self.constraint, self.events.graph.with_weights(weights), self._samples, random)
 
 
 def _divided(term: Term, events: np.ndarray, power: float, factor: float) -> Term:

@@ -89,4 +89,4 @@ def _spell(expression: Expression) -> str:
         joined = f" {node.operator.replace('*', '·')} ".join(parts)
         return joined if node is expression or node.operator == "*" else f"({joined})"
 
-    return fold(expression, syntax.terms_of, combine)
+    return fold(expression, syntax.operands_of, combine)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, all_states
+from workbench.engine.arrays import Codes, all_states, no_evidence
 from workbench.engine.graph.scopes import scopes_of
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
@@ -123,8 +123,7 @@ class Overlaps:
         structure, random = self._structure, np.random.default_rng(0)
         if not scopes_of(structure).sound:
             return random.integers(0, self._sizes, (_SAMPLES, len(self._sizes))).astype(np.int16)
-        nothing = np.full(len(self._sizes), MISSING, np.int16)
-        return sample_codes(structure, structure.uniform_weights, nothing, _SAMPLES, random)
+        return sample_codes(structure, structure.uniform_weights, no_evidence(self._sizes), _SAMPLES, random)
 
     @functools.cached_property
     def _scope_keys(self) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, all_states
+from workbench.engine.arrays import MISSING, Codes, Flags, all_states, no_evidence
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import conditioned_weights
@@ -45,6 +45,5 @@ def allowed_states(graph: WeightedGraph, variables: Sequence[int]) -> Codes:
 
 def is_uniform(graph: WeightedGraph) -> bool:
     """Whether each sum shares out by its children's numbers of paths, which if deterministic makes all states alike."""
-    structure, nothing = graph.structure, np.full(len(graph.variables), MISSING, np.int16)
-    by_count = conditioned_weights(structure, (graph.weights > 0).astype(float), nothing)[0]
+    by_count = conditioned_weights(graph.structure, (graph.weights > 0).astype(float), no_evidence(graph.variables))[0]
     return bool(np.allclose(by_count, graph.weights, rtol=1e-9, atol=0) and graph.properties.deterministic)

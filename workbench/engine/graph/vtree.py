@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from workbench.engine.errors import WorkbenchError, listing, shorten
+from workbench.engine.errors import WorkbenchError, listing, repeats, shorten
 from workbench.engine.language.syntax import located_error, quote
 from workbench.engine.traversal import fold
 
@@ -46,8 +46,7 @@ class Vtree:
 
         self.root: int = fold(shape, _parts, number)[0]
         self.variables = tuple(names)
-        repeated = [name for name, count in Counter(names).items() if count > 1]
-        if repeated:
+        if repeated := repeats(names):
             raise WorkbenchError(f"The vtree has {listing(repeated)} at more than one leaf. Keep one of each.")
         self.left = tuple(links.get(node, (-1, -1))[0] for node in range(len(self)))
         self.right = tuple(links.get(node, (-1, -1))[1] for node in range(len(self)))
@@ -102,19 +101,17 @@ class Vtree:
 
     def shape(self, node: int | None = None) -> Shape:
         """The tree under a node, by default the root, as nested pairs of names."""
-
-        def pair(at: int, below: list[Shape]) -> Shape:
-            return tuple(below) if below else self.variables[at // 2]
-
-        return fold(self.root if node is None else node, self.children, pair)
+        return self._shape_with(self.variables, self.root if node is None else node)
 
     def renamed(self, names: Mapping[str, str]) -> Vtree:
         """A copy with new names for the variables in `names`."""
+        return Vtree((self._shape_with([names.get(name, name) for name in self.variables], self.root),))
 
-        def pair(at: int, below: list[Shape]) -> Shape:
-            return tuple(below) if below else names.get(self.variables[at // 2], self.variables[at // 2])
+    def _shape_with(self, leaves: Sequence[str], top: int) -> Shape:
+        def pair(node: int, below: list[Shape]) -> Shape:
+            return tuple(below) if below else leaves[node // 2]
 
-        return Vtree((fold(self.root, self.children, pair),))
+        return fold(top, self.children, pair)
 
     def __str__(self) -> str:
         opening = Counter(self.spans[node][0] for node in range(1, len(self), 2))

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats
+from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph.properties import Properties
 from workbench.engine.graph.variables import Domain, Vocabulary
@@ -57,7 +57,7 @@ class WeightedGraph:
         vocabulary, node_names = Vocabulary(variables), dict(names or {})
         _check_variables(vocabulary, structure, vtree)
         properties = Properties(structure, vocabulary, vtree, node_names)
-        weights = _normalised(structure, weights, len(vocabulary.variables))
+        weights = _normalised(structure, weights, vocabulary.variables)
         self._contents = _Contents(vocabulary, structure, weights, properties, node_names, network)
 
     @classmethod
@@ -73,10 +73,12 @@ class WeightedGraph:
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The variables, with their positions and values looked up by name."""
         return self._contents.vocabulary
 
     @property
     def structure(self) -> Structure:
+        """The graph as flat arrays, without the weights. Children come before parents, so the root is last."""
         return self._contents.structure
 
     @property
@@ -91,6 +93,7 @@ class WeightedGraph:
 
     @property
     def properties(self) -> Properties:
+        """What the graph guarantees, such as `properties.smooth` or `properties.psdd`."""
         return self._contents.properties
 
     @property
@@ -105,14 +108,17 @@ class WeightedGraph:
 
     @property
     def num_parameters(self) -> int:
+        """The number of weights: one for each edge that leaves a sum."""
         return self.structure.num_parameters
 
     @property
     def num_nodes(self) -> int:
+        """The number of indicators, products and sums."""
         return len(self.structure)
 
     @property
     def num_edges(self) -> int:
+        """The number of edges from sums and products to their children."""
         return len(self.structure.child)
 
     @functools.cached_property
@@ -131,7 +137,7 @@ class WeightedGraph:
     def with_weights(self, weights: Any) -> Self:
         """The same graph with other weights."""
         network = self.network and Network(self.network.parents)
-        weights = _normalised(self.structure, weights, len(self.variables))
+        weights = _normalised(self.structure, weights, self.variables)
         return self._replace(weights=weights, network=network)
 
     def with_vtree(self, vtree: Vtree | Shape | None) -> Self:
@@ -141,6 +147,7 @@ class WeightedGraph:
         return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
 
     def with_network(self, network: Network | None) -> Self:
+        """The same circuit with another `network`, or with none."""
         return self._replace(network=network)
 
     def _replace(self, **changes: Any) -> Self:
@@ -184,7 +191,7 @@ def _check_variables(vocabulary: Vocabulary, structure: Structure, vtree: Vtree 
         )
 
 
-def _normalised(structure: Structure, weights: Any, variables: int) -> Floats:
+def _normalised(structure: Structure, weights: Any, variables: tuple[Domain, ...]) -> Floats:
     try:
         result = np.array(weights, float)
     except (TypeError, ValueError):
@@ -195,7 +202,7 @@ def _normalised(structure: Structure, weights: Any, variables: int) -> Floats:
     if len(bad):
         raise WorkbenchError(f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more.")
     if np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
-        result, log_mass = conditioned_weights(structure, result, np.full(variables, MISSING, np.int16))
+        result, log_mass = conditioned_weights(structure, result, no_evidence(variables))
         if log_mass == -np.inf:
             raise WorkbenchError("The weights give every state probability zero. Make some of them positive.")
     result.flags.writeable = False

@@ -1,12 +1,11 @@
 """`do` in terms of ordinary probabilities: P(x | do(a)) = P(x, a) / P(a | parents of A)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, Floats, Ints, log, log_sum_exp
+from workbench.engine.arrays import Ints, log, log_sum_exp
 from workbench.engine.errors import WorkbenchError, listing
-from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
 from workbench.engine.language.syntax import Probability
@@ -37,27 +36,9 @@ def written_term(
     if not probability.givens:
         return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)))
     denominator = intervention.probability(givens)
-    if not np.isfinite(log_sum_exp(denominator.logs(_log_probs_so_far(events)))).any():
+    if not np.isfinite(log_sum_exp(denominator.logs(events.log_probs(events.graph.weights)))).any():
         raise impossible(givens.written + actions.written)
-    needed = Requirement(np.unique(denominator.index[..., 0]), lambda: impossible(givens.written))
-    return Term(numerator, denominator, (needed,))
-
-
-def _log_probs_so_far(events: EventSet) -> Floats:
-    log_probs = events.log_probs(events.graph.weights)
-    del events.batches  # more events are to come
-    return log_probs
-
-
-def never_given(graph: WeightedGraph, variables: list[int], state: Codes) -> WorkbenchError:
-    """The error for an action, first in `variables`, that its parents' state rules out."""
-    action = describe_state(graph.vocabulary, variables[:1], state[:1])
-    context = describe_state(graph.vocabulary, variables[1:], state[1:])
-    cause = f"the parent state {context} never gives {action}" if context else f"{action} never happens"
-    return WorkbenchError(
-        f"do({action}) cannot be computed from the distribution: {cause}, so there is nothing to tell what "
-        "would follow. Intervene on another value, or declare the parents of every variable."
-    )
+    return Term(numerator, denominator, (Requirement(np.unique(denominator.index[..., 0]), givens.written),))
 
 
 class _Intervention:
@@ -76,13 +57,12 @@ class _Intervention:
         factors = [(wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)]
         for variable in self._acted_on:
             family, given = self._family(wide, variable)
-            log_probs = _log_probs_so_far(self._events)
+            log_probs = self._events.log_probs(self._graph.weights)
             ruled_out = np.flatnonzero(np.isfinite(log_probs[given]) & ~np.isfinite(log_probs[family]))
             if len(ruled_out) and self._causes.complete:
                 return self._truncated(items)
             if len(ruled_out):
-                members = [variable, *self._causes.parents[variable]]
-                raise never_given(self._graph, members, wide.columns(members)[ruled_out[0]])
+                raise self._never_given(wide, variable, ruled_out[0])
             factors += [(given, 1.0), (family, -1.0)]
         return Monomials.of(factors, len(self._grid))
 
@@ -126,7 +106,7 @@ class _Intervention:
         alive, unknown = holds.copy(), []
         for variable in (variable for variable in ancestors if variable not in self._acted_on):
             family, given = self._family(wide, variable)
-            log_probs = _log_probs_so_far(self._events)
+            log_probs = self._events.log_probs(self._graph.weights)
             unseen = ~np.isfinite(log_probs[given])
             alive &= unseen | np.isfinite(log_probs[family])
             table = self._causes.table(variable)
@@ -137,15 +117,25 @@ class _Intervention:
                 log_coefficient += np.where(unseen, log(entries), 0.0)
             factors += [(np.where(unseen, CERTAIN, family), 1), (np.where(unseen, CERTAIN, given), -1)]
         for variable, unseen in unknown:
-            self._refuse_unseen(wide, variable, np.flatnonzero(unseen & alive))
+            if (reached := unseen & alive).any():
+                raise self._never_seen(wide, variable, int(reached.argmax()))
         return Monomials.of(factors, len(self._grid), log_coefficient)
 
-    def _refuse_unseen(self, wide: Grid, variable: int, rows: Ints) -> None:
-        if len(rows):
-            parents = self._causes.parents[variable]
-            state = describe_state(self._graph.vocabulary, parents, wide.columns(parents)[rows[0]])
-            raise WorkbenchError(
-                f"This intervention leads to {state}, which the circuit never gives, so it cannot tell what "
-                f"{self._graph.variables[variable].name} would do then. Load the network with its tables, or "
-                "intervene on another value."
-            )
+    def _described(self, wide: Grid, variables: Sequence[int], row: int) -> str:
+        return describe_state(self._graph.vocabulary, variables, wide.columns(variables)[row])
+
+    def _never_given(self, wide: Grid, variable: int, row: int) -> WorkbenchError:
+        """The error for an action that its parents' state rules out."""
+        action, context = (self._described(wide, part, row) for part in ([variable], self._causes.parents[variable]))
+        cause = f"the parent state {context} never gives {action}" if context else f"{action} never happens"
+        return WorkbenchError(
+            f"do({action}) cannot be computed from the distribution: {cause}, so there is nothing to tell what "
+            "would follow. Intervene on another value, or declare the parents of every variable."
+        )
+
+    def _never_seen(self, wide: Grid, variable: int, row: int) -> WorkbenchError:
+        return WorkbenchError(
+            f"This intervention leads to {self._described(wide, self._causes.parents[variable], row)}, which the "
+            f"circuit never gives, so it cannot tell what {self._graph.variables[variable].name} would do then. "
+            "Load the network with its tables, or intervene on another value."
+        )

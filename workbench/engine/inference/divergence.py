@@ -5,7 +5,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
+from workbench.engine.arrays import Codes, Floats, all_states, log, no_evidence
 from workbench.engine.errors import WorkbenchError, check_whole, listing
 from workbench.engine.graph.decisions import Decisions
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
@@ -32,9 +32,8 @@ def kl_divergence(p: WeightedGraph, q: WeightedGraph, *, samples: int = 20_000, 
     """
     for graph in (p, q):
         check_circuit(graph)
-    if differing := {(v.name, frozenset(v.values)) for v in p.variables} ^ {
-        (v.name, frozenset(v.values)) for v in q.variables
-    }:
+    ours, theirs = ({(v.name, frozenset(v.values)) for v in graph.variables} for graph in (p, q))
+    if differing := ours ^ theirs:
         names = listing(sorted({name for name, _ in differing}))
         raise WorkbenchError(f"A divergence needs the same variables and values, but the circuits differ in {names}.")
     if math.prod(p.vocabulary.sizes) <= min(_MOST_STATES, _MOST_STEPS // (p.num_edges + q.num_edges + 1)):
@@ -43,12 +42,8 @@ def kl_divergence(p: WeightedGraph, q: WeightedGraph, *, samples: int = 20_000, 
     if p.properties.deterministic and q.properties.deterministic and (exact := _from_structure(p, q)) is not None:
         return max(0.0, exact)
     count, random = check_whole("samples", samples, least=2), np.random.default_rng(check_whole("seed", seed))
-    ratios = _log_ratios(p, q, passes.sample_codes(p.structure, p.weights, _nothing(p), count, random))[1]
+    ratios = _log_ratios(p, q, passes.sample_codes(p.structure, p.weights, no_evidence(p.variables), count, random))[1]
     return math.inf if np.isinf(ratios).any() else Estimate(ratios.mean(), ratios.std(ddof=1) / math.sqrt(count))
-
-
-def _nothing(graph: WeightedGraph) -> Codes:
-    return np.full(len(graph.variables), MISSING, np.int16)
 
 
 def _log_ratios(p: WeightedGraph, q: WeightedGraph, codes: Codes) -> tuple[Floats, Floats]:
@@ -59,7 +54,7 @@ def _log_ratios(p: WeightedGraph, q: WeightedGraph, codes: Codes) -> tuple[Float
 
 
 def _from_structure(p: WeightedGraph, q: WeightedGraph) -> float | None:
-    flows = batches.flows(plan_for(p.structure), p.weights, _nothing(p)[None], np.ones(1))[1]
+    flows = batches.flows(plan_for(p.structure), p.weights, no_evidence(p.variables)[None], np.ones(1))[1]
     used = flows > 0
     if p.variables == q.variables and all(map(np.array_equal, p.structure.arrays, q.structure.arrays)):
         return float(flows[used] @ (log(p.weights[used]) - log(q.weights[used])))
@@ -88,10 +83,8 @@ def _mean_log(p: WeightedGraph, q: WeightedGraph) -> float:
                     continue
                 if prime < 0:
                     name = vtree.variables[one.level // 2]
-                    left = right = (
-                        float(p.vocabulary.domains[name][sub] == q.vocabulary.domains[name][other_sub]),
-                        0.0,
-                    )
+                    same = p.vocabulary.domains[name][sub] == q.vocabulary.domains[name][other_sub]
+                    left = right = float(same), 0.0
                 else:
                     left = yield prime, other_prime
                     right = (yield sub, other_sub) if left[0] else left

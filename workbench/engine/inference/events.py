@@ -29,7 +29,7 @@ class Batch:
 
 
 class EventSet:
-    """Add every event first, then evaluate. Equal events have one number.
+    """Equal events have one number. Adding one drops the batches, so it is quickest to add all and then evaluate.
 
     Gradients are with respect to the logarithms of the weights, and hold along the simplex only: sums that no
     event touches are taken to be 1.
@@ -46,6 +46,7 @@ class EventSet:
 
     def add(self, condition: Condition, variables: Sequence[int] = (), states: Codes | None = None) -> Ints:
         """The number of the event "condition, and the variables are in this state", for each state."""
+        vars(self).pop("batches", None)
         vocabulary = self.graph.vocabulary
         if states is None:
             states = all_states([vocabulary.sizes[variable] for variable in variables])

@@ -1,7 +1,7 @@
 """Single questions to a circuit: a probability, the most probable state, samples."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from workbench.engine.kernels import batches, passes
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.language.parser import parse_formula, parse_query
 from workbench.engine.language.syntax import Formula, Probability
-from workbench.engine.logic.causes import Causes, declarations
+from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import Condition, assignments, impossible
 from workbench.engine.tables.encoding import Table, decode, encode
 from workbench.engine.tables.values import Value
@@ -63,12 +63,7 @@ def _formulas(event: Event | None) -> tuple[Formula, ...]:
 
 
 def single_term(
-    graph: WeightedGraph,
-    events: EventSet,
-    event: Event,
-    given: Event | None,
-    do: Mapping[str, Any] | None = None,
-    parents: Mapping[str, Iterable[str]] | None = None,
+    events: EventSet, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
 ) -> Term:
     """One probability, from any mix of text and mappings."""
     asked, declared = parse_query(event) if isinstance(event, str) else (Probability(assignments(event)), ())
@@ -81,20 +76,16 @@ def single_term(
         asked.givens + further.givens,
         asked.interventions + further.interventions + (() if do is None else assignments(do)),
     )
-    causes = Causes(graph, declared + more + declarations(parents))
-    return written_term(events, Grid.over((), graph.vocabulary), whole, causes, may_range=False)
+    causes = Causes(events.graph, declared + more + declarations(parents))
+    return written_term(events, Grid.over((), events.graph.vocabulary), whole, causes, may_range=False)
 
 
 def probability(
-    graph: WeightedGraph,
-    event: Event,
-    given: Event | None,
-    do: Mapping[str, Any] | None,
-    parents: Mapping[str, Iterable[str]] | None,
+    graph: WeightedGraph, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
 ) -> float:
     graph.require_distribution()
     events = EventSet(graph)
-    term = single_term(graph, events, event, given, do, parents)
+    term = single_term(events, event, given, do, parents)
     logs = events.log_probs(graph.weights)
     term.check(logs)
     return min(1.0, float(term.values(logs)[0][0]))
@@ -118,11 +109,10 @@ def marginals(graph: WeightedGraph, given: Event | None) -> dict[str, dict[Value
     structure = graph.structure
     leaves, reach = np.flatnonzero(structure.variable >= 0), passes.node_shares(structure, graph.weights, evidence)
     found = {variable.name: dict.fromkeys(variable.values, 0.0) for variable in graph.variables}
-    for position, code, share in zip(
-        structure.variable[leaves], structure.code[leaves], reach[leaves].tolist(), strict=True
-    ):
-        variable = graph.variables[position]
-        found[variable.name][variable.values[code]] = min(1.0, found[variable.name][variable.values[code]] + share)
+    for leaf in leaves.tolist():
+        variable = graph.variables[structure.variable[leaf]]
+        shares, value = found[variable.name], variable.values[structure.code[leaf]]
+        shares[value] = min(1.0, shares[value] + float(reach[leaf]))
     return found
 
 

@@ -5,13 +5,13 @@ the variables that were left without one.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.engine.arrays import Codes, Flags, Floats, Ints, all_states, log_sum_exp
-from workbench.engine.errors import LimitError, WorkbenchError, listing
+from workbench.engine.errors import LimitError, listing
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.inference.events import EventSet
 from workbench.engine.language.syntax import Formula, Is
@@ -51,13 +51,10 @@ class Monomials:
 
 @dataclass(frozen=True)
 class Requirement:
-    """Some of `events` must be possible, or what was written means nothing."""
+    """Some of `events` must be possible, or the conditions that were `written` mean nothing."""
 
     events: Ints
-    error: Callable[[], WorkbenchError]
-
-    def is_met(self, log_probs: Floats) -> bool:
-        return bool(np.isfinite(log_probs[self.events]).any())
+    written: tuple[Formula, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +65,8 @@ class Term:
 
     def check(self, log_probs: Floats) -> None:
         for requirement in self.requirements:
-            if not requirement.is_met(log_probs):
-                raise requirement.error()
+            if not np.isfinite(log_probs[requirement.events]).any():
+                raise impossible(requirement.written)
 
     def values(self, log_probs: Floats) -> tuple[Floats, Flags]:
         """Each entry's value, and whether it has one: an entry whose condition is impossible has none."""
@@ -141,15 +138,10 @@ class Items:
     def __add__(self, other: "Items") -> "Items":
         return Items(self.written + other.written, self.condition & other.condition, self.ranging + other.ranging)
 
-    def requirements(self, events: EventSet) -> tuple[Requirement, ...]:
-        """That what the user spelt out here is possible."""
-        if not self.written:
-            return ()
-        return (Requirement(events.add(self.condition), lambda: impossible(self.written)),)
-
 
 def conditional_term(events: EventSet, grid: Grid, targets: Items, givens: Items) -> Term:
     def probability(items: Items) -> Monomials:
         return Monomials.of([(grid.events(events, items.condition, items.ranging), 1)], len(grid))
 
-    return Term(probability(targets + givens), probability(givens), givens.requirements(events))
+    above, below = probability(targets + givens), probability(givens)
+    return Term(above, below, (Requirement(events.add(givens.condition), givens.written),) if givens.written else ())

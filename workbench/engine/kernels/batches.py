@@ -29,9 +29,7 @@ def _redo_underflow(
     doubtful = np.flatnonzero(probabilities <= loops.TRUSTED)
     if len(doubtful):
         # A row with no path at all is far quicker to recognise as a bitset.
-        unweighted = np.zeros(len(weights))
-        paths = loops.trace_paths(plan, unweighted, _columns(columns.T[doubtful]), _NOTHING, _NOTHING)[0]
-        doubtful = doubtful[paths == 0]
+        doubtful = doubtful[count_paths(plan, columns.T[doubtful])[0]]
     if len(doubtful):
         result[doubtful] = loops.in_log_space(plan, log(weights), columns, doubtful, scale, flows)
     return result

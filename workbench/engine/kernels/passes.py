@@ -3,12 +3,12 @@
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel, log
-from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 
 
 def node_log_values(structure: Structure, weights: Floats, evidence: Codes, *, best: bool = False) -> Floats:
     """The logarithm of each node's value. With `best`, a sum takes its largest term."""
-    return _upward(*structure.arrays, structure.first_parameter, log(weights), np.array(evidence), best)
+    return _upward(structure.arrays, structure.first_parameter, log(weights), np.array(evidence), best)
 
 
 def edge_log_values(structure: Structure, weights: Floats, node_values: Floats) -> Floats:
@@ -48,7 +48,7 @@ def sample_codes(
     """Exact samples given evidence that is possible."""
     shares = conditioned_weights(structure, weights, evidence)[0]
     samples = np.empty((count, len(evidence)), np.int16)
-    _sample(*structure.arrays, structure.first_parameter, shares, random, samples)
+    _sample(structure.arrays, structure.first_parameter, shares, random, samples)
     return samples
 
 
@@ -71,17 +71,8 @@ def best_path(structure: Structure, weights: Floats, evidence: Codes) -> tuple[C
 
 
 @kernel
-def _upward(
-    kind: Ints,
-    variable: Ints,
-    code: Ints,
-    start: Ints,
-    child: Ints,
-    first_parameter: Ints,
-    log_weights: Floats,
-    evidence: Codes,
-    best: bool,
-) -> Floats:
+def _upward(arrays: Arrays, first_parameter: Ints, log_weights: Floats, evidence: Codes, best: bool) -> Floats:
+    kind, variable, code, start, child = arrays
     values = np.zeros(len(kind))
     for node in range(len(kind)):
         if kind[node] == INDICATOR:
@@ -100,17 +91,8 @@ def _upward(
 
 
 @kernel
-def _sample(
-    kind: Ints,
-    variable: Ints,
-    code: Ints,
-    start: Ints,
-    child: Ints,
-    first_parameter: Ints,
-    shares: Floats,
-    random: np.random.Generator,
-    samples: Codes,
-) -> None:
+def _sample(arrays: Arrays, first_parameter: Ints, shares: Floats, random: np.random.Generator, samples: Codes) -> None:
+    kind, variable, code, start, child = arrays
     running = shares.copy()
     for node in range(len(kind)):
         for parameter in range(first_parameter[node] + 1, first_parameter[node + 1]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.engine.arrays import Flags, Ints, kernel
-from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 
 
 class Plan(NamedTuple):
@@ -32,17 +32,17 @@ def plan_for(structure: Structure, observed: Flags | None = None) -> Plan:
     def compute() -> Plan:
         active = structure.touching(flags)
         leaves = np.flatnonzero(active & (structure.kind == INDICATOR))
-        terms = _lay_out(structure.kind, structure.start, structure.child, structure.first_parameter, active)
-        slots = _assign_slots(*terms[:3], len(leaves))
-        return Plan(structure.variable[leaves], structure.code[leaves], *terms, slots)
+        start, (left, right, parameter) = _lay_out(structure.arrays, structure.first_parameter, active)
+        slots = _assign_slots(start, left, right, len(leaves))
+        return Plan(structure.variable[leaves], structure.code[leaves], start, left, right, parameter, slots)
 
     return structure.remember(("plan", flags.tobytes()), compute)
 
 
 @kernel
-def _lay_out(
-    kind: Ints, start: Ints, child: Ints, first_parameter: Ints, active: Flags
-) -> tuple[Ints, Ints, Ints, Ints]:
+def _lay_out(arrays: Arrays, first_parameter: Ints, active: Flags) -> tuple[Ints, Ints]:
+    """Where each cell's terms start, and the terms' left cells, right cells and parameters."""
+    kind, _, _, start, child = arrays
     no_weight = first_parameter[-1]
     room = len(child) + len(kind) + 2
     terms = np.zeros((3, room), np.uint32)
@@ -79,12 +79,7 @@ def _lay_out(
     terms[0, count], terms[1, count], terms[2, count] = factors[-1, 0], factors[-1, 1], no_weight
     count += 1
     cell_start[cells + 1] = count
-    return (
-        cell_start[: cells + 2].copy(),
-        terms[0, :count].copy(),
-        terms[1, :count].copy(),
-        terms[2, :count].copy(),
-    )
+    return cell_start[: cells + 2].copy(), terms[:, :count].copy()
 
 
 @kernel

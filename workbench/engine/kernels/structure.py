@@ -16,6 +16,8 @@ MAX_EDGES = 5_000_000
 _MAX_REMEMBERED = 32
 
 _Result = TypeVar("_Result")
+# A structure as kernels take it: kind, variable, code, start and child.
+Arrays = tuple[Ints, Ints, Ints, Ints, Ints]
 
 
 def check_edge_count(edges: int) -> None:
@@ -58,7 +60,7 @@ class Structure:
         return len(self.kind) - 1
 
     @property
-    def arrays(self) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    def arrays(self) -> Arrays:
         return self.kind, self.variable, self.code, self.start, self.child
 
     @functools.cached_property

@@ -16,6 +16,9 @@ MAX_CHARACTERS = 100_000
 MAX_BRACKET_DEPTH = 200
 
 _RELATIONS = {"=": "=", "==": "=", "<=": "<=", "≤": "<=", ">=": ">=", "≥": ">="}
+# By the names of their rules in the grammar.
+_CONNECTIVES: dict[str, Any] = {"not_": "not", "conjunction": "and", "disjunction": "or", "implies": "->", "iff": "<->"}
+_OPERATIONS: dict[str, Any] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "absolute": "abs"}
 _EXPECTED = {
     "NAME": "a variable",
     "VALUE": "a value",
@@ -97,7 +100,7 @@ def _syntax_error(text: str, start: str, error: lark.UnexpectedInput, accepted: 
 
 @lark.v_args(inline=True)
 class _Trees(lark.visitors.Transformer_NonRecursive):
-    """One method for each rule of the grammar."""
+    """Each method builds the rule of the grammar that it is named after."""
 
     def __init__(self, source: str) -> None:
         super().__init__()
@@ -114,22 +117,7 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
         return Is(name, value)
 
     def is_not(self, name: Word, value: Word) -> Connective:
-        return self.not_(Is(name, value))
-
-    def not_(self, operand: syntax.Formula) -> Connective:
-        return Connective("not", (operand,))
-
-    def conjunction(self, *operands: syntax.Formula) -> Connective:
-        return Connective("and", operands)
-
-    def disjunction(self, *operands: syntax.Formula) -> Connective:
-        return Connective("or", operands)
-
-    def implies(self, *operands: syntax.Formula) -> Connective:
-        return Connective("->", operands)
-
-    def iff(self, *operands: syntax.Formula) -> Connective:
-        return Connective("<->", operands)
+        return Connective("not", (Is(name, value),))
 
     def items(self, *items: Any) -> tuple[Any, ...]:
         return items
@@ -157,23 +145,8 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
             raise self.name(token).error("A number may have 60 characters and an exponent up to 100.")
         return syntax.Number(Fraction(str(token)))
 
-    def add(self, *operands: syntax.Expression) -> Arithmetic:
-        return Arithmetic("+", operands)
-
-    def subtract(self, *operands: syntax.Expression) -> Arithmetic:
-        return Arithmetic("-", operands)
-
-    def multiply(self, *operands: syntax.Expression) -> Arithmetic:
-        return Arithmetic("*", operands)
-
-    def divide(self, *operands: syntax.Expression) -> Arithmetic:
-        return Arithmetic("/", operands)
-
-    def absolute(self, operand: syntax.Expression) -> Arithmetic:
-        return Arithmetic("abs", (operand,))
-
     def negate(self, operand: syntax.Expression) -> Arithmetic:
-        return self.subtract(syntax.Number(Fraction(0)), operand)
+        return Arithmetic("-", (syntax.Number(Fraction(0)), operand))
 
     def comparison(self, left: Any, relation: lark.Token, right: Any, parents: Any) -> syntax.Comparison:
         if relation not in _RELATIONS:
@@ -182,6 +155,10 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
             )
         return syntax.Comparison(left, _RELATIONS[relation], right, parents or ())  # type: ignore[arg-type]
 
-    def __default__(self, rule: str, parts: list[Any], meta: Any) -> syntax.Statement:
-        """Any other rule is a statement, whose parts are its class's fields. One that was left out is empty."""
+    def __default__(self, rule: str, parts: list[Any], meta: Any) -> Any:
+        """Any other rule is an operator, or a statement whose parts are its class's fields, empty if left out."""
+        if rule in _CONNECTIVES:
+            return Connective(_CONNECTIVES[rule], tuple(parts))
+        if rule in _OPERATIONS:
+            return Arithmetic(_OPERATIONS[rule], tuple(parts))
         return syntax.STATEMENTS[rule](*(() if part is None else part for part in parts))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from operator import attrgetter
 from typing import Literal, get_args
 
 from workbench.engine.errors import WorkbenchError
@@ -96,14 +97,8 @@ class Always:
 Statement = Comparison | Independence | Always
 # By the name of its rule in the grammar.
 STATEMENTS = {kind.__name__.lower(): kind for kind in get_args(Statement)}
-
-
-def operands_of(node: Formula) -> tuple[Formula, ...]:
-    return node.operands
-
-
-def terms_of(node: Expression) -> tuple[Expression, ...]:
-    return node.operands
+# The children of a formula or an expression, for traversals.
+operands_of = attrgetter("operands")
 
 
 def atoms(formula: Formula) -> Iterator[Is]:
@@ -111,7 +106,7 @@ def atoms(formula: Formula) -> Iterator[Is]:
 
 
 def probabilities(expression: Expression) -> Iterator[Probability]:
-    return (node for node in post_order(expression, terms_of) if isinstance(node, Probability))
+    return (node for node in post_order(expression, operands_of) if isinstance(node, Probability))
 
 
 def quote(word: object) -> str:
@@ -127,12 +122,16 @@ def quote_value(value: object) -> str:
     return text if re.fullmatch(r"-?\d+(\.\d+)?", text) else quote(text)
 
 
+def spell_is(name: object, value: object) -> str:
+    return f"{quote(name)}={quote_value(value)}"
+
+
 def spell(formula: Formula) -> str:
     """The text of a formula, bracketed wherever precedence could matter."""
 
     def combine(node: Formula, parts: list[str]) -> str:
         if isinstance(node, Is):
-            return quote(node.name.text) + ("" if node.value is None else f"={quote_value(node.value.text)}")
+            return quote(node.name.text) if node.value is None else spell_is(node.name.text, node.value.text)
         if node.operator == "not":
             return f"not {parts[0]}"
         joined = f" {node.operator} ".join(parts)

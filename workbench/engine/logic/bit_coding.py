@@ -31,7 +31,7 @@ class BitCoding:
         self._bits: dict[int, range] = {}
         # For each node of the vtree of bits, the node of the given vtree that it stands for.
         self._places: list[int] = []
-        self._bit_tree = Vtree((fold(vtree.root, vtree.children, self._in_bits),))
+        self.bit_tree = Vtree((fold(vtree.root, vtree.children, self._in_bits),))
         self._places.sort()
 
     def _in_bits(self, place: int, below: list[Shape]) -> Shape:
@@ -52,15 +52,12 @@ class BitCoding:
         return self._vocabulary.positions[self._vtree.variables[place // 2]]
 
     def vtree_text(self) -> str:
-        tree = self._bit_tree
+        tree = self.bit_tree
         lines = [
             f"L {node} {node // 2 + 1}" if tree.is_leaf(node) else f"I {node} {tree.left[node]} {tree.right[node]}"
             for node in tree.bottom_up
         ]
         return "\n".join([f"vtree {len(tree)}", *lines, ""])
-
-    def depths(self) -> list[int]:
-        return self._bit_tree.depths()
 
     def gates(self) -> list[Gate]:
         """The last is the formula. A run of one operator is one gate, so its operands can be taken in any order."""

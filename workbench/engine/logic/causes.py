@@ -9,6 +9,9 @@ from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language.syntax import Is, Parents, Word, quote
 from workbench.engine.logic.conditions import position_of
 
+# Parents as Python calls take them: the names of each variable's parents, by its name.
+ParentNames = Mapping[str, Iterable[str]]
+
 
 class Causes:
     """The user's causal assumptions: declared parents, over those of the circuit's network if it has one."""
@@ -55,15 +58,11 @@ class Causes:
         return network.tables[self.graph.variables[variable].name].transpose(axes)
 
 
-def declarations(parents: Mapping[str, Iterable[str]] | None) -> Parents:
-    if parents is not None and not (
-        isinstance(parents, Mapping) and all(isinstance(names, Iterable | None) for names in parents.values())
-    ):
+def declarations(parents: ParentNames | None) -> Parents:
+    if parents is None:
+        return ()
+    if not (isinstance(parents, Mapping) and all(isinstance(names, Iterable | None) for names in parents.values())):
         raise WorkbenchError("Give parents as a mapping such as {'A': ['Z', 'W']}, with [] for none.")
-    return tuple(
-        (
-            Word(str(child)),
-            tuple(Word(str(name)) for name in ([names] if isinstance(names, str) else () if names is None else names)),
-        )
-        for child, names in (parents or {}).items()
-    )
+    listed = ([names] if isinstance(names, str) else () if names is None else names for names in parents.values())
+    words = (tuple(Word(str(name)) for name in names) for names in listed)
+    return tuple(zip((Word(str(child)) for child in parents), words, strict=True))

@@ -35,13 +35,14 @@ _MAX_CLIQUE = 10
 _MAX_DEGREE = 64
 
 _Neighbours = dict[int, set[int]]
+# The worker's nodes, and the number of their root.
+_Diagram = tuple[list[tuple[int, Any]], int]
 
 
 def psdd_of(
     formula: Formula,
     variables: Sequence[Domain],
-    vtree: Vtree | None = None,
-    *,
+    vtree: Vtree | None,
     time_limit: float = TIME_LIMIT,
     max_nodes: int = MAX_NODES,
 ) -> WeightedGraph:
@@ -53,27 +54,20 @@ def psdd_of(
         raise WorkbenchError(
             f"The vtree needs one leaf for each variable and no others, but they differ in {listing(differing)}."
         )
-    sdd = sdd_of(formula, vocabulary, vtree, time_limit=time_limit, max_nodes=max_nodes)
-    return uniform_psdd(sdd, variables, max_nodes=max_nodes)
+    return uniform_psdd(sdd_of(formula, vocabulary, vtree, time_limit, max_nodes), variables, max_nodes=max_nodes)
 
 
 def sdd_of(
-    formula: Formula,
-    vocabulary: Vocabulary,
-    vtree: Vtree,
-    *,
-    time_limit: float = TIME_LIMIT,
-    max_nodes: int = MAX_NODES,
+    formula: Formula, vocabulary: Vocabulary, vtree: Vtree, time_limit: float = TIME_LIMIT, max_nodes: int = MAX_NODES
 ) -> Sdd:
     coding = BitCoding(formula, vocabulary, vtree)
-    answer = _compiled(coding.vtree_text(), coding.depths(), coding.gates(), time_limit, max_nodes)
-    return coding.decode(answer["nodes"], answer["root"])
+    return coding.decode(*_compiled(coding.vtree_text(), coding.bit_tree, coding.gates(), time_limit, max_nodes))
 
 
 def support_diagram(
     graph: WeightedGraph, vtree: Vtree, vtree_text: str, literal: Callable[[int, int], int]
-) -> tuple[list[tuple[int, Any]], int]:
-    """The canonical SDD of the states of positive probability, as the worker's nodes and root.
+) -> _Diagram:
+    """The canonical SDD of the states of positive probability.
 
     `literal` gives the signed number, as in `vtree_text`, of a variable's position and a value's code.
     """
@@ -83,20 +77,19 @@ def support_diagram(
             gates.append(("bit", [literal(structure.variable[node], structure.code[node])]))
         else:
             gates.append(("and", children) if kind == PRODUCT else ("or", [c for c in children if next(weights)]))
-    answer = _compiled(vtree_text, vtree.depths(), gates, TIME_LIMIT, MAX_EDGES)
-    return answer["nodes"], answer["root"]
+    return _compiled(vtree_text, vtree, gates, TIME_LIMIT, MAX_EDGES)
 
 
-def _compiled(vtree_text: str, depths: list[int], gates: list[Gate], time_limit: float, max_nodes: int) -> Any:
+def _compiled(vtree_text: str, vtree: Vtree, gates: list[Gate], time_limit: float, max_nodes: int) -> _Diagram:
     with tempfile.TemporaryDirectory() as folder:
         # PySDD takes a vtree of a given shape only from a file.
         path = Path(folder, "bits.vtree")
         path.write_text(vtree_text, encoding="ascii")
-        job = {"vtree": str(path), "depths": depths, "gates": gates, "max_nodes": max_nodes}
+        job = {"vtree": str(path), "depths": vtree.depths(), "gates": gates, "max_nodes": max_nodes}
         answer = _run_worker(job, min(time_limit, _LONGEST_WAIT))
     if answer is None:
         raise over_budget(max_nodes)
-    return answer
+    return answer["nodes"], answer["root"]
 
 
 def _run_worker(job: dict[str, Any], seconds: float) -> Any:

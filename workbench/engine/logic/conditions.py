@@ -9,20 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import MISSING, Codes, Flags
+from workbench.engine.arrays import Codes, Flags, no_evidence
 from workbench.engine.errors import WorkbenchError, listing, shorten
 from workbench.engine.graph.variables import Vocabulary
-from workbench.engine.language.syntax import (
-    Connective,
-    Formula,
-    Is,
-    Word,
-    atoms,
-    operands_of,
-    quote,
-    quote_value,
-    spell,
-)
+from workbench.engine.language.syntax import Connective, Formula, Is, Word, atoms, operands_of, spell, spell_is
 from workbench.engine.tables.values import plain
 from workbench.engine.traversal import fold
 
@@ -43,7 +33,7 @@ def literal_of(atom: Is, vocabulary: Vocabulary) -> tuple[int, int]:
     if atom.value is None and not variable.is_boolean:
         raise atom.name.error(
             f"{variable.name!r} is not Boolean, so it needs a value here, as in "
-            f"{quote(variable.name)}={quote_value(variable.values[0])}. Its values are {listing(variable.values)}."
+            f"{spell_is(variable.name, variable.values[0])}. Its values are {listing(variable.values)}."
         )
     try:
         return position, variable.code(1 if atom.value is None else atom.value.text)
@@ -114,7 +104,7 @@ class Condition:
         return set(self.fixed) | set(variables_of(self.formula, vocabulary) if self.formula else ())
 
     def evidence(self, vocabulary: Vocabulary) -> Codes:
-        row = np.full(len(vocabulary.variables), MISSING, np.int16)
+        row = no_evidence(vocabulary.variables)
         row[list(self.fixed)] = list(self.fixed.values())
         return row
 
@@ -152,4 +142,4 @@ def assignments(event: Mapping[Any, Any]) -> tuple[Is, ...]:
 
 def describe_state(vocabulary: Vocabulary, variables: Iterable[int], codes: Iterable[int]) -> str:
     members = (vocabulary.variables[variable] for variable in variables)
-    return listing(f"{quote(v.name)}={quote_value(v.values[code])}" for v, code in zip(members, codes, strict=True))
+    return listing(spell_is(v.name, v.values[code]) for v, code in zip(members, codes, strict=True))

@@ -58,7 +58,7 @@ def over_budget(max_nodes: int) -> LimitError:
 _Built = tuple[int, int]
 
 
-def uniform_psdd(sdd: Sdd, variables: Sequence[Domain], *, max_nodes: int | None = None) -> WeightedGraph:
+def uniform_psdd(sdd: Sdd, variables: Sequence[Domain], *, max_nodes: float = math.inf) -> WeightedGraph:
     """The smooth PSDD on the diagram's vtree in which every model is equally probable."""
     out, vtree = Assembler(variables), sdd.vtree
     too_small = False
@@ -71,8 +71,6 @@ def uniform_psdd(sdd: Sdd, variables: Sequence[Domain], *, max_nodes: int | None
         shares = [count / total for _, count in options]
         too_small |= min(shares) < sys.float_info.min
         return out.sum([node for node, _ in options], [max(share, sys.float_info.min) for share in shares]), total
-
-    budget = math.inf if max_nodes is None else max_nodes
 
     def build(call: tuple[int, int]) -> Generator[tuple[int, int], _Built, _Built]:
         node, place = call
@@ -87,8 +85,8 @@ def uniform_psdd(sdd: Sdd, variables: Sequence[Domain], *, max_nodes: int | None
             right, right_count = yield sub, vtree.right[place]
             if left_count and right_count:
                 options.append((out.product([left, right]), left_count * right_count))
-        if len(out) > budget:
-            raise over_budget(int(budget))
+        if len(out) > max_nodes:
+            raise over_budget(int(max_nodes))
         return by_count(options)
 
     root, models = (-1, 0) if sdd.root == FALSE else recurse(build, (sdd.root, vtree.root))

@@ -1,7 +1,5 @@
 """A formula taken apart along a circuit's products: as a truth table if it is small, else as an SDD."""
 
-from typing import Any, Protocol
-
 import numpy as np
 
 from workbench.engine.arrays import Flags, all_states
@@ -16,18 +14,6 @@ from workbench.engine.logic.sdd import FALSE, TRUE
 
 # The variables and the bytes of the table over them. None is the function that is always true.
 Function = tuple[tuple[int, ...], bytes] | None
-
-
-class Logic(Protocol):
-    """A formula that can be taken apart along the circuit's products. The function None is always true."""
-
-    root: Any
-
-    def allows(self, function: Any, code: int) -> bool: ...
-
-    def order(self, children: list[int]) -> list[int]: ...
-
-    def split(self, function: Any, child: int) -> list[tuple[Any, Any]]: ...
 
 
 class TruthTables:
@@ -102,6 +88,10 @@ class CompiledLogic:
         # The child is a left one, so its parent comes just after its last leaf.
         parent = 2 * self._sdd.vtree.spans[self._places[child]][1] - 1
         return [(_sdd_function(prime), _sdd_function(sub)) for prime, sub in self._sdd.elements_at(function, parent)]
+
+
+# Either takes a formula apart along the circuit's products, starting from its function `root`.
+Logic = TruthTables | CompiledLogic
 
 
 def _sdd_function(node: int) -> SddFunction:

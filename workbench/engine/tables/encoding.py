@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Codes
-from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion, warn
+from workbench.engine.errors import LimitError, WorkbenchError, listing, repeats, shorten, suggestion, warn
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Value, ValueFinder, in_order, plain
 
 # A DataFrame, or anything two-dimensional that one can be made from.
@@ -32,8 +32,7 @@ def as_frame(table: Table, names: Sequence[str] | None = None) -> pd.DataFrame:
                 f"({listing(names)}). Give one column for each, or name the columns."
             )
         columns = default_names(len(columns)) if names is None else list(names)
-    repeated = [name for name, count in Counter(columns).items() if count > 1]
-    if repeated:
+    if repeated := repeats(columns):
         raise WorkbenchError(f"The table has more than one column called {listing(repeated)}. Rename them.")
     return frame if columns == list(frame.columns) else frame.set_axis(columns, axis=1)
 

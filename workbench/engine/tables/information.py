@@ -6,8 +6,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, Ints
-from workbench.engine.errors import WorkbenchError, check_number, listing, suggestion
+from workbench.engine.errors import check_number
 from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
+from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 
 # Counting goes by blocks of this many one-hot columns and rows, which bounds the memory.
@@ -111,13 +112,10 @@ def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, s
 
     frame, row_weights = split_weights(as_frame(table), weights)
     domains = domains_of(frame)
-    if str(variable) not in domains:
-        raise WorkbenchError(
-            f"There is no column {str(variable)!r}.{suggestion(variable, domains)} The columns are {listing(domains)}."
-        )
+    [variable] = chosen_columns(frame, [variable])
     rows = Rows(encode(frame, domains), row_weights).merged()
     columns = dict(zip(domains, rows.codes.T, strict=True))
-    target = columns.pop(str(variable))
+    target = columns.pop(variable)
     level = check_number("significance", significance, positive=True) / max(1, len(columns))
 
     def strengths(candidates: list[str], given: list[str]) -> dict[str, float]:

@@ -63,10 +63,8 @@ def _mapped(cells: pd.Series, changes: Mapping[Value, Value | None]) -> pd.Serie
 
 def _corrected(cells: pd.Series, column: Column) -> Any:
     try:
-        changes, cuts = (
-            dict(column.relabel),
-            None if column.cuts is None else np.unique(np.fromiter(column.cuts, float)),
-        )
+        changes = dict(column.relabel)
+        cuts = None if column.cuts is None else np.unique(np.fromiter(column.cuts, float))
     except (TypeError, ValueError):
         raise WorkbenchError(
             f"For {column.name!r}, give relabel as a list of (old, new) pairs, and cuts as a list of numbers."

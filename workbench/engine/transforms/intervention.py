@@ -1,6 +1,6 @@
 """The distribution after an intervention, as a circuit of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from workbench.engine.graph import support
 from workbench.engine.graph.weighted import Network, WeightedGraph, check_circuit
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
-from workbench.engine.logic.causes import Causes, declarations
+from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import assignments, describe_state
 from workbench.engine.transforms.elimination import compile_network
 from workbench.engine.transforms.shannon import shannon_expansion
@@ -19,9 +19,7 @@ from workbench.engine.transforms.shannon import shannon_expansion
 _MOST_STATES = 4096
 
 
-def intervened(
-    graph: WeightedGraph, do: Mapping[str, Any], parents: Mapping[str, Iterable[str]] | None
-) -> WeightedGraph:
+def intervened(graph: WeightedGraph, do: Mapping[str, Any], parents: ParentNames | None) -> WeightedGraph:
     check_circuit(graph)
     causes, vocabulary, network = Causes(graph, declarations(parents)), graph.vocabulary, graph.network
     families = {vocabulary.position(action.name.text): causes.of(action) for action in assignments(do)}

@@ -1,6 +1,6 @@
 """A circuit with the states that break a formula removed. It keeps determinism and the vtree."""
 
-from collections.abc import Generator, Hashable
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,7 +100,7 @@ def _restrictor(graph: WeightedGraph, formula: Formula) -> "_Restrictor":
 
 
 # A node, what must hold of it, and how many of a product's children have been dealt with.
-_Call = tuple[int, Hashable, int]
+_Call = tuple[int, Any, int]
 # The node that results, or the alternatives that a product falls into. None or [] if nothing is left.
 _Answer = Any
 
@@ -148,7 +148,7 @@ class _Restrictor:
             sources += [parameter] * len(found)
         return out.sum(children, sources) if children else None
 
-    def _alternatives(self, node: int, function: Hashable, done: int) -> Generator[_Call, _Answer, list[int]]:
+    def _alternatives(self, node: int, function: Any, done: int) -> Generator[_Call, _Answer, list[int]]:
         children = self._logic.order(self._structure.children[node])[done:]
         if function is None or len(children) == 1:
             factors = []
