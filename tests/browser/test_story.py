@@ -76,10 +76,16 @@ def test_berkeley_is_ticked_trained_paused_and_priced(lab, screen, photograph):
     photograph("first-sight")
     drawing = screen.root.locator(".wb-circuit .wb-sheet svg").element_handle()
 
+    def hold_back_steps(seconds):
+        """On a busy machine a click can take longer than the whole run."""
+        lab.evaluate(f"setattr(bench._workspace.training, 'first_step_seconds', {seconds})")
+
     screen.box(PARITY).check()
+    hold_back_steps(3)
     screen.start_training()
     screen.press("Pause")
     screen.await_phase("paused")
+    hold_back_steps(0.1)
     step = int(screen.status.inner_text().split()[-1])
     screen.press("Step")
     expect(screen.status).to_have_text(f"Paused at step {step + 1}")
@@ -98,8 +104,10 @@ def test_berkeley_is_ticked_trained_paused_and_priced(lab, screen, photograph):
 
     screen.press("Reset")
     expect(screen.weights).to_have_text(weights)
+    hold_back_steps(3)
     screen.start_training()
     screen.box(WITHIN_DEPARTMENTS).check()
+    hold_back_steps(0.1)
     expect(screen.root.locator(".wb-mark").first).to_contain_text("+ admit ⊥ gender | dept")
     screen.await_phase("finished")
     assert screen.violation(WITHIN_DEPARTMENTS) <= 1e-8

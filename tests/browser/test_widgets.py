@@ -31,7 +31,7 @@ def test_a_plain_slider_sets_a_weight_and_a_plain_label_follows_training(lab, ph
     lab.open([SLIDER, "bench.observe(lambda change: 1 / 0, names='run')\nbench.reset()\nbench.train()"])
     output = lab.run_cell(0)
     screen, label = Screen(output), output.locator(".widget-label", has_text=re.compile("untrained|fit"))
-    weight = screen.root.get_by_label(f"Weight of {PARITY}")
+    weight = screen.root.get_by_label(f"Weight of {PARITY}", exact=True)
     expect(weight).to_have_value("10")
     output.get_by_role("slider").press("ArrowRight")
     expect(weight).to_have_value("20")
