@@ -41,9 +41,8 @@ def _gates(circuit: Circuit) -> Painting:
 def _vtree(circuit: Circuit, *, marked: bool = False) -> Painting:
     assert circuit.vtree is not None
     graph = wb.draw(circuit.vtree).graph
-    graph.edges = [
-        replace(edge, marked=True, width=2.6) if marked and edge.parent == 0 else edge for edge in graph.edges
-    ]
+    if marked:
+        graph.edges = [replace(edge, marked=True, width=2.6) if edge.parent == 0 else edge for edge in graph.edges]
     return Painting(graph)
 
 
@@ -88,27 +87,22 @@ def figure_3(curves: pd.DataFrame) -> Figure:
             below.errorbar(line["size"], line["accuracy"], line["sd"], elinewidth=0.7, capsize=1.5, **look)
         for name in ("nb", "tan"):
             point = own.loc[own["approach"] == name, ["size", "accuracy"]].mean()
-            entries[CONTESTANTS[name]] = below.plot(
-                *point, **_look(name) | {"linestyle": "", "markersize": 6, "zorder": 5}
-            )[0]
+            look = _look(name) | {"linestyle": "", "markersize": 6, "zorder": 5}
+            entries[CONTESTANTS[name]] = below.plot(*point, **look)[0]
         below.set_xscale("log")
         first = above is grid[0, 0]
         PAPER.dress(above, title=_PROTOCOLS[protocol], y="(a) Test log-likelihood" * first)
         PAPER.dress(below, x="Size in parameters", y="(b) Accuracy, %" * first)
-        below.set_xticks(
-            [size for size in (30, 100, 300, 1000, 3000) if below.get_xlim()[0] <= size <= below.get_xlim()[1]]
-        )
+        low, high = below.get_xlim()
+        below.set_xticks([size for size in (30, 100, 300, 1000, 3000) if low <= size <= high])
     PAPER.legend(figure, [(line, title) for title, line in entries.items()], loc="outside lower center", ncols=5)
     return PAPER.finish(figure)
 
 
 def figure_4(folds: pd.DataFrame) -> Figure:
     two_classes = folds[folds["classes"] == 2]
-    means = (
-        (two_classes if len(two_classes) else folds)
-        .groupby(["protocol", "dataset", "method"])[["accuracy", "failure_accuracy"]]
-        .mean()
-    )
+    shown = two_classes if len(two_classes) else folds
+    means = shown.groupby(["protocol", "dataset", "method"])[["accuracy", "failure_accuracy"]].mean()
     names, figure = means.index.unique("dataset"), PAPER.figure(height=5.0)
     grid = figure.subplots(len(means.index.unique("protocol")), squeeze=False)[:, 0]
     for protocol, axes in zip(means.index.unique("protocol"), grid, strict=True):

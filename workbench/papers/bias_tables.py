@@ -25,12 +25,12 @@ waveform   109 3 5000   85.0 1.0 3441   78.7 5.6  2585   80.7 1.9  657   83.1 1.
 _SOURCES = {"printed": "printed", "paper": "ours, their protocol", "strict": "ours, strict"}
 
 
+def _columns(*methods: str) -> list[str]:
+    return [f"{method} {part}" for method in methods for part in ("accuracy", "sd", "size")]
+
+
 def printed_tables() -> pd.DataFrame:
-    results = [
-        f"{method} {part}"
-        for method in ("d-learnpsdd", "learnpsdd", "nb", "tan", "logreg")
-        for part in ("accuracy", "sd", "size")
-    ]
+    results = _columns("d-learnpsdd", "learnpsdd", "nb", "tan", "logreg")
     rows = {name: list(map(float, numbers)) for name, *numbers in map(str.split, _TABLES.strip().splitlines())}
     return pd.DataFrame.from_dict(rows, orient="index", columns=["binary_features", "classes", "rows", *results[:-1]])
 
@@ -56,8 +56,7 @@ def table_2(folds: pd.DataFrame) -> pd.DataFrame:
     # The rows of means must be over the same sets, so there is no printed one beside a set that the paper lacks.
     means = whole.filter(like="accuracy").groupby(level=1).agg(lambda cells: cells.mean(skipna=False)).loc[sources]
     whole = pd.concat([whole, pd.concat({"mean": means})]).rename_axis(["dataset", "source"])
-    columns = [f"{method} {part}" for method in CONTESTANTS for part in ("accuracy", "sd", "size")]
-    return whole[columns].round(2).reset_index()
+    return whole[_columns(*CONTESTANTS)].round(2).reset_index()
 
 
 def table_2_for_reading(table: pd.DataFrame) -> pd.DataFrame:
@@ -68,15 +67,6 @@ def table_2_for_reading(table: pd.DataFrame) -> pd.DataFrame:
             return "" if pd.isna(accuracy) else f"{accuracy:.2f}"
         return f"{accuracy:.1f} ± {sd:.1f}" + ("" if pd.isna(size) else f" ({size:,.0f})")
 
-    parts = {
-        title: table[[f"{method} {part}" for part in ("accuracy", "sd", "size")]]
-        for method, title in CONTESTANTS.items()
-    }
-    cells = {title: [cell(*row) for row in part.to_numpy()] for title, part in parts.items()}
-    return pd.DataFrame(
-        {
-            "dataset": table["dataset"].mask(table["dataset"].duplicated(), ""),
-            "source": table["source"].map(_SOURCES),
-            **cells,
-        }
-    )
+    cells = {title: [cell(*row) for row in table[_columns(name)].to_numpy()] for name, title in CONTESTANTS.items()}
+    datasets = table["dataset"].mask(table["dataset"].duplicated(), "")
+    return pd.DataFrame({"dataset": datasets, "source": table["source"].map(_SOURCES), **cells})

@@ -27,16 +27,17 @@ _SECTION_5 = (
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
+def _distribution(circuit: wb.Circuit) -> TextTable:
+    names = [variable.name for variable in circuit.variables]
+    states = itertools.product((1, 0), repeat=len(names))
+    rows = [[*map(str, state), f"{circuit.prob(dict(zip(names, state, strict=True))):.3f}"] for state in states]
+    return TextTable([[*names, "P"], *rows], ruled=True)
+
+
 def figure_1() -> Figure:
     circuit = wb.example("mixture")
-    states = [{"X1": one, "X2": two} for one in (1, 0) for two in (1, 0)]
-    rows = [["X1", "X2", "P"], *([*map(str, state.values()), f"{circuit.prob(state):.3f}"] for state in states)]
-    return plate(
-        {
-            "(a) The sum-product network": Painting(wb.draw(circuit).graph),
-            "(b) Its distribution": TextTable(rows, ruled=True),
-        }
-    )
+    network = Painting(wb.draw(circuit).graph)
+    return plate({"(a) The sum-product network": network, "(b) Its distribution": _distribution(circuit)})
 
 
 def figure_2() -> Figure:
@@ -85,19 +86,12 @@ def figure_3() -> Figure:
         {"Study": ((), [0.6]), "Easy": ((), [0.3]), "Pass": (("Study", "Easy"), [1, 0.8, 0.5, 0.1])}
     )
     assert circuit.network is not None
-    names = [variable.name for variable in circuit.variables]
-    states = itertools.product((1, 0), repeat=len(names))
-    rows = [[*map(str, state), f"{circuit.prob(dict(zip(names, state, strict=True))):.3f}"] for state in states]
     panels: dict[str, Painting | TextTable] = {
         "(a) A Bayesian network": network_painting(circuit.network.parents),
-        "(b) Its distribution": TextTable([[*names, "P"], *rows], ruled=True),
+        "(b) Its distribution": _distribution(circuit),
         "(c) Its PSDD": Painting(wb.draw(circuit, style="gates").graph),
     }
     return plate(panels)
-
-
-def _sum(numbers: tuple[int, ...]) -> str:
-    return " + ".join(f"θ{number}" for number in numbers)
 
 
 def section_5() -> pd.DataFrame:
@@ -107,19 +101,11 @@ def section_5() -> pd.DataFrame:
     rows = []
     for parts in _SECTION_5:
         both, one, other = (sum(symbols[f"θ{number}"] for number in part) for part in parts)
-        same = [
-            at
-            for at, ours in enumerate(system.equations)
-            if 0 in (sympy.expand(ours + sign * (both - one * other)) for sign in (1, -1))
-        ]
-        derived = system.products[same[0]] if same else None
-        rows.append(
-            {
-                "printed": "{} = ({})({})".format(*map(_sum, parts)),
-                "derived": "none" if derived is None else f"{derived.lhs} = {derived.rhs}".replace("*", ""),
-                "equal": "yes" if same else "no",
-            }
-        )
+        gap = sympy.expand(both - one * other)
+        same = [shown for shown, ours in zip(system.products, system.equations, strict=True) if ours in (gap, -gap)]
+        printed = "{} = ({})({})".format(*(" + ".join(f"θ{number}" for number in part) for part in parts))
+        derived = f"{same[0].lhs} = {same[0].rhs}".replace("*", "") if same else "none"
+        rows.append({"printed": printed, "derived": derived, "equal": "yes" if same else "no"})
     return pd.DataFrame(rows)
 
 

@@ -125,9 +125,8 @@ def in_size_bins(curves: pd.DataFrame, bins: int = 10) -> pd.DataFrame:
     """Each fold's mean within each logarithmic range of size, then the mean and deviation over the folds."""
     grown = curves[curves["approach"].isin(APPROACHES)]
     edges = np.geomspace(grown["size"].min(), grown["size"].max() + 1, bins + 1)
-    by_fold = grown.groupby(["approach", np.digitize(grown["size"], edges[1:-1]), "fold"])[
-        ["size", "log_likelihood", "accuracy"]
-    ].mean()
+    ranges = np.digitize(grown["size"], edges[1:-1])
+    by_fold = grown.groupby(["approach", ranges, "fold"])[["size", "log_likelihood", "accuracy"]].mean()
     groups = by_fold.groupby(level=[0, 1])
     # A range that few folds reach would show those folds, not the method.
     reached = 2 * groups.size() > curves["fold"].nunique()

@@ -25,12 +25,10 @@ class DataFolder:
     def _file(self, name: str) -> Path | None:
         if self._folder is None:
             return None
+        stems = (name.lower(), _OTHER_NAMES.get(name))
         for path in [*sorted(self._folder.glob("*")), *sorted(self._folder.glob("*/*"))]:
             plain = without_gz(path)
-            if (
-                plain.stem.lower() in (name.lower(), _OTHER_NAMES.get(name))
-                and plain.suffix.lower() in TABLE_EXTENSIONS
-            ):
+            if plain.stem.lower() in stems and plain.suffix.lower() in TABLE_EXTENSIONS:
                 return path
         return None
 
@@ -51,7 +49,6 @@ class DataFolder:
         if table.shape[1] < 2 or not 2 <= len(counts) <= 50 or counts.sum() < 4 * FOLDS or counts.max() < FOLDS:
             raise WorkbenchError(
                 f"{self.own.get(name, name)} needs features, a class with 2 to 50 values (in a column called class, or "
-                "else the last), and at least "
-                f"{4 * FOLDS} complete rows. Correct the file, or leave it out."
+                f"else the last), and at least {4 * FOLDS} complete rows. Correct the file, or leave it out."
             )
         return table

@@ -1,6 +1,7 @@
 """Which figures and tables to make, each with its caption and the runs that it needs."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -60,10 +61,8 @@ def select(only: Names, datasets: Names, data_folder: DataFolder, *, quick: bool
     asked, named = _listed(only), _listed(datasets)
     for name in asked:
         check_choice("The exhibit", name, EXHIBITS)
-    exhibits, own = (
-        [name for name in EXHIBITS if name in (asked or DEFAULT_EXHIBITS)],
-        experiment.available(data_folder),
-    )
+    exhibits = [name for name in EXHIBITS if name in (asked or DEFAULT_EXHIBITS)]
+    own = experiment.available(data_folder)
     if not named:
         return Selection(tuple(exhibits), *((_QUICK_BENCHMARKS, _QUICK_EXPERIMENT) if quick else (BENCHMARKS, own)))
     for_experiment = tuple(name for name in named if name in own and "experiment" in exhibits)
@@ -87,32 +86,24 @@ class ExhibitMaker:
         self._data_folder, self._cache, self._chosen, self._quick, self._seed = data_folder, cache, chosen, quick, seed
         self.tables: dict[str, pd.DataFrame] = {}
 
-    def _by_fold(self, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> list[Job]:
-        tables = {name: self._data_folder.benchmark(name) for name in datasets}
-        return [
-            Job(
-                function,
-                (table,),
-                {"protocol": protocol, "fold": fold, "seed": self._seed, **settings},
-                {"protocol": protocol, "dataset": name},
-            )
-            for protocol in PROTOCOLS
-            for name, table in tables.items()
-            for fold in range(folds)
-        ]
+    def _by_fold(self, name: str, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> pd.DataFrame:
+        """The table `name`, which is run when it is first asked for."""
+        if name not in self.tables:
+            benchmarks, jobs = {dataset: self._data_folder.benchmark(dataset) for dataset in datasets}, []
+            for protocol, dataset, fold in itertools.product(PROTOCOLS, benchmarks, range(folds)):
+                options = {"protocol": protocol, "fold": fold, "seed": self._seed, **settings}
+                jobs.append(Job(function, (benchmarks[dataset],), options, {"protocol": protocol, "dataset": dataset}))
+            self.tables[name] = self._cache.run(name.title(), jobs)
+        return self.tables[name]
 
-    @functools.cached_property
+    @property
     def _folds(self) -> pd.DataFrame:
-        self.tables["folds"] = self._cache.run("Folds", self._by_fold(fold_results, self._chosen.benchmarks, FOLDS))
-        return self.tables["folds"]
+        return self._by_fold("folds", fold_results, self._chosen.benchmarks, FOLDS)
 
-    @functools.cached_property
+    @property
     def _curves(self) -> pd.DataFrame:
         folds, steps = (_QUICK_CURVE_FOLDS, _QUICK_STEPS) if self._quick else (FOLDS, None)
-        self.tables["curves"] = self._cache.run(
-            "Curves", self._by_fold(growth_curves, ["chess"], folds, max_steps=steps)
-        )
-        return self.tables["curves"]
+        return self._by_fold("curves", growth_curves, ["chess"], folds, max_steps=steps)
 
     @property
     def _all_benchmarks(self) -> bool:
@@ -163,55 +154,26 @@ class ExhibitMaker:
         second = [*bias_claims.structure_claims(), *bias_claims.fold_claims(self._folds, whole=self._all_benchmarks)]
         if "curves" in self.tables or "chess" in self._chosen.benchmarks:
             second += bias_claims.settled(bias_claims.curve_claims(self._curves), not self._quick)
-        for name, paper, claims in (
-            ("constraints-claims", CONSTRAINTS, list(constraint_claims())),
-            ("bias-claims", BIAS, second),
-        ):
-            yield Exhibit(
-                name,
-                paper,
-                "Claims",
-                "What the paper says, what we measured, and whether it held.",
-                None,
-                pd.DataFrame(claims),
-            )
+        caption = "What the paper says, what we measured, and whether it held."
+        yield Exhibit("constraints-claims", CONSTRAINTS, "Claims", caption, table=pd.DataFrame(constraint_claims()))
+        yield Exhibit("bias-claims", BIAS, "Claims", caption, table=pd.DataFrame(second))
 
     def _experiment(self) -> Iterator[Exhibit]:
         methods, scarcity = experiment.jobs(self._data_folder, self._chosen.experiment, self._seed, quick=self._quick)
         section, results = "The experiment that the first paper lacks", self._cache.run("Constraints", methods)
         caption = "Each kind of constraint under each method, for at most 400 steps. A missing mark is a refusal. "
         caption += "Under logic, every method is scored on the test rows that the rule allows, so obeying it is a gain."
-        caption += " nltcs takes part if the data folder has it." * (
-            "nltcs" not in experiment.available(self._data_folder)
-        )
+        if "nltcs" not in experiment.available(self._data_folder):
+            caption += " nltcs takes part if the data folder has it."
         brief = results.drop(columns="constraint").assign(note=results["note"].str.partition(":")[0])
-        yield Exhibit(
-            "experiment-methods",
-            section,
-            "Methods",
-            caption,
-            experiment.methods_figure(results),
-            results,
-            brief,
-        )
+        figure = experiment.methods_figure(results)
+        yield Exhibit("experiment-methods", section, "Methods", caption, figure, results, brief)
         results = self._cache.run("Scarce data", scarcity)
         caption = (
             "The mean gain in held-out likelihood from true constraints, with its standard error over eight samples. "
             "For Asia they are a rule and three independences of the network; elsewhere, three rates of the whole "
             "training set."
         )
-        means = (
-            results.pivot_table("gain", ["dataset", "method", "model"], "rows")
-            .round(4)
-            .rename(columns="{} rows".format)
-            .reset_index()
-        )
-        yield Exhibit(
-            "experiment-scarcity",
-            section,
-            "Scarce data",
-            caption,
-            experiment.scarcity_figure(results),
-            results,
-            means,
-        )
+        means = results.pivot_table("gain", ["dataset", "method", "model"], "rows").round(4)
+        brief, figure = means.rename(columns="{} rows".format).reset_index(), experiment.scarcity_figure(results)
+        yield Exhibit("experiment-scarcity", section, "Scarce data", caption, figure, results, brief)

@@ -40,9 +40,8 @@ _TRUE_OF_ASIA = [
 
 def available(data_folder: DataFolder) -> tuple[str, ...]:
     """nltcs is not shipped, so it takes part only if the user's folder has it."""
-    return tuple(
-        name for name in _ROLES if name != "nltcs" or (data_folder.has("nltcs") and data_folder.has("nltcs-test"))
-    )
+    has_nltcs = data_folder.has("nltcs") and data_folder.has("nltcs-test")
+    return tuple(name for name in _ROLES if name != "nltcs" or has_nltcs)
 
 
 def splits(data_folder: DataFolder, seed: int) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
@@ -69,7 +68,8 @@ def constraints_for(dataset: str, table: pd.DataFrame) -> dict[str, str]:
     cause, effect, third, is_parent = _ROLES[dataset]
     (one, other), outcome = _events(table, cause), _events(table, effect)[-1]
     parents = f" with parents({cause}) = {third if is_parent else 'none'}"
-    rarest = table[[cause, effect, third]].value_counts().idxmin()
+    counts = table[[cause, effect, third]].value_counts()
+    rarest = " and ".join(f"{n}={quote_value(v)}" for n, v in zip(counts.index.names, counts.idxmin(), strict=True))
     return {
         "independence": f"{effect} _|_ {cause}",
         "conditional independence": f"{effect} _|_ {cause} | {third}",
@@ -77,9 +77,7 @@ def constraints_for(dataset: str, table: pd.DataFrame) -> dict[str, str]:
         "intervention": f"P({effect} | do({one})) = P({effect} | do({other})){parents}",
         "intervention on the rest": f"P(rest | do({one})) = P(rest | do({other})){parents}",
         "inequality": f"abs(P({outcome} | {one}) - P({outcome} | {other})) <= 0.05",
-        "logic": "always not ({})".format(
-            " and ".join(f"{n}={quote_value(v)}" for n, v in zip((cause, effect, third), rarest, strict=True))
-        ),
+        "logic": f"always not ({rarest})",
     }
 
 
@@ -95,14 +93,11 @@ def method_results(train: pd.DataFrame, test: pd.DataFrame, *, dataset: str, mod
     free = wb.fit(_model(model, train, seed), train, **options)
     constraint, rows, scores = constraints_for(dataset, train)[kind], {}, {}
     for method in ("none", *METHODS):
-        began = time.process_time()
+        began, run = time.process_time(), free
         row: dict[str, Any] = {"kind": kind, "constraint": constraint, "method": method}
         try:
-            run = (
-                free
-                if method == "none"
-                else wb.fit(free.circuit, train, constraints=constraint, method=method, **options)
-            )
+            if method != "none":
+                run = wb.fit(free.circuit, train, constraints=constraint, method=method, **options)
         except WorkbenchError as refusal:
             rows[method] = row | {"note": f"refused: {refusal}"}
             continue
@@ -180,23 +175,18 @@ def methods_figure(results: pd.DataFrame) -> Figure:
     """A row of panels for each data set, and within a panel a row for each kind of constraint."""
     free = results[results["method"] == "none"].set_index(["dataset", "model", "kind"])["held_out"]
     results = results.join(free.rename("free"), on=["dataset", "model", "kind"])
-    results = results.assign(
-        cost=results["free"] - results["held_out"], violation=results["violation"].clip(lower=FLOOR)
-    )
+    results = results[results["method"] != "none"]
+    results = results.assign(cost=results["free"] - results["held_out"], violation=results["violation"].clip(FLOOR))
     kinds, datasets, entries = list(results["kind"].unique()), results["dataset"].unique(), {}
     figure = PAPER.figure(height=0.7 + 2.0 * len(datasets))
     measures = {"cost": "Held-out likelihood lost, nats", "violation": "Violation", "cpu_seconds": "CPU seconds"}
     for dataset, row in zip(datasets, figure.subplots(len(datasets), 3, sharey=True, squeeze=False), strict=True):
         for (measure, title), axes in zip(measures.items(), row, strict=True):
-            for (model, method), own in results[
-                (results["dataset"] == dataset) & (results["method"] != "none")
-            ].groupby(["model", "method"]):
+            for (model, method), own in results[results["dataset"] == dataset].groupby(["model", "method"]):
                 number = list(METHODS).index(method)
                 y = own["kind"].map(kinds.index) + 0.17 * (number - (len(METHODS) - 1) / 2)
-                entries[number, model] = (
-                    axes.plot(own[measure], y, **_look(method, model) | {"linestyle": ""})[0],
-                    f"{method}, {model}",
-                )
+                [marks] = axes.plot(own[measure], y, **_look(method, model) | {"linestyle": ""})
+                entries[number, model] = marks, f"{method}, {model}"
             axes.set_xscale("linear" if measure == "cost" else "log")
             PAPER.dress(axes, title=dataset * (measure == "cost"), x=title * (dataset == datasets[-1]))
             axes.set_yticks(range(len(kinds)), kinds)

@@ -19,6 +19,7 @@ from workbench.atomic import write_atomically
 from workbench.engine.errors import collected_warnings
 
 Rows = list[dict[str, Any]]
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "networkx")
 
 
 class Job(NamedTuple):
@@ -33,22 +34,17 @@ class Job(NamedTuple):
 @functools.cache
 def _code_fingerprint() -> str:
     digest, package = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(
-        path for part in ("engine", "papers") for path in (package / part).rglob("*") if path.suffix in (".py", ".lark")
-    ):
-        digest.update(path.read_bytes())
-    versions = [
-        importlib.metadata.version(name) for name in ("numpy", "scipy", "pandas", "numba", "scikit-learn", "networkx")
-    ]
-    return digest.hexdigest() + repr(versions)
+    for path in sorted([*package.glob("engine/**/*"), *package.glob("papers/**/*")]):
+        if path.suffix in (".py", ".lark"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest() + repr([importlib.metadata.version(name) for name in _LIBRARIES])
 
 
 def _key(job: Job) -> str:
     digest = hashlib.sha256(repr((_code_fingerprint(), job.function.__name__, sorted(job.settings.items()))).encode())
     for table in job.tables:
-        digest.update(
-            repr(list(table.dtypes.items())).encode() + pd.util.hash_pandas_object(table).to_numpy().tobytes()
-        )
+        digest.update(repr(list(table.dtypes.items())).encode())
+        digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
     return digest.hexdigest()[:32]
 
 

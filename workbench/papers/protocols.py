@@ -42,9 +42,8 @@ class Fold:
         return wb.one_hot(pd.DataFrame({CLASS: np.arange(self.labels.max() + 1)}))
 
     def labelled(self, rows: Ints) -> pd.DataFrame:
-        return self.binary.iloc[rows].assign(
-            **{n: c.to_numpy()[self.labels[rows]] for n, c in self.class_states.items()}
-        )
+        classes = {name: column.to_numpy()[self.labels[rows]] for name, column in self.class_states.items()}
+        return self.binary.iloc[rows].assign(**classes)
 
     def failures(self, features: pd.DataFrame, seed: int) -> list[list[str]]:
         """For each trial, the columns of `features` that are missing in every test row."""
@@ -71,7 +70,5 @@ def make_fold(table: pd.DataFrame, protocol: str, number: int, seed: int = 0) ->
     parts = {name: wb.one_hot(binned[[name]].apply(lambda c: c.cat.remove_unused_categories())) for name in binned}
     shuffled = np.random.default_rng([seed, number]).permutation(seen)
     valid, train = np.split(shuffled, [len(seen) // 8])
-    groups = {name: list(part) for name, part in parts.items()}
-    return Fold(
-        protocol, number, raw, pd.concat([raw[[]], *parts.values()], axis=1), groups, labels, train, valid, test
-    )
+    binary, groups = pd.concat([raw[[]], *parts.values()], axis=1), {name: list(part) for name, part in parts.items()}
+    return Fold(protocol, number, raw, binary, groups, labels, train, valid, test)

@@ -93,10 +93,8 @@ def _written(exhibit: Exhibit, folder: Path) -> str:
 
 
 def write_report(folder: Path, exhibits: list[Exhibit], preface: list[str]) -> Path:
-    parts = [
-        "<h1>Two papers on probabilistic circuits, reproduced</h1>",
-        *(f"<p>{html.escape(text)}</p>" for text in preface),
-    ]
+    parts = ["<h1>Two papers on probabilistic circuits, reproduced</h1>"]
+    parts += [f"<p>{html.escape(text)}</p>" for text in preface]
     for section in dict.fromkeys(exhibit.section for exhibit in exhibits):
         parts += [f"<h2>{html.escape(section)}</h2>", *(_written(e, folder) for e in exhibits if e.section == section)]
     head = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Reproduction report</title>'

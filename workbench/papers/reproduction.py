@@ -74,12 +74,8 @@ def reproduce(
         )
         notes.append(f"Read from the given folder: {read}. Any other data is the shipped copy.")
     preface = [f"Made by circuit-workbench {wb.__version__} with seed {seed}. {_PROTOCOLS}", *notes]
-    settings = {
-        "datasets": sorted({*chosen.benchmarks, *chosen.experiment}),
-        "data": str(data),
-        "quick": bool(quick),
-        "seed": int(seed),
-    }
+    used = sorted({*chosen.benchmarks, *chosen.experiment})
+    settings = {"datasets": used, "data": str(data), "quick": bool(quick), "seed": int(seed)}
     if kept := _set_aside(folder, list(chosen.exhibits), settings):
         notes.append(f"The folder held results of other options. They are kept in {kept}.")
     for name, table in maker.tables.items():

@@ -59,9 +59,8 @@ class _Ratio:
         if divisor.sign is None or (self.cautious and divisor.degree):
             return _Ratio(above * divisor, self.below + Counter({divisor: 2}), self.cautious)
         if len(divisor) > 1:
-            return _Ratio(
-                above.scaled(divisor.sign), self.below + Counter([divisor.scaled(divisor.sign)]), self.cautious
-            )
+            positive = divisor.scaled(divisor.sign)
+            return _Ratio(above.scaled(divisor.sign), self.below + Counter([positive]), self.cautious)
         ((monomial, coefficient),) = divisor.terms.items()
         factors = Counter(Polynomial.total([event]) for event in monomial)
         return _Ratio(above.scaled(1 / Fraction(coefficient)), self.below + factors, self.cautious)
@@ -88,11 +87,7 @@ def _sum_of(monomials: Monomials, entry: int, possible: np.ndarray) -> _Ratio:
     total = _Ratio(ZERO, Counter())
     for events, log_coefficient in zip(monomials.index[entry], monomials.log_coefficient[entry], strict=True):
         if possible[events].all() and log_coefficient > -np.inf:
-            factors = [
-                (event, power)
-                for event, power in zip(events.tolist(), monomials.powers, strict=True)
-                if event != CERTAIN
-            ]
+            factors = [pair for pair in zip(events.tolist(), monomials.powers, strict=True) if pair[0] != CERTAIN]
             above = Polynomial({tuple(sorted(event for event, power in factors if power > 0)): 1})
             total += _Ratio(above, Counter(Polynomial.total([event]) for event, power in factors if power < 0))
     return total

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.definability import symbols
 from workbench.engine.definability.clearing import Cleared, cleared
-from workbench.engine.definability.expansion import InWeights, polynomial_of
+from workbench.engine.definability.expansion import Expansion, in_weights, polynomial_of
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, too_many_terms
 from workbench.engine.definability.verdicts import lowered_at_positive
 from workbench.engine.definability.witnesses import WitnessSearch
@@ -40,7 +40,7 @@ class Equations:
         self.relation = "=" if compiled.equality else "<="
         self.note = ""
         self._circuit, self._compiled = circuit, compiled
-        self._whole = InWeights(compiled.events, whole=True)
+        self._whole = Expansion(compiled.events, functools.partial(in_weights, whole=True))
         self._cleared: list[Cleared] = []
         self._polynomials: list[Polynomial] | None = None
         try:
@@ -102,17 +102,19 @@ class Equations:
     def _related(self, left: Any, right: Any) -> Any:
         return (sympy.Eq if self._compiled.equality else sympy.Le)(left, right, evaluate=False)
 
+    def _with_events(self, event: Callable[[int], Any]) -> list[Any]:
+        return [self._related(each.left.as_sympy(event), each.right.as_sympy(event)) for each in self._cleared]
+
     @functools.cached_property
     def products(self) -> list[Any]:
         """With each probability replaced by its sum of weights and nothing multiplied out, as the paper prints them."""
         event = functools.cache(lambda number: self._whole(number).as_sympy(self.symbols.__getitem__))
-        found = self._cleared if self._polynomials is not None else []
-        return [self._related(equation.left.as_sympy(event), equation.right.as_sympy(event)) for equation in found]
+        return [] if self._polynomials is None else self._with_events(event)
 
     @functools.cached_property
     def factored(self) -> list[Any]:
         """The polynomials after using that each sum's weights add up to 1, factored where they are small."""
-        on_simplex = InWeights(self._compiled.events)
+        on_simplex = Expansion(self._compiled.events, in_weights)
         factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self.symbols))
         try:
             found = self._cleared if self._polynomials is not None else []
@@ -124,10 +126,7 @@ class Equations:
     def probabilities(self) -> list[Any]:
         """The same equations between probabilities."""
         wanted = (event for equation in self._cleared for event in equation.left.unknowns | equation.right.unknowns)
-        event = symbols.event_symbols(self._compiled.events, wanted).__getitem__
-        return [
-            self._related(equation.left.as_sympy(event), equation.right.as_sympy(event)) for equation in self._cleared
-        ]
+        return self._with_events(symbols.event_symbols(self._compiled.events, wanted).__getitem__)
 
     def relations(self, form: str) -> list[Any]:
         """One of the `FORMS` as SymPy equations or inequalities."""
@@ -150,11 +149,8 @@ class Equations:
         if self._polynomials is None:
             return self.note
         count = len(self._polynomials)
-        noun = (
-            ("equation" if count == 1 else "equations")
-            if self._compiled.equality
-            else ("inequality" if count == 1 else "inequalities")
-        )
+        one, several = ("equation", "equations") if self._compiled.equality else ("inequality", "inequalities")
+        noun = one if count == 1 else several
         rank = "" if self.rank is None else f", rank {self.rank}"
         return f"{count} {noun}, degree {self.degree}, {'' if self.multilinear else 'not '}multilinear{rank}"
 
@@ -198,20 +194,14 @@ def factor_on_simplex(polynomial: Polynomial, structure: Structure, symbols: Seq
     restored = {sympy.Add(*(symbols[k] for k in own[:-1])) - 1: -symbols[own[-1]] for own in whole}
     powers = [restored.get(factor, factor) ** power for factor, power in factors]
     result = sympy.Mul(*(symbols[k] for k in shared.elements()), *powers)
-    return (
-        sympy.Mul(coefficient, result)
-        if result.is_Mul or coefficient == 1
-        else sympy.Mul(coefficient, result, evaluate=False)
-    )
+    return sympy.Mul(coefficient, result, evaluate=result.is_Mul or coefficient == 1)
 
 
 def _may_factor(polynomial: Polynomial) -> bool:
     """A polynomial that stays irreducible along a line, at its full degree, is irreducible."""
     random = np.random.default_rng(0)
-    line = {
-        k: Polynomial({(): int(random.integers(2, 999)), (0,): int(random.integers(2, 999))})
-        for k in sorted(polynomial.unknowns)
-    }
+    unknowns = sorted(polynomial.unknowns)
+    line = {k: Polynomial({power: int(random.integers(2, 999)) for power in ((), (0,))}) for k in unknowns}
     along = polynomial.substituted(line.__getitem__)
     if along.degree < polynomial.degree or not along.degree:
         return True

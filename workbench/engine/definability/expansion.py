@@ -10,6 +10,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, ZERO, Polynomial, too_many_terms
 from workbench.engine.errors import LimitError
+from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.events import CERTAIN, NEVER, Batch, EventSet
 from workbench.engine.kernels.plan import Plan, plan_for
 from workbench.engine.kernels.structure import Structure
@@ -17,6 +18,7 @@ from workbench.engine.logic.conditions import holds_in
 from workbench.engine.transforms.restriction import restriction_of
 
 _MAX_EXACT_PRODUCTS = 2_000_000
+Expander = Callable[[WeightedGraph, Batch, Codes], Polynomial]
 
 
 def run_plan(plan: Plan, leaves: Sequence[Any], weights: Sequence[Any], total: Callable[[list[Any]], Any]) -> Any:
@@ -46,10 +48,10 @@ def polynomial_of(plan: Plan, leaves: Sequence[Polynomial], parameters: int) -> 
 
 
 class Expansion:
-    """Each event of a set as a polynomial, worked out when first asked for."""
+    """Each event of a set as a polynomial, worked out when first asked for. `expand` does so from its evidence."""
 
-    def __init__(self, events: EventSet) -> None:
-        self.events = events
+    def __init__(self, events: EventSet, expand: Expander) -> None:
+        self._graph, self._expand = events.graph, expand
         self._known = {NEVER: ZERO, CERTAIN: ONE}
         self._rows = {
             event: (batch, row) for batch in events.batches for row, event in enumerate(batch.events.tolist())
@@ -58,58 +60,38 @@ class Expansion:
     def __call__(self, event: int) -> Polynomial:
         if event not in self._known:
             batch, row = self._rows.get(event, (None, 0))
-            self._known[event] = ZERO if batch is None else self._expand(batch, batch.codes[row])
+            self._known[event] = ZERO if batch is None else self._expand(self._graph, batch, batch.codes[row])
         return self._known[event]
 
-    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
-        raise NotImplementedError
 
-
-class InWeights(Expansion):
+def in_weights(graph: WeightedGraph, batch: Batch, evidence: Codes, *, whole: bool = False) -> Polynomial:
     """Unknown k is weight k. Unless `whole`, sums that no event looks into are 1."""
-
-    def __init__(self, events: EventSet, *, whole: bool = False) -> None:
-        super().__init__(events)
-        self._whole = whole
-
-    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
-        plan = self._whole_plan(batch) if self._whole else batch.plan
-        leaves = [ONE if match else ZERO for match in matches(plan, evidence)]
-        return polynomial_of(plan, leaves, self.events.graph.num_parameters)
-
-    def _whole_plan(self, batch: Batch) -> Plan:
-        circuit = self.events.graph
-        restriction = batch.formula and restriction_of(circuit, batch.formula)
-        return restriction.plan(circuit.num_parameters) if restriction else plan_for(circuit.structure)
+    plan = batch.plan
+    if whole:
+        restriction = batch.formula and restriction_of(graph, batch.formula)
+        plan = restriction.plan(graph.num_parameters) if restriction else plan_for(graph.structure)
+    return polynomial_of(plan, [ONE if match else ZERO for match in matches(plan, evidence)], graph.num_parameters)
 
 
-class InCells(Expansion):
+def in_cells(variables: list[int], states: Codes, graph: WeightedGraph, batch: Batch, evidence: Codes) -> Polynomial:
     """Unknown k is the probability of `states[k]`, which are states of variables that decide every event."""
-
-    def __init__(self, events: EventSet, variables: Sequence[int], states: Codes) -> None:
-        super().__init__(events)
-        self._variables, self._states = list(variables), states
-
-    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
-        seen = evidence[self._variables]
-        inside = ((seen == MISSING) | (seen == self._states)).all(axis=1)
-        if batch.formula:
-            columns = dict(zip(self._variables, self._states.T, strict=True))
-            inside &= holds_in(batch.formula, self.events.graph.vocabulary, columns)
-        return Polynomial.total(np.flatnonzero(inside).tolist())
+    seen = evidence[variables]
+    inside = ((seen == MISSING) | (seen == states)).all(axis=1)
+    if batch.formula:
+        inside &= holds_in(batch.formula, graph.vocabulary, dict(zip(variables, states.T, strict=True)))
+    return Polynomial.total(np.flatnonzero(inside).tolist())
 
 
-class AtWeights(Expansion):
+def at_weights(events: EventSet, weights: list[Fraction]) -> Expansion:
     """Constants: each event's exact probability at the given rational weights."""
+    if events.cost > _MAX_EXACT_PRODUCTS:
+        raise LimitError("The circuit is too large for exact arithmetic.")
+    with_one = [*weights, Fraction(1)]
 
-    def __init__(self, events: EventSet, weights: list[Fraction]) -> None:
-        super().__init__(events)
-        if events.cost > _MAX_EXACT_PRODUCTS:
-            raise LimitError("The circuit is too large for exact arithmetic.")
-        self._weights = [*weights, Fraction(1)]
+    def constant(_graph: WeightedGraph, batch: Batch, evidence: Codes) -> Polynomial:
+        return Polynomial.constant(run_plan(batch.plan, matches(batch.plan, evidence), with_one, sum))
 
-    def _expand(self, batch: Batch, evidence: Codes) -> Polynomial:
-        return Polynomial.constant(run_plan(batch.plan, matches(batch.plan, evidence), self._weights, sum))
+    return Expansion(events, constant)
 
 
 def random_rational_weights(structure: Structure, random: np.random.Generator) -> list[Fraction]:

@@ -1,6 +1,7 @@
 """What can be proved of constraints on a graph: that they always hold, or that no (positive) weights satisfy them."""
 
 import contextlib
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +13,13 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import CompiledRest
+from workbench.engine.definability import expansion
 from workbench.engine.definability.clearing import cleared, spelt_out_events
-from workbench.engine.definability.expansion import AtWeights, Expansion, InCells, InWeights, random_rational_weights
+from workbench.engine.definability.expansion import Expansion, random_rational_weights
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, product, too_many_terms
 from workbench.engine.definability.positivity import Row, Simplices
 from workbench.engine.errors import LimitError, listing
 from workbench.engine.graph import support
-from workbench.engine.inference.events import EventSet
 from workbench.engine.logic.conditions import describe_state
 
 _MAX_CELLS = 4096
@@ -39,41 +40,35 @@ class _Setting:
     """Unknowns in which to write the constraints, and words for them."""
 
     simplices: Simplices
-    expand: Callable[[EventSet], Expansion]
+    expand: expansion.Expander
     words: str
     name_of: Callable[[int], str]
 
 
 def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[_Setting]:
-    variables = sorted(
-        {variable for compiled in constraints for variable in variables_of(compiled.constraint, circuit)}
-    )
+    variables = sorted({v for compiled in constraints for v in variables_of(compiled.constraint, circuit)})
     if any(isinstance(compiled, CompiledRest) for compiled in constraints):
         variables = list(range(len(circuit.variables)))
     if support.state_count(circuit, variables) <= _MAX_CELLS:
         states = support.allowed_states(circuit, variables)
         yield _Setting(
             Simplices([0] * len(states)),
-            lambda events: InCells(events, variables, states),
+            functools.partial(expansion.in_cells, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
             lambda cell: f"P({describe_state(circuit.vocabulary, variables, states[cell])})",
         )
-    yield _Setting(
-        Simplices(circuit.structure.group.tolist()),
-        InWeights,
-        "the circuit's weights",
-        lambda k: circuit.weight_symbols[k],
-    )
+    at_each_sum = Simplices(circuit.structure.group.tolist())
+    yield _Setting(at_each_sum, expansion.in_weights, "the circuit's weights", lambda k: circuit.weight_symbols[k])
 
 
 def _is_listable(compiled: CompiledConstraint) -> bool:
     return not compiled.estimated and len(compiled) <= _MAX_EQUATIONS
 
 
-def _rows(compiled: CompiledConstraint, expansion: Expansion, *, at_zero_weights: bool = False) -> list[Row]:
+def _rows(compiled: CompiledConstraint, written: Expansion, *, at_zero_weights: bool = False) -> list[Row]:
     rows, terms = [], 0
     for equation in cleared(compiled, at_zero_weights=at_zero_weights):
-        rows.append((equation.gap.substituted(expansion), equation.equality))
+        rows.append((equation.gap.substituted(written), equation.equality))
         terms += len(rows[-1][0])
         if terms > MAX_TERMS:
             raise too_many_terms()
@@ -89,14 +84,15 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
     if not _is_listable(compiled) or any(compiled.state_at(weights).violation > 1e-9 for weights in tries):
         return None
     with contextlib.suppress(LimitError):
-        points = [AtWeights(compiled.events, random_rational_weights(structure, random)) for _ in range(_TRIALS)]
+        points = [
+            expansion.at_weights(compiled.events, random_rational_weights(structure, random)) for _ in range(_TRIALS)
+        ]
         if not any(equation.gap.substituted(point) for equation in cleared(compiled) for point in points):
             return "its two sides are the same polynomial, as exact arithmetic at random weights shows"
     for setting in () if compiled.equality else _settings(circuit, [compiled]):
         with contextlib.suppress(LimitError):
-            if all(
-                setting.simplices.never_positive(gap) for gap, _ in _rows(compiled, setting.expand(compiled.events))
-            ):
+            rows = _rows(compiled, Expansion(compiled.events, setting.expand))
+            if all(setting.simplices.never_positive(gap) for gap, _ in rows):
                 return f"written in {setting.words}, its slack has no negative term"
     return None
 
@@ -126,19 +122,15 @@ def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) ->
     rows: list[Row] = []
     needed: list[Polynomial] = []
     for compiled in constraints:
-        expansion = setting.expand(compiled.events)
-        rows += _rows(compiled, expansion, at_zero_weights=True)
-        needed += [Polynomial.sum(map(expansion, events)) for events in spelt_out_events(compiled)]
+        written = Expansion(compiled.events, setting.expand)
+        rows += _rows(compiled, written, at_zero_weights=True)
+        needed += [Polynomial.sum(map(written, events)) for events in spelt_out_events(compiled)]
     vanishing = setting.simplices.vanishing(rows)
     if vanishing is None:
         return None
     source = "an equation" if vanishing.from_one_equation else "a combination of the equations"
-    powers = Counter(map(setting.name_of, min(vanishing.monomials)))
-    spelt = (
-        name + f"^{power}" * (power > 1)
-        for name, power in sorted(powers.items(), key=lambda item: (len(item[0]), item[0]))
-    )
-    example = "·".join(spelt) or "a constant"
+    powers = Counter(sorted(map(setting.name_of, min(vanishing.monomials)), key=lambda name: (len(name), name)))
+    example = "·".join(name + f"^{power}" * (power > 1) for name, power in powers.items()) or "a constant"
     argument = (
         f"written in {setting.words}, {source} has terms of one sign only, such as {example}, so each must be zero"
     )

@@ -42,10 +42,9 @@ def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[Comp
     lowered = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
     if not lowered:
         raise WorkbenchError("Give at least one constraint, such as 'A _|_ B'.")
+    generic = circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters))
     for compiled in lowered:
-        compiled.state_at(
-            circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters))
-        )
+        compiled.state_at(generic)
     return lowered
 
 
@@ -59,8 +58,7 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
     proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
-    open_ = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if proof is None]
-    if not open_:
+    if all(proofs):
         positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
         return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
     # Those that always hold stay in, as facts about the structure that may contradict the others.
@@ -84,9 +82,8 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
 
 
 def _zeros(witness: Circuit) -> str:
-    symbols = sorted(
-        (witness.weight_symbols[k] for k in np.flatnonzero(witness.weights == 0)), key=lambda s: int(s[1:])
-    )
+    symbols = [witness.weight_symbols[k] for k in np.flatnonzero(witness.weights == 0)]
+    symbols.sort(key=lambda symbol: int(symbol[1:]))
     return f"{listing(symbols, 6)} {'is' if len(symbols) == 1 else 'are'}"
 
 

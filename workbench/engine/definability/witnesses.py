@@ -1,7 +1,7 @@
 """The search for weights that satisfy some constraints, inside the simplex or on its boundary."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -65,18 +65,15 @@ class WitnessSearch:
         own = circuit.weights
         if own.min(initial=1) < 1e-6:
             own = 0.99 * own + 0.01 * circuit.structure.uniform_weights
-        found = self._inside(iter([own, self._even_weights()])) or self.generic()
+        found = self._inside([own, self._even_weights()]) or self.generic()
         return None if found is None else circuit.with_weights(found.weights)
 
-    def _inside(self, starts: Iterator[Floats]) -> Point | None:
+    def _inside(self, starts: Iterable[Floats]) -> Point | None:
         for weights in starts:
             start = Point(self._objective, weights)
             point = restore(start)
-            if (
-                not self._is_inside(point)
-                and self._objective.has_jacobian
-                and len(self._near_misses) < 3 * self._effort
-            ):
+            affordable = self._objective.has_jacobian and len(self._near_misses) < 3 * self._effort
+            if not self._is_inside(point) and affordable:
                 # The prior keeps this search away from the boundary, which Gauss-Newton may run into.
                 point = restore(last_point(start, lagrangian(start, self._random)))
             self.smallest = min(self.smallest, point.violation)

@@ -27,20 +27,18 @@ class Tree:
     children: dict[int, list[int]]
 
     @staticmethod
-    def spanning(variables: Sequence[int], information: Floats, root: int | None = None) -> "Tree":
-        """The tree of greatest total information, rooted at its centre unless `root` is given."""
+    def spanning(variables: Sequence[int], information: Floats) -> "Tree":
+        """The tree of greatest total information, rooted at its centre."""
         neighbours: dict[int, list[int]] = {variable: [] for variable in variables}
         for one, other in _heaviest_edges(information):
             neighbours[variables[one]].append(variables[other])
             neighbours[variables[other]].append(variables[one])
-        if root is None:
-            # The centre is the middle of a longest path, which starts at the variable furthest from any other.
-            parents = _breadth_first(neighbours, next(reversed(_breadth_first(neighbours, variables[0]))))
-            path = [next(reversed(parents))]
-            while parents[path[-1]] >= 0:
-                path.append(parents[path[-1]])
-            root = path[len(path) // 2]
-        parents = _breadth_first(neighbours, root)
+        # The centre is the middle of a longest path, which starts at the variable furthest from any other.
+        parents = _breadth_first(neighbours, next(reversed(_breadth_first(neighbours, variables[0]))))
+        path = [next(reversed(parents))]
+        while parents[path[-1]] >= 0:
+            path.append(parents[path[-1]])
+        parents = _breadth_first(neighbours, path[len(path) // 2])
         return Tree({v: sorted(other for other in neighbours[v] if other != parents[v]) for v in parents})
 
     @property
@@ -161,12 +159,12 @@ def learn_naive_bayes(
     return _reported(_under_class(data, shape, independent, smoothing), data)
 
 
-def chow_liu_from(data: TrainingData, *, smoothing: float = 1.0, root: int | None = None) -> Circuit:
-    """A Chow-Liu tree rooted at its centre, or at the variable `root`. With a target it is TAN."""
+def chow_liu_from(data: TrainingData, *, smoothing: float = 1.0) -> Circuit:
+    """A Chow-Liu tree rooted at its centre. With a target it is TAN."""
     smoothing, vocabulary = check_number("smoothing", smoothing), data.vocabulary
     if not data.features:
         return _under_class(data, None, None, smoothing)
-    tree = Tree.spanning(data.features, data.information(), root)
+    tree = Tree.spanning(data.features, data.information())
 
     def fitted(out: Assembler, rows: Rows) -> int:
         return tree.assemble(out, tree.tables(rows, vocabulary.sizes, smoothing))

@@ -79,10 +79,7 @@ class TrainingData:
         if self.held_out is not None:
             return self
         if (weights == np.round(weights)).all() and self.rows.total < 2**53:
-            enough, spared = (
-                self.rows.total >= least_rows,
-                1.0 * random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE),
-            )
+            enough, spared = self.rows.total >= least_rows, random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE)
         else:
             enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < _HELD_OUT_SHARE)
         if not (enough and 0 < spared.sum() < self.rows.total):

@@ -1,6 +1,5 @@
 """Says how a run ended, what its constraints cost beside a full table, and what the user should know."""
 
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -146,7 +145,7 @@ def table_price(problem: Problem, *, allowed_states_only: bool = False) -> float
         return None
     states = support.allowed_states(problem.circuit, variables) if allowed_states_only else None
     rows = problem.likelihood.rows
-    small = dataclasses.replace(
+    small = replace(
         problem,
         given=table_over(problem.circuit, variables, states),
         rows=Rows(rows.codes[:, variables], rows.weights).merged(),

@@ -12,10 +12,8 @@ import pandas as pd
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import WorkbenchError, check_number, shorten
 from workbench.engine.training.fitting import solve
-from workbench.engine.training.methods import METHODS, Rebuild
-from workbench.engine.training.methods.lagrangian import Lagrangian
+from workbench.engine.training.methods import METHODS, Lagrangian, Penalty, Rebuild
 from workbench.engine.training.methods.method import Method
-from workbench.engine.training.methods.penalty import Penalty
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Run, Step, with_progress
 

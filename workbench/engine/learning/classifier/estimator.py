@@ -144,9 +144,8 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
             return frame[chosen_columns(frame, names)]
         if frame.shape[1] == 0:
             raise WorkbenchError("The table has no feature columns. Give it at least one.")
-        validate_data(
-            self, frame if all(isinstance(c, str) for c in X.columns) else frame.to_numpy(), skip_check_array=True
-        )
+        is_named = all(isinstance(column, str) for column in X.columns)
+        validate_data(self, frame if is_named else frame.to_numpy(), skip_check_array=True)
         return frame
 
     def _prepared(self, frame: pd.DataFrame, labels: Ints) -> pd.DataFrame:
@@ -181,10 +180,8 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         given: dict[str, Any] = {"target": list(self._states(self.target_)[0]), "weights": weights}
         if self.learner in ("naive-bayes", "tan"):
             return (learn_tan if self.learner == "tan" else learn_naive_bayes)(table, **given).circuit
-        biased = self.learner == "d-learnpsdd"
-        return learn_psdd(
-            table, **given, algorithm="published", discriminative=biased, seed=seed, progress=False
-        ).circuit
+        given |= {"algorithm": "published", "discriminative": self.learner == "d-learnpsdd", "seed": seed}
+        return learn_psdd(table, **given, progress=False).circuit
 
 
 @contextmanager

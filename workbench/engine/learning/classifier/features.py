@@ -71,9 +71,8 @@ def _measurements(column: pd.Series) -> Floats:
     """Dates count in years, and durations in seconds."""
     column = _dates(column) if _holds_dates(column.dropna()) else column.infer_objects()
     if column.dtype.kind == "M":
-        column = (
-            column.dt.year + (column.dt.dayofyear - 1 + (column - column.dt.normalize()) / pd.Timedelta("1D")) / 366
-        )
+        days = column.dt.dayofyear - 1 + (column - column.dt.normalize()) / pd.Timedelta("1D")
+        column = column.dt.year + days / 366
     return as_numbers(column.dt.total_seconds() if column.dtype.kind == "m" else column)
 
 
@@ -82,12 +81,10 @@ def _numeric(numbers: Floats, weights: Floats, classes: Ints | None) -> Feature:
     distinct = np.unique(numbers[finite])
     if np.isin(distinct, BOOLEAN).all():
         return Feature(BOOLEAN, cuts=np.array([0.5]))
-    by_class = classes is not None and len(distinct) > 2
-    cuts = (
-        mdl_cuts(numbers, classes, weights)
-        if classes is not None and by_class
-        else quantile_cuts(numbers, _BINS, weights)
-    )
+    if classes is not None and len(distinct) > 2:
+        cuts = mdl_cuts(numbers, classes, weights)
+    else:
+        cuts = quantile_cuts(numbers, _BINS, weights)
     codes = bin_codes(numbers[finite], cuts)
     shares = weights[finite] / np.bincount(codes, weights[finite])[codes]
     # A number that has a bin to itself keeps its own name, so that a constraint can say `children=2`.

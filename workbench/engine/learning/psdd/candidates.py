@@ -105,9 +105,8 @@ class Queue(Simulator):
             scores = np.concatenate([splits.score[can_split], clones.score[can_clone]])
             place = int(scores.argmax())
             is_split = place < len(can_split)
-            table, item = (
-                (splits, int(can_split[place])) if is_split else (clones, int(can_clone[place - len(can_split)]))
-            )
+            table = splits if is_split else clones
+            item = int(can_split[place] if is_split else can_clone[place - len(can_split)])
             if table.state[item] != _FRESH:
                 self._score(table, np.array([item]))
                 continue

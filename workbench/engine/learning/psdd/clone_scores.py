@@ -102,7 +102,7 @@ def _try_adding(region: Region, rules: Rules, moved: Floats, first: int, gains: 
             gain -= weighted_log(totals[k] - leaving, alpha * width, out, logs)
             size += width
         gains[parent] = gain
-        scores[parent] = -np.inf if size == 0 else gain / (size if rules.size_power == 1 else size**rules.size_power)
+        scores[parent] = -np.inf if size == 0 else gain / size
 
 
 @kernel

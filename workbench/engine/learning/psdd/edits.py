@@ -83,7 +83,7 @@ class _Branch:
         return recurse(self._copy, (node, budget), self._memo)
 
     def replace(self, element: int, pair: Pair) -> None:
-        self._record(element, *self._graph.insert_after(element, [pair]))
+        self._record(element, self._graph.insert_after(element, pair))
 
     def move(self, top: int) -> None:
         graph = self._graph

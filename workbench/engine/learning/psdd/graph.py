@@ -3,7 +3,7 @@
 A leaf is a node too, whose elements are values. Elements never change: an edit retires some and adds others.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,12 +134,11 @@ class Graph:
         prime, sub = pairs[0]
         return len(pairs) == 1 and bool(prime < 0 or (self.nodes.single[prime] and self.nodes.single[sub]))
 
-    def insert_after(self, element: int, pairs: Iterable[Pair]) -> list[int]:
-        """Add the elements that will replace this one. Together they must have its base."""
+    def insert_after(self, element: int, pair: Pair) -> int:
+        """Add one of the elements that will replace this one. Together they must have its base."""
         node = int(self.elements.owner[element])
-        added = [self._add_element(node, pair) for pair in pairs]
-        place = self.members[node].index(element) + 1
-        self.members[node][place:place] = added
+        added = self._add_element(node, pair)
+        self.members[node].insert(self.members[node].index(element) + 1, added)
         return added
 
     def retire(self, element: int) -> None:

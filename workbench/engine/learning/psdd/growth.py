@@ -82,9 +82,8 @@ class Growth(Iterator[EditStep]):
         history = pd.DataFrame(self._history)
         history["chosen"] = history["step"] == best.index
         reason, settled = self._ending or ("Learning was stopped early.", False)
-        notes = self.cautions + (
-            () if settled else (Note(f"{reason} This is the best model so far.", "stopped early"),)
-        )
+        unfinished = Note(f"{reason} This is the best model so far.", "stopped early")
+        notes = self.cautions if settled else (*self.cautions, unfinished)
         mean = mean_log_likelihood(circuit, given.rows)
         valid = best.valid_log_likelihood if given.held_out is None else mean_log_likelihood(circuit, given.held_out)
         return Run(circuit, history, mean, valid, {}, settled, notes, impossible_rows=self._impossible_rows)

@@ -118,7 +118,7 @@ def grow_psdd(
     if start is None:
         few = len(data.vocabulary.variables) <= variant.few_variables
         start = variant.start if vtree is None and not (biased or few) else "factorised"
-    graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree), seed)
+    graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree))
     first = export(graph, 0)[0]
     given = data.possible_in(first)
     impossible = data.rows.total - given.rows.total if len(given.rows) < len(data.rows) else 0.0
@@ -131,13 +131,13 @@ def grow_psdd(
     return Growth(search, given, limits, cautions, impossible_rows=impossible, by_accuracy=biased)
 
 
-def _starting_graph(data: TrainingData, start: Circuit | str, vtree: Vtree | None, seed: int) -> Graph:
+def _starting_graph(data: TrainingData, start: Circuit | str, vtree: Vtree | None) -> Graph:
     vocabulary, classes = data.vocabulary, data.vocabulary.names(data.target)
     if isinstance(start, Circuit):
         return Imported(start if vtree is None else start.with_vtree(vtree)).graph
     check_choice("start", start, STARTS)
     if start == "factorised":
-        vtree = vtree_from(data, seed=seed) if vtree is None else starts.fitting(vtree, vocabulary, classes)
+        vtree = vtree_from(data) if vtree is None else starts.fitting(vtree, vocabulary, classes)
         return starts.factorised(vtree, vocabulary, classes)
     if vtree is not None:
         raise WorkbenchError("A Chow-Liu tree brings its own vtree. Leave out either the vtree or the start.")

@@ -16,8 +16,6 @@ class Rules(NamedTuple):
     smoothing: float
     # 1 scores each row as if it had been left out of the counts, and 0 is the training likelihood.
     left_out: float
-    # A score is the gain divided by this power of the added size.
-    size_power: float
     # Whether Split may test a variable of the sub, which keeps determinism but not exclusive primes.
     either_side: bool
     # Clone tries every set of up to three parents, or else grows one set greedily.

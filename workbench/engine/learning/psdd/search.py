@@ -23,7 +23,6 @@ class Algorithm:
     start: str = "factorised"
     depth: int = 3
     left_out: float = 0.0
-    size_power: float = 1.0
     either_side: bool = False
     greedy_parents: bool = False
     unreached: Unreached = "share"
@@ -36,8 +35,8 @@ class Algorithm:
     least_rows_to_spare: int = 20
 
     def rules(self, smoothing: float, total: float) -> Rules:
-        scoring = (self.left_out, self.size_power, self.either_side, self.greedy_parents)
-        return Rules(self.depth, smoothing, *scoring, logarithms_up_to(total))
+        logarithms = logarithms_up_to(total)
+        return Rules(self.depth, smoothing, self.left_out, self.either_side, self.greedy_parents, logarithms)
 
 
 ALGORITHMS = {
@@ -70,7 +69,7 @@ class Search:
         self.graph, self.data, self.algorithm, self.smoothing = graph, data, algorithm, smoothing
         rows = data.rows
         held_out = data.held_out or Rows(rows.codes[:0], rows.weights[:0])
-        self._accuracy = Accuracy(graph, data, rows, held_out) if data.target else None
+        self._accuracy = Accuracy(graph, data, held_out) if data.target else None
         self.routes = flows.follow(graph, rows, held_out, self._accuracy.codes if self._accuracy else rows.codes[:0])
         self._barred = np.arange(len(graph.vtree)) < 2 * frozen
         self._editor = Editor(graph, self.routes, algorithm.depth, algorithm.unreached)
@@ -100,37 +99,32 @@ class Search:
         training, held_out = (
             float((count[: len(log_weights)] * log_weights).sum()) for count in (elements.flow, elements.held_flow)
         )
-        accuracies = (
-            self._accuracy.accuracies(flows.carried_log_probs(self.routes, log_weights)) if self._accuracy else {}
-        )
-        return Scores(training, held_out, accuracies)
+        return Scores(training, held_out, self._accuracy.of(self.routes, log_weights) if self._accuracy else {})
 
 
 class Accuracy:
     """Accuracy during the search. `codes` holds each row with each class in turn, where the circuit allows it."""
 
-    def __init__(self, graph: Graph, data: TrainingData, rows: Rows, held_out: Rows) -> None:
+    def __init__(self, graph: Graph, data: TrainingData, held_out: Rows) -> None:
         target, variables = list(data.target), [data.vocabulary.variables[position] for position in data.target]
         # The target's codes for each class.
         if len(variables) == 1:
             states = np.arange(len(variables[0].values), dtype=np.int16)[:, None]
         else:
             states = np.array([[v.code(int(v is hot)) for v in variables] for hot in variables], np.int16)
-        codes = np.concatenate([rows.codes, held_out.codes])
+        codes = np.concatenate([data.rows.codes, held_out.codes])
         self._is_right = (codes[:, None, target] == states).all(axis=2)
-        self._weights = (rows.weights, held_out.weights)
         relabelled = np.repeat(codes, len(states), axis=0)
         relabelled[:, target] = np.tile(states, (len(codes), 1))
         self._possible = flows.trace(graph, relabelled)[0] >= 0
         self.codes = relabelled[self._possible]
 
-    def accuracies(self, log_probs: Floats) -> dict[str, float]:
+    def of(self, routes: Routes, log_weights: Floats) -> dict[str, float]:
         joint = np.full(len(self._possible), -np.inf)
-        joint[self._possible] = log_probs
+        joint[self._possible] = flows.carried_log_probs(routes, log_weights)
         right = self._is_right[np.arange(len(self._is_right)), joint.reshape(self._is_right.shape).argmax(axis=1)]
-        parts = zip(
-            ("accuracy", "valid_accuracy"), np.split(right, [len(self._weights[0])]), self._weights, strict=True
-        )
+        training, held_out = np.split(right, [len(routes.weights)])
+        parts = (("accuracy", training, routes.weights), ("valid_accuracy", held_out, routes.held_weights))
         return {name: float(hits @ weights / weights.sum()) for name, hits, weights in parts if len(weights)}
 
 

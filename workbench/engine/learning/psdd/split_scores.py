@@ -12,15 +12,13 @@ from workbench.engine.learning.psdd.scoring import Rules, number_elements, weigh
 def best_splits(
     levels: Levels, nodes: Nodes, elements: Elements, routes: Routes, rules: Rules, which: Ints
 ) -> tuple[Floats, Ints]:
-    """For each element, the best score and its test; −∞ if it has no training rows or nothing to test."""
+    """For inner elements with training rows: each one's best gain per added size (else −∞), and its test."""
     scores, tests = np.full(len(which), -np.inf), np.full(len(which), -1)
     slot, listed = np.full(len(elements.owner), -1, np.int32), np.empty(len(elements.owner), np.int32)
     for place, element in enumerate(which):
-        if elements.through[element] == 0 or elements.prime[element] < 0:
-            continue
         first, gains, sizes = split_gains(levels, nodes, elements, routes, rules, element, slot, listed)
         for column in range(len(gains)):
-            score = gains[column] / sizes[column] ** rules.size_power
+            score = gains[column] / sizes[column]
             # Rounding must not decide between equal tests.
             if score > scores[place] + 1e-10:
                 scores[place], tests[place] = score, first + column

@@ -37,9 +37,8 @@ def _independent(graph: Graph, top: int) -> int:
     def combine(level: int, below: list[int]) -> int:
         if below:
             return graph.add_node(level, [(below[0], below[1])])
-        return graph.add_node(
-            level, [(-1, code) for code in range(graph.vocabulary.sizes[graph.levels.variable[level]])]
-        )
+        size = graph.vocabulary.sizes[graph.levels.variable[level]]
+        return graph.add_node(level, [(-1, code) for code in range(size)])
 
     return fold(top, graph.vtree.children, combine)
 

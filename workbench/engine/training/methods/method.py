@@ -45,9 +45,8 @@ class Method(ABC):
 def step_at(problem: Problem, point: Point, circuit_at: Callable[[Floats], Circuit] | None = None) -> Step:
     """`circuit_at` makes a circuit from the point's weights, if they are not those of the problem's circuit."""
     make_circuit = functools.cache(functools.partial(circuit_at or problem.circuit.with_weights, point.weights))
-    measured = {
-        m.constraint: r.violation for m, r in zip(point.objective.constraints, point.constraint_states, strict=True)
-    }
+    pairs = zip(point.objective.constraints, point.constraint_states, strict=True)
+    measured = {compiled.constraint: state.violation for compiled, state in pairs}
     held_out = problem.possible_held_out
     valid = None if held_out is None else mean_log_likelihood(make_circuit(), held_out)
     violations = {constraint.text: measured.get(constraint, 0.0) for constraint in problem.constraints}
