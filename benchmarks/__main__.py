@@ -5,7 +5,7 @@ import importlib
 import os
 from pathlib import Path
 
-NAMES = ("peers", "growth", "loading", "training", "learning", "classifier", "screen")
+NAMES = ("peers", "growth", "loading", "networks", "training", "learning", "classifier", "screen")
 # It takes an hour.
 ON_REQUEST = "endurance"
 
