@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from workbench.views.graph import Edge, Graph, Node
+from workbench.views.network_graph import network_graph
 from workbench.views.plots.graphs import Painting
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import PAPER
@@ -35,12 +35,7 @@ class TextTable:
 
 
 def network_painting(parents: Mapping[str, Sequence[str]]) -> Painting:
-    graph, names = Graph("Bayesian network", ordered=False, directed=True), list(parents)
-    graph.nodes = [Node(name, ("leaf",), (name,)) for name in names]
-    graph.edges = [
-        Edge(names.index(parent), at, "arrow", width=1.2) for at, name in enumerate(names) for parent in parents[name]
-    ]
-    return Painting(graph)
+    return Painting(network_graph(parents, list(parents)))
 
 
 def plate(*rows: Mapping[str, Painting | TextTable]) -> Sheet:

@@ -66,6 +66,7 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     dot.attr("edge", fontname=_FONT, fontsize="12", fontcolor="#33475b", color="#8494a5", dir="none")
     if graph.directed:
         dot.attr(ranksep="0.4", nodesep="0.3")
+        dot.attr("edge", dir="forward", arrowsize="0.7")
     node_places: list[dict[str, str]] = [{}] * len(graph.nodes)
     edge_places: list[dict[str, str]] = [{}] * len(graph.edges)
     if graph.two_columns:

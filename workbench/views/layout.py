@@ -80,6 +80,8 @@ def place(graph: Graph) -> tuple[list[PlacedShape], list[PlacedEdge]]:
     for position, edge in enumerate(graph.edges):
         item = items[f"edge{position}"]
         if "hidden" not in graph.nodes[edge.parent].classes:
-            curve = [_point(point) for point in item["pos"].split() if point[0] not in "se"]
+            points = item["pos"].split()
+            # An arrow's tip comes first, and the curve stops short of it.
+            curve = list(map(_point, [*points[1:-1], points[0]] if points[0][0] == "e" else points))
             edges.append(PlacedEdge(edge, curve, _point(item["lp"]) if edge.label else None))
     return shapes, edges

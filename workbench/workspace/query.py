@@ -80,7 +80,8 @@ def _answered(circuit: Circuit, question: Query) -> Answer:
         raise WorkbenchError(
             f"Intervening on {unknown[0]} needs its causal parents, which a circuit cannot tell. Choose them."
         )
-    after, given = wb.intervene(circuit, question.done, parents=question.parents), question.observed
+    with collected_warnings() as cautions:
+        after, given = wb.intervene(circuit, question.done, parents=question.parents), question.observed
     marginals = after.marginals(given=given)
     with collected_warnings():
         best = after.mpe(given=given)
@@ -89,6 +90,7 @@ def _answered(circuit: Circuit, question: Query) -> Answer:
     values = passes.node_log_values(after.structure, after.weights, evidence)
     best_log = passes.node_log_values(after.structure, after.weights, state)[-1] - values[-1]
     view = {
+        "caution": " ".join(cautions),
         "marginals": {name: list(shares.values()) for name, shares in marginals.items()},
         "evidence": exponent_text(values[-1]) if (evidence != MISSING).any() else None,
         "best": {

@@ -47,6 +47,7 @@ class ConstraintList(Panel):
             **self._equations.view(),
             "pickers": [(name, picker.fields) for name, picker in pickers.PICKERS.items()],
             "variables": self._domains,
+            "parents": list(circuit.network.parents.items()) if circuit.network else [],
             "entries": [asdict(entry) for entry in document.constraints],
             "readings": (self._readings.value or {}) | measured,
             "hints": _hints(names, quote_value(circuit.variables[0].values[-1])),
@@ -83,7 +84,8 @@ class ConstraintList(Panel):
         return self._equations.latex()
 
     def compose(self, picker: str, fields: View) -> str:
-        return pickers.compose(picker, fields)
+        network = self.workspace.document.circuit.network
+        return pickers.compose(picker, fields, network.parents if network else ())
 
     def blanket(self, variable: str) -> list[str]:
         """Candidates for a variable's parents, among the circuit's variables."""

@@ -4,7 +4,7 @@
 import * as ui from "../frontend/base.js";
 import { fieldControl, firstChoices, firstValue, pickMenu } from "./fields.js";
 
-/** @typedef {{ pickers: [kind: string, fields: Field[]][], variables: Variable[] }} Picking */
+/** @typedef {{ pickers: [kind: string, fields: Field[]][], variables: Variable[], parents: [string, string[]][] }} Picking */
 
 /** @param {Link<Picking>} link @param {() => void} onadded */
 export function constraintPicker({ watch, ask }, onadded) {
@@ -12,12 +12,15 @@ export function constraintPicker({ watch, ask }, onadded) {
   let [kind, requests, chosen] = ["", 0, /** @type {Record<string, Choice>} */ ({})];
   let /** @type {{ variable: Choice, reply: Promise<Reply> } | null} */ blanket = null;
   let /** @type {HTMLElement[]} */ gaps = [];
+  let /** @type {Map<Choice, string[]>} */ knownParents = new Map();
   const [kinds, sentence, advice, [error, run]] = [ui.span(), ui.div("wb-sentence"), ui.p(), ui.reporting(ask)];
   const text = ui.input("text", "Constraint text", { spellcheck: "false", oninput: () => error.report() });
   const fields = () => pickers.get(kind) ?? [];
 
   async function write() {
-    for (const [at, { needs }] of fields().entries()) gaps[at].hidden = Boolean(needs && chosen[needs] == null);
+    for (const [at, { needs, blanket: cause }] of fields().entries()) {
+      gaps[at].hidden = Boolean((needs && chosen[needs] == null) || (cause && knownParents.has(chosen[cause])));
+    }
     const request = ++requests;
     const reply = await ask("compose", { picker: kind, fields: chosen });
     if (request !== requests) return;
@@ -47,8 +50,18 @@ export function constraintPicker({ watch, ask }, onadded) {
     });
     ui.fill(sentence, gaps);
     const parents = fields().find((field) => field.blanket);
+    const cause = chosen[parents?.blanket ?? ""];
+    const known = knownParents.get(cause);
+    if (known) {
+      blanket = null;
+      ui.fill(
+        advice,
+        `In the network, ${cause} has ${known.length ? `the parents ${known.join(", ")}` : "no parents"}.`,
+      );
+      return;
+    }
     ui.fill(advice, parents && "Looking in the data for candidate parents…");
-    if (parents?.blanket) suggestParents(parents, chosen[parents.blanket]);
+    if (parents) suggestParents(parents, cause);
   }
 
   /** @param {Field} field @param {Choice} variable */
@@ -80,8 +93,8 @@ export function constraintPicker({ watch, ask }, onadded) {
   }
   const form = ui.form("wb-row", add, text, ui.html("button", { class: "wb-primary" }, "Add to the list"));
 
-  watch(["pickers", "variables"], (listed, variables) => {
-    [pickers, domains] = [new Map(listed), new Map(variables)];
+  watch(["pickers", "variables", "parents"], (listed, variables, parents) => {
+    [pickers, domains, knownParents] = [new Map(listed), new Map(variables), new Map(parents)];
     const names = [...pickers.keys()];
     ui.fill(kinds, ui.labelled("Kind of constraint", pickMenu(names, kind || names[0], start)));
     if (kind) start(kind);

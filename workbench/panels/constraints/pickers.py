@@ -1,6 +1,6 @@
 """Forms that write a constraint's text. Each reads as a sentence, with a field for each gap in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
 import workbench as wb
@@ -43,10 +43,12 @@ def _bound(event: Terms, given: Terms, relation: str, number: float | None) -> s
     return f"P({_some(event)}{_given(given)}) {_RELATIONS[relation]} {number!r}"
 
 
-def _intervention(cause: str, one: str, other: str | None, outcome: Terms, parents: Terms) -> str:
+def _intervention(cause: str, one: str, other: str | None, outcome: Terms, parents: Terms | None) -> str:
+    """`parents` is None where the circuit's network knows them."""
     effect = _spelt(outcome) or "rest"
     sides = (f"P({effect})" if to is None else f"P({effect} | do({_spelt([(cause, to)])}))" for to in (one, other))
-    return f"{' = '.join(sides)} with parents({quote(cause)}) = {_spelt(parents) or 'none'}"
+    declared = "" if parents is None else f" with parents({quote(cause)}) = {_spelt(parents) or 'none'}"
+    return " = ".join(sides) + declared
 
 
 def _always(when: Terms, demand: str, then: Terms) -> str:
@@ -142,6 +144,9 @@ PICKERS = {
 }
 
 
-def compose(picker: str, fields: View) -> str:
+def compose(picker: str, fields: View, known_parents: Container[str]) -> str:
+    """A variable among `known_parents` needs none declared."""
     check_choice("The kind of constraint", picker, PICKERS)
+    if fields.get("cause") in known_parents and not fields.get("parents"):
+        fields = fields | {"parents": None}
     return PICKERS[picker].write(**fields)

@@ -11,7 +11,9 @@ import { joinViews } from "./views.js";
 
 /** @param {HTMLElement} screen @param {HTMLElement} region @param {(Panel & { element: Element })[]} members */
 function tabStrip(screen, region, members) {
-  const tabs = members.map(({ title }, index) => button(title, () => choose(index), { role: "tab" }));
+  const tabs = members.map(({ name, title }, index) =>
+    button(title, () => choose(index), { role: "tab", "data-tab": name }),
+  );
   let chosen = 0;
 
   /** @param {number} index */
@@ -30,7 +32,8 @@ function tabStrip(screen, region, members) {
   function onkeydown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!move) return;
-    choose((chosen + move + tabs.length) % tabs.length);
+    const showing = tabs.filter((tab) => tab.offsetWidth);
+    choose(tabs.indexOf(showing[(showing.indexOf(tabs[chosen]) + move + showing.length) % showing.length]));
     tabs[chosen].focus();
   }
 

@@ -5,7 +5,7 @@ import { beginWhileShown } from "../frontend/views.js";
 
 /**
  * @typedef {{ observed: Record<string, string>, done: Record<string, string>, parents: Record<string, string[]> }} Question
- * @typedef {{ marginals: Record<string, number[]>, evidence: string | null, samples: string[][],
+ * @typedef {{ marginals: Record<string, number[]>, evidence: string | null, caution: string, samples: string[][],
  *   best: { state: string[], probability: string, exact: boolean } }} Answer
  */
 
@@ -37,7 +37,7 @@ function answerInWords({ best: { state, probability, exact }, evidence }, names,
 
 /** @param {Link<{ variables: Variable[], question: Question, answer: Answer | null, error: string }>} link */
 export default function queryPanel({ watch, ask, screen }) {
-  const error = ui.errorBox();
+  const [error, caution] = [ui.errorBox(), ui.html("p", { class: "wb-caution", role: "status" })];
   let repaint = () => {};
   const mode = () => modes.find((each) => each.getAttribute("aria-pressed") === "true")?.value;
   const titles = Object.entries({ observed: "Observe", done: "Intervene" });
@@ -77,6 +77,7 @@ export default function queryPanel({ watch, ask, screen }) {
     if (filter.hidden) filter.value = "";
     repaint();
     error.report({ error: problem });
+    [caution.textContent, caution.hidden] = [answer?.caution ?? "", !answer?.caution];
     clear.disabled = !Object.keys({ ...question.observed, ...question.done }).length;
     results.hidden = !answer;
     if (!answer) return;
@@ -86,7 +87,7 @@ export default function queryPanel({ watch, ask, screen }) {
   });
 
   const toggles = { class: "wb-row wb-toggles", role: "group", "aria-label": "What a click on a value does" };
-  const body = ui.div("wb-scroll", ui.html("div", toggles, modes, clear), filter, error, list);
+  const body = ui.div("wb-scroll", ui.html("div", toggles, modes, clear), filter, error, caution, list);
   beginWhileShown({ screen, ask }, body, "wb-querying");
   return [body];
 }
