@@ -79,12 +79,13 @@ class TrainingData:
         if self.held_out is not None:
             return self
         if (weights == np.round(weights)).all() and self.rows.total < 2**53:
-            enough, spared = self.rows.total >= least_rows, random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE)
+            enough = self.rows.total >= least_rows
+            spared = random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE).astype(float)
         else:
             enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < _HELD_OUT_SHARE)
         if not (enough and 0 < spared.sum() < self.rows.total):
             return self
-        kept, held_out = (Rows(self.rows.codes, part.astype(float)) for part in (weights - spared, spared))
+        kept, held_out = (Rows(self.rows.codes, part) for part in (weights - spared, spared))
         return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
 
     def possible_in(self, circuit: Circuit) -> "TrainingData":

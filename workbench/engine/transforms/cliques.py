@@ -75,8 +75,8 @@ def cliques_of(vocabulary: Vocabulary, network: Network) -> list[Clique]:
         turn = np.argsort([place[axis] for axis in table.axes])
         axes = tuple(table.axes[at] for at in turn)
         cliques[axes[-1]].tables.append(Table(axes, table.entries.transpose(turn)))
-        if context := cliques[variable].context:
-            cliques[context[-1]].below.append(cliques[variable])
+        if above := cliques[variable].context:
+            cliques[above[-1]].below.append(cliques[variable])
     if order.entries > READABLE:
         # The narrow ones are then multiplied with each other, and those products serve many states.
         for clique in cliques.values():
@@ -119,7 +119,7 @@ def _drop_zeros(cliques: list[Clique]) -> None:
                 clique.live &= clique.spread(axes, flags)
     count = 0
     for clique in reversed(cliques):
-        count += (alive := np.count_nonzero(clique.live))
+        count += (alive := int(np.count_nonzero(clique.live)))
         if count > _MOST_LIVE:
             raise too_large()
         for lower in clique.below if alive < clique.live.size else ():

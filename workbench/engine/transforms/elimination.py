@@ -160,5 +160,5 @@ def _children_first(kind: Ints, start: Ints, child: Ints) -> Ints:
             edge = start[node + 1] - 1 - taken[node]
         taken[node] += 1
         if not done[child[edge]]:
-            stack.append(np.int64(child[edge]))
+            stack.append(int(child[edge]))
     return order[:count]
