@@ -15,9 +15,9 @@ from workbench.drafts.finishing import finished
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.graph.weighted import Network
+from workbench.engine.graph.network import Network, listed_parents
+from workbench.engine.graph.factorisation import settled
 from workbench.engine.tables.values import Value, plain
-from workbench.engine.transforms.elimination import check_acyclic
 
 _GRAMMAR = r"""
 start: (_statement? _NEWLINE)*
@@ -206,17 +206,15 @@ def parse_draft(text: str) -> Draft:
     return Draft(tuple(declared.values()), pieces, reader.shape)
 
 
-def parse_circuit(text: str, *, parents: Mapping[str, Iterable[str]] | None = None) -> Circuit:
+def parse_circuit(
+    text: str, *, parents: Mapping[str, Iterable[str]] | None = None, tables: Mapping[str, Any] | None = None
+) -> Circuit:
     """A circuit from the text that the editor shows, such as `"root = 0.3 [rain] * wet(0.9) + 0.7 [¬rain] * wet(0.2)"`.
 
-    `parents` gives it causal parents, for `do`.
+    `parents` gives it causal parents, for `do`. `tables`, laid out as in `circuit.network`, say what a variable does
+    in states of its parents that the circuit never gives.
     """
     circuit = finished(parse_draft(text))[0]
-    if parents is None:
+    if parents is None and tables is None:
         return circuit
-    names = circuit.vocabulary.names
-    families = {
-        child: tuple(names(map(circuit.vocabulary.position, (child, *given)))[1:]) for child, given in parents.items()
-    }
-    check_acyclic(network := Network(families))
-    return circuit.with_network(network)
+    return settled(circuit.with_network(Network(listed_parents(parents), earlier=tables)))

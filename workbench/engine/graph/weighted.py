@@ -4,31 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+from workbench.engine.graph.network import Network as Network  # noqa: PLC0414 (pickles look for it here)
+from workbench.engine.graph.network import checked_network
 from workbench.engine.graph.properties import Properties
 from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.structure import Structure
+from workbench.engine.kernels.tied import TiedStructure
 
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """Each variable's parents and, until the circuit's weights change, its conditional table.
-
-    A table has an axis for each parent, in order, and a last one for the variable.
-    """
-
-    parents: Mapping[str, tuple[str, ...]]
-    tables: Mapping[str, Floats] | None = None
+_Result = TypeVar("_Result")
+_Graph = TypeVar("_Graph", bound="WeightedGraph")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -39,6 +33,7 @@ class _Contents:
     properties: Properties
     names: dict[int, str]
     network: Network | None
+    remembered: dict[str, Any] = dataclasses.field(default_factory=dict, init=False)
 
 
 class WeightedGraph:
@@ -58,6 +53,7 @@ class WeightedGraph:
         _check_variables(vocabulary, structure, vtree)
         properties = Properties(structure, vocabulary, vtree, node_names)
         weights = _normalised(structure, weights, vocabulary.variables)
+        network = checked_network(network, vocabulary)
         self._contents = _Contents(vocabulary, structure, weights, properties, node_names, network)
 
     @classmethod
@@ -103,7 +99,7 @@ class WeightedGraph:
 
     @property
     def network(self) -> Network | None:
-        """The Bayesian network it was compiled from, if any. `do` takes its parents from there."""
+        """The Bayesian network it was compiled from, if any: its `parents`, and its `tables` if they are current."""
         return self._contents.network
 
     @property
@@ -125,6 +121,8 @@ class WeightedGraph:
     def weight_symbols(self) -> tuple[str, ...]:
         """Each weight's label in drawings and equations: w1, w2... from the root down, or θ1... in a table."""
         structure = self.structure
+        if isinstance(structure, TiedStructure):
+            return _entry_symbols(self, structure)
         order, seen = [structure.root], {structure.root}
         for node in order:
             fresh = [child for child in dict.fromkeys(structure.children[node]) if child not in seen]
@@ -136,9 +134,12 @@ class WeightedGraph:
 
     def with_weights(self, weights: Any) -> Self:
         """The same graph with other weights."""
-        network = self.network and Network(self.network.parents)
-        weights = _normalised(self.structure, weights, self.variables)
-        return self._replace(weights=weights, network=network)
+        return self._with_structure(self.structure, weights, self.network and self.network.outdated())
+
+    def _with_structure(self, structure: Structure, weights: Any, network: Network | None) -> Self:
+        """The structure must have the same nodes."""
+        weights = _normalised(structure, weights, self.variables)
+        return self._replace(structure=structure, weights=weights, network=network)
 
     def with_vtree(self, vtree: Vtree | Shape | None) -> Self:
         """The same circuit with another vtree, which it need not follow."""
@@ -146,9 +147,9 @@ class WeightedGraph:
         _check_variables(self.vocabulary, self.structure, vtree)
         return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
 
-    def with_network(self, network: Network | None) -> Self:
-        """The same circuit with another `network`, or with none."""
-        return self._replace(network=network)
+    def with_network(self, network: Network | Mapping[str, Iterable[str]] | None) -> Self:
+        """The same circuit with another circuit's `network`, with parents such as `{"wet": ["rain"]}`, or with none."""
+        return self._replace(network=checked_network(network, self.vocabulary))
 
     def _replace(self, **changes: Any) -> Self:
         changed = self.of(self)
@@ -170,6 +171,32 @@ class WeightedGraph:
         return (
             f"<Circuit over {listing(self.variables, 8)}: {self.num_nodes:,} nodes, {self.num_parameters:,} parameters>"
         )
+
+
+def with_structure(graph: _Graph, structure: Structure, weights: Floats, network: Network) -> _Graph:
+    """The same nodes with other parameters: from a weight for each edge to tied ones, or back."""
+    return graph._with_structure(structure, weights, network)
+
+
+def remembered(graph: WeightedGraph, key: str, compute: Callable[[], _Result]) -> _Result:
+    """An analysis that lasts as long as this circuit with these weights."""
+    known = graph._contents.remembered
+    if key not in known:
+        known[key] = compute()
+    return known[key]
+
+
+def _entry_symbols(graph: WeightedGraph, structure: TiedStructure) -> tuple[str, ...]:
+    """The first label among the weights that are each entry or, if none is, the entry spelt out."""
+    ties = structure.ties
+    if ties.local:
+        labels = graph._replace(structure=structure.plain).weight_symbols
+        pairs = zip(ties.factors.tolist(), ties.edge.tolist(), strict=True)
+        first = dict(sorted(pairs, key=lambda pair: -int(labels[pair[1]][1:])))
+        return tuple(labels[first[parameter]] for parameter in range(structure.num_parameters))
+    assert graph.network is not None
+    entries = zip(graph.vocabulary.names(ties.variable.tolist()), ties.place.tolist(), strict=True)
+    return tuple(graph.network.describe(name, place, graph.vocabulary) for name, place in entries)
 
 
 def check_circuit(circuit: object) -> None:
@@ -201,7 +228,9 @@ def _normalised(structure: Structure, weights: Any, variables: tuple[Domain, ...
     bad = np.flatnonzero(~np.isfinite(result) | (result < 0))
     if len(bad):
         raise WorkbenchError(f"sum {structure.owner[bad[0]]} has weight {result[bad[0]]}; use finite, 0 or more.")
-    if np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
+    if isinstance(structure, TiedStructure):
+        result = structure.normalised(result)
+    elif np.abs(structure.group_totals(result) - 1).max(initial=0) > 1e-13:
         result, log_mass = conditioned_weights(structure, result, no_evidence(variables))
         if log_mass == -np.inf:
             raise WorkbenchError("The weights give every state probability zero. Make some of them positive.")

@@ -109,16 +109,16 @@ class _Intervention:
             log_probs = self._events.log_probs(self._graph.weights)
             unseen = ~np.isfinite(log_probs[given])
             alive &= unseen | np.isfinite(log_probs[family])
-            table = self._causes.table(variable)
-            if table is None:
-                unknown.append((variable, unseen))
-            else:
-                entries = table[tuple(wide.columns([*self._causes.parents[variable], variable]).T)]
-                log_coefficient += np.where(unseen, log(entries), 0.0)
+            if unseen.any():
+                members = wide.columns([*self._causes.parents[variable], variable])
+                entries = np.where(unseen, self._causes.table(variable)[tuple(members.T)], 1.0)
+                unknown.append((variable, np.isnan(entries)))
+                alive &= entries != 0
+                log_coefficient += log(np.nan_to_num(entries, nan=1.0))
             factors += [(np.where(unseen, CERTAIN, family), 1), (np.where(unseen, CERTAIN, given), -1)]
         for variable, unseen in unknown:
             if (reached := unseen & alive).any():
-                raise self._never_seen(wide, variable, int(reached.argmax()))
+                raise self._causes.never_seen(variable, wide.columns(self._causes.parents[variable])[reached.argmax()])
         return Monomials.of(factors, len(self._grid), log_coefficient)
 
     def _described(self, wide: Grid, variables: Sequence[int], row: int) -> str:
@@ -131,11 +131,4 @@ class _Intervention:
         return WorkbenchError(
             f"do({action}) cannot be computed from the distribution: {cause}, so there is nothing to tell what "
             "would follow. Intervene on another value, or declare the parents of every variable."
-        )
-
-    def _never_seen(self, wide: Grid, variable: int, row: int) -> WorkbenchError:
-        return WorkbenchError(
-            f"This intervention leads to {self._described(wide, self._causes.parents[variable], row)}, which the "
-            f"circuit never gives, so it cannot tell what {self._graph.variables[variable].name} would do then. "
-            "Load the network with its tables, or intervene on another value."
         )

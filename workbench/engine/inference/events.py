@@ -81,7 +81,7 @@ class EventSet:
         if restriction is None:
             return None
         observed[list(variables_of(formula, graph.vocabulary))] = True
-        return Batch(formula, restriction.plan(graph.num_parameters, observed), codes, events)
+        return Batch(formula, restriction.plan(graph.structure, observed), codes, events)
 
     @property
     def cost(self) -> int:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log_sum_exp
-from workbench.engine.errors import check_whole, warn
+from workbench.engine.errors import LimitError, check_whole, warn
+from workbench.engine.graph.factorisation import warn_if_unfactorised
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
@@ -21,6 +22,7 @@ from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import Condition, assignments, impossible
 from workbench.engine.tables.encoding import Table, decode, encode
 from workbench.engine.tables.values import Value
+from workbench.engine.transforms.intervention import after_actions
 from workbench.engine.transforms.restriction import restrict
 
 # A mapping from names to values, or the text of a formula.
@@ -62,9 +64,9 @@ def _formulas(event: Event | None) -> tuple[Formula, ...]:
     return (parse_formula(event),) if isinstance(event, str) else assignments(event)
 
 
-def single_term(
-    events: EventSet, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
-) -> Term:
+def question(
+    graph: WeightedGraph, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
+) -> tuple[Probability, Causes]:
     """One probability, from any mix of text and mappings."""
     asked, declared = parse_query(event) if isinstance(event, str) else (Probability(assignments(event)), ())
     if isinstance(given, str):
@@ -76,7 +78,10 @@ def single_term(
         asked.givens + further.givens,
         asked.interventions + further.interventions + (() if do is None else assignments(do)),
     )
-    causes = Causes(events.graph, declared + more + declarations(parents))
+    return whole, Causes(graph, declared + more + declarations(parents))
+
+
+def single_term(events: EventSet, whole: Probability, causes: Causes) -> Term:
     return written_term(events, Grid.over((), events.graph.vocabulary), whole, causes, may_range=False)
 
 
@@ -84,10 +89,19 @@ def probability(
     graph: WeightedGraph, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
 ) -> float:
     graph.require_distribution()
-    events = EventSet(graph)
-    term = single_term(events, event, given, do, parents)
-    logs = events.log_probs(graph.weights)
+    whole, causes = question(graph, event, given, do, parents)
+    try:
+        term = single_term(events := EventSet(graph), whole, causes)
+    except LimitError:
+        if not (whole.interventions and causes.complete):
+            raise
+        # Too many states to sum over one by one, which the circuit after the intervention need not do.
+        events = EventSet(after_actions(causes, whole.interventions))
+        term = single_term(events, Probability(whole.targets, whole.givens), causes)
+    logs = events.log_probs(events.graph.weights)
     term.check(logs)
+    if whole.interventions:
+        warn_if_unfactorised(graph)
     return min(1.0, float(term.values(logs)[0][0]))
 
 
@@ -166,14 +180,3 @@ def _climb(graph: WeightedGraph, evidence: Codes) -> Codes:
         if (better == state).all():
             return state
         state = better
-
-
-def conditional_table(graph: WeightedGraph, name: str, parents: Sequence[str]) -> Floats:
-    """P(name | parents), with an axis for each parent and then one for the variable. Uniform where undefined."""
-    family = [graph.vocabulary.position(member) for member in (*parents, name)]
-    sizes = [graph.vocabulary.sizes[member] for member in family]
-    codes = np.full((math.prod(sizes), len(graph.variables)), MISSING, np.int16)
-    codes[:, family] = all_states(sizes)
-    logs = batches.log_probs(plan_for(graph.structure), graph.weights, codes).reshape(sizes)
-    logs[np.isneginf(logs).all(axis=-1)] = 0
-    return np.exp(logs - log_sum_exp(logs)[..., None])

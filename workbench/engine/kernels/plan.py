@@ -10,6 +10,7 @@ import numpy as np
 
 from workbench.engine.arrays import Flags, Ints, kernel
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
+from workbench.engine.kernels.tied import TiedStructure, Ties
 
 
 class Plan(NamedTuple):
@@ -30,6 +31,8 @@ def plan_for(structure: Structure, observed: Flags | None = None) -> Plan:
     flags = np.ones(int(structure.variable.max()) + 1, bool) if observed is None else observed
 
     def compute() -> Plan:
+        if isinstance(structure, TiedStructure):
+            return plan_in_terms_of(structure, structure.plain, None, observed)
         active = structure.touching(flags)
         leaves = np.flatnonzero(active & (structure.kind == INDICATOR))
         start, (left, right, parameter) = _lay_out(structure.arrays, structure.first_parameter, active)
@@ -37,6 +40,40 @@ def plan_for(structure: Structure, observed: Flags | None = None) -> Plan:
         return Plan(structure.variable[leaves], structure.code[leaves], start, left, right, parameter, slots)
 
     return structure.remember(("plan", flags.tobytes()), compute)
+
+
+def plan_in_terms_of(original: Structure, derived: Structure, source: Ints | None, observed: Flags | None) -> Plan:
+    """A plan for a graph whose weight k is on the original's edge `source[k]`, in the original's parameters."""
+    ties = original.ties if isinstance(original, TiedStructure) else None
+    # A sum may be taken for 1 only if its own weights add up to 1.
+    plan = plan_for(derived, observed if ties is None or ties.local else None)
+    if source is not None:
+        plan = plan._replace(parameter=np.append(source, original.first_parameter[-1]).astype(np.uint32)[plan.parameter])
+    return plan if ties is None else _multiplied_out(plan, ties)
+
+
+def _multiplied_out(plan: Plan, ties: Ties) -> Plan:
+    """A term keeps the first factor of its weight. The others become a chain of cells just before the term's own."""
+    cells, bounds = np.arange(len(plan.slot)), np.append(ties.start, ties.start[-1])
+    first, count = bounds[plan.parameter], np.diff(bounds)[plan.parameter]
+    own = np.append(ties.factors, len(ties.row))[np.where(count > 0, first, -1)]
+    extra = np.maximum(count - 1, 0)
+    before, cell = np.append(0, np.cumsum(extra)), np.repeat(cells, np.diff(plan.start))
+    moved = cells + before[plan.start[1:]]
+    left, right = moved[plan.left], moved[plan.right]
+    term = np.repeat(np.arange(len(extra)), extra)
+    link, depth = cell[term] + np.arange(len(term)), np.arange(len(term)) - before[term]
+    owners, *columns = np.hstack(
+        [
+            [moved[cell], np.where(extra, cell + before[1:] - 1, left), np.where(extra, 0, right), own],
+            [link, np.where(depth, link - 1, left[term]), np.where(depth, 0, right[term]), ties.factors[first[term] + depth + 1]],
+        ]
+    )
+    order = np.argsort(owners, kind="stable")
+    start = np.searchsorted(owners[order], np.arange(moved[-1] + 2)).astype(np.uint32)
+    left, right, parameter = (column[order].astype(np.uint32) for column in columns)
+    slots = _assign_slots(start, left, right, len(plan.leaf_code))
+    return Plan(plan.leaf_variable, plan.leaf_code, start, left, right, parameter, slots)
 
 
 @kernel

@@ -3,11 +3,15 @@
 import graphlib
 from collections.abc import Iterable, Mapping
 
-from workbench.engine.arrays import Floats
+import numpy as np
+
+from workbench.engine.arrays import Codes, Floats
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph.factorisation import factorisation
+from workbench.engine.graph.network import listed_parents
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language.syntax import Is, Parents, Word, quote
-from workbench.engine.logic.conditions import position_of
+from workbench.engine.logic.conditions import describe_state, position_of
 
 # Parents as Python calls take them: the names of each variable's parents, by its name.
 ParentNames = Mapping[str, Iterable[str]]
@@ -49,20 +53,28 @@ class Causes:
     def complete(self) -> bool:
         return len(self.parents) == len(self.graph.variables)
 
-    def table(self, variable: int) -> Floats | None:
-        """The network's own conditional table, with axes in the order of `parents`."""
-        network, own = self.graph.network, self._from_network.get(variable)
-        if not network or not network.tables or own is None or set(own) != set(self.parents[variable]):
-            return None
-        axes = [*map(own.index, self.parents[variable]), len(own)]
-        return network.tables[self.graph.variables[variable].name].transpose(axes)
+    def is_networks(self, variable: int) -> bool:
+        """Whether the variable has the parents that the circuit's network gives it."""
+        return variable in self._from_network and set(self._from_network[variable]) == set(self.parents[variable])
+
+    def table(self, variable: int) -> Floats:
+        """The network's own conditional table, with axes in the order of `parents`. NaN where it does not say."""
+        found, parents = factorisation(self.graph), self.parents[variable]
+        if found is None or not self.is_networks(variable):
+            return np.broadcast_to(np.nan, [self.graph.vocabulary.sizes[member] for member in (*parents, variable)])
+        axes = [*map(self._from_network[variable].index, parents), len(parents)]
+        return found.tables[self.graph.variables[variable].name].transpose(axes)
+
+    def never_seen(self, variable: int, state: Codes) -> WorkbenchError:
+        """The error for an intervention that leads to a state of the variable's parents of which nothing is known."""
+        return WorkbenchError(
+            f"This intervention leads to {describe_state(self.graph.vocabulary, self.parents[variable], state)}, which "
+            f"the circuit never gives, so it cannot tell what {self.graph.variables[variable].name} would do then. "
+            "Load the network with its tables, or intervene on another value."
+        )
 
 
 def declarations(parents: ParentNames | None) -> Parents:
     if parents is None:
         return ()
-    if not (isinstance(parents, Mapping) and all(isinstance(names, Iterable | None) for names in parents.values())):
-        raise WorkbenchError("Give parents as a mapping such as {'A': ['Z', 'W']}, with [] for none.")
-    listed = ([names] if isinstance(names, str) else () if names is None else names for names in parents.values())
-    words = (tuple(Word(str(name)) for name in names) for names in listed)
-    return tuple(zip((Word(str(child)) for child in parents), words, strict=True))
+    return tuple((Word(child), tuple(map(Word, names))) for child, names in listed_parents(parents).items())

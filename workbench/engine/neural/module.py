@@ -66,7 +66,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         """A differentiable `circuit.prob`, for writing losses of your own."""
         circuit = self.to_circuit()
         events = EventSet(circuit)
-        term = queries.single_term(events, event, given, do=None, parents=None)
+        term = queries.single_term(events, *queries.question(events.graph, event, given, do=None, parents=None))
         term.check(events.log_probs(circuit.weights))
         log_weights = self.log_weights()
         # An event in no batch is impossible. The zero term lets a constant answer be differentiated too.

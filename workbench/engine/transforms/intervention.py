@@ -1,52 +1,109 @@
 """The distribution after an intervention, as a circuit of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states
-from workbench.engine.errors import LimitError, WorkbenchError
+from workbench.engine.errors import LimitError, Note, WorkbenchError, warn
 from workbench.engine.graph import support
-from workbench.engine.graph.weighted import Network, WeightedGraph, check_circuit
+from workbench.engine.graph.factorisation import conditional_table, factorisation, warn_if_unfactorised
+from workbench.engine.graph.network import Network
+from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
+from workbench.engine.language.syntax import Is
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
-from workbench.engine.logic.conditions import assignments, describe_state
+from workbench.engine.logic.conditions import assignments, describe_state, literal_of
 from workbench.engine.transforms.elimination import compile_network
 from workbench.engine.transforms.shannon import shannon_expansion
 
-_MOST_STATES = 4096
+# The circuit is copied for each state of the parents. Past the first number, only while it is small.
+_USUAL_STATES, _MOST_STATES, _MOST_VISITS = 4096, 100_000, 1e8
+_CONTRADICTED = (
+    "The circuit has dependences among the variables that are set which their parents do not allow, so the result "
+    "was rescaled to add up to 1. Check the parents."
+)
 
 
 def intervened(graph: WeightedGraph, do: Mapping[str, Any], parents: ParentNames | None) -> WeightedGraph:
     check_circuit(graph)
-    causes, vocabulary, network = Causes(graph, declarations(parents)), graph.vocabulary, graph.network
-    families = {vocabulary.position(action.name.text): causes.of(action) for action in assignments(do)}
-    codes = {variable: graph.variables[variable].code(do[graph.variables[variable].name]) for variable in families}
-    if not codes:
+    causes, actions = Causes(graph, declarations(parents)), assignments(do)
+    if not actions:
         return graph
-    if network and network.tables and all(causes.table(variable) is not None for variable in causes.parents):
-        certain = {graph.variables[v].name: np.eye(vocabulary.sizes[v])[code] for v, code in codes.items()}
-        cut = Network({**network.parents, **dict.fromkeys(certain, ())}, {**network.tables, **certain})
-        return compile_network(graph.variables, cut)
-    free = sorted(set().union(*families.values()) - set(codes))
-    if support.state_count(graph, free) > _MOST_STATES:
-        raise LimitError(f"The parents have more than the limit of {_MOST_STATES:,} states. Use prob with do= instead.")
-    rows = np.full((support.state_count(graph, free), len(graph.variables)), MISSING, np.int16)
-    rows[:, free], rows[:, list(codes)] = all_states([vocabulary.sizes[v] for v in free]), list(codes.values())
-    top = [*codes, *free]
-    rows = rows[np.isfinite(_log_probs(graph, rows, top))]
-    logs = _log_probs(graph, rows, top)
-    for variable, family in families.items():
-        logs += _log_probs(graph, rows, list(family)) - _log_probs(graph, rows, [variable, *family])
-    if abs(np.exp(logs).sum() - 1) > 1e-9:
+    after = after_actions(causes, actions)
+    warn_if_unfactorised(graph)
+    return after
+
+
+def after_actions(causes: Causes, actions: Sequence[Is]) -> WeightedGraph:
+    """As for a single probability: adjusted for the parents if that is defined, else the truncated product."""
+    graph = causes.graph
+    for action in actions:
+        causes.of(action)
+    codes = dict(literal_of(action, graph.vocabulary) for action in actions)
+    found = factorisation(graph)
+    if found and causes.complete and all(map(causes.is_networks, causes.parents)) and found.holds:
+        # The two agree here, and this one is a network again.
+        return _truncated(causes, codes, {variable: causes.table(variable) for variable in causes.parents})
+    if adjusted := _adjusted(causes, codes):
+        return adjusted
+    if not causes.complete:
         raise WorkbenchError(
-            f"do({describe_state(vocabulary, codes, codes.values())}) cannot be computed from the distribution: some "
-            "state of the parents never gives that value. Intervene on another value, or load the network's tables."
+            f"do({describe_state(graph.vocabulary, codes, codes.values())}) cannot be computed from the distribution: "
+            "some state of the parents never gives that value. Intervene on another value, or declare the parents "
+            "of every variable."
         )
-    rewritten = shannon_expansion(graph, top, rows[:, top], {})[0].with_network(None)
-    return rewritten.with_weights(np.concatenate([rewritten.weights[: -len(rows)], np.exp(logs)]))
+    tables = {}
+    for variable, parents in causes.parents.items():
+        measured = conditional_table(graph, graph.variables[variable].name, graph.vocabulary.names(parents))
+        tables[variable] = np.where(np.isnan(measured), causes.table(variable), measured)
+    return _truncated(causes, codes, tables)
+
+
+def _truncated(causes: Causes, codes: dict[int, int], tables: dict[int, Floats]) -> WeightedGraph:
+    """The network with the arrows into the variables that are set cut away."""
+    vocabulary = causes.graph.vocabulary
+    tables = tables | {variable: np.eye(vocabulary.sizes[variable])[code] for variable, code in codes.items()}
+    families = {**causes.parents, **dict.fromkeys(codes, ())}
+    parents = {vocabulary.variables[v].name: tuple(vocabulary.names(family)) for v, family in families.items()}
+    named = {vocabulary.variables[variable].name: table for variable, table in tables.items()}
+    # Any row will do for an unknown one, as the result is refused if it reaches one.
+    filled = {name: np.nan_to_num(table, nan=1 / table.shape[-1]) for name, table in named.items()}
+    after = compile_network(vocabulary.variables, Network(parents, filled))
+    for variable, table in tables.items():
+        unknown = np.argwhere(np.isnan(table[..., 0])).astype(np.int16)
+        if len(unknown) and (reached := support.allows(after, families[variable], unknown)).any():
+            raise causes.never_seen(variable, unknown[reached.argmax()])
+    return after.with_network(Network.knowing(parents, named))
+
+
+def _adjusted(causes: Causes, codes: dict[int, int]) -> WeightedGraph | None:
+    """P(x, a) / P(a | parents). None if some state of the parents never gives its value."""
+    graph = causes.graph
+    free = sorted({parent for variable in codes for parent in causes.parents[variable]} - set(codes))
+    count, limit = support.state_count(graph, free), int(np.clip(_MOST_VISITS / max(1, graph.num_edges), _USUAL_STATES, _MOST_STATES))
+    if count > limit:
+        raise LimitError(f"The parents have more than the limit of {limit:,} states. Use prob with do= instead.")
+    rows = np.full((count, len(graph.variables)), MISSING, np.int16)
+    rows[:, free], rows[:, list(codes)] = all_states([graph.vocabulary.sizes[v] for v in free]), list(codes.values())
+    top = [*codes, *free]
+    logs = _log_probs(graph, rows, top)
+    possible = np.isfinite(logs)
+    for variable in codes:
+        parents = list(causes.parents[variable])
+        given, family = _log_probs(graph, rows, parents), _log_probs(graph, rows, [variable, *parents])
+        if (np.isfinite(given) & ~np.isfinite(family)).any():
+            return None
+        logs[possible] += given[possible] - family[possible]
+    if not possible.any():
+        return None
+    masses = np.exp(logs[possible])
+    if abs(masses.sum() - 1) > 1e-9:
+        warn(Note(_CONTRADICTED, "arrows"))
+    rewritten = shannon_expansion(graph, top, rows[possible][:, top], {})[0].with_network(None)
+    return rewritten.with_weights(np.concatenate([rewritten.weights[: -len(masses)], masses / masses.sum()]))
 
 
 def _log_probs(graph: WeightedGraph, rows: Codes, variables: list[int]) -> Floats:

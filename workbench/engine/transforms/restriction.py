@@ -9,9 +9,10 @@ import numpy as np
 from workbench.engine.arrays import Flags, Ints
 from workbench.engine.errors import LimitError, WorkbenchError
 from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.scopes import vtree_nodes
 from workbench.engine.graph.weighted import WeightedGraph
-from workbench.engine.kernels.plan import Plan, plan_for
+from workbench.engine.kernels.plan import Plan, plan_in_terms_of
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.language.syntax import Formula, spell
 from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
@@ -28,20 +29,21 @@ class Restriction:
     structure: Structure
     source: Ints
 
-    def plan(self, parameters: int, observed: Flags | None = None) -> Plan:
-        """A plan in the weights of the original, which has that many."""
-        plan = plan_for(self.structure, observed)
-        return plan._replace(parameter=np.append(self.source, parameters).astype(np.uint32)[plan.parameter])
+    def plan(self, original: Structure, observed: Flags | None = None) -> Plan:
+        """A plan in the weights of the original."""
+        return plan_in_terms_of(original, self.structure, self.source, observed)
 
 
 def restriction_of(graph: WeightedGraph, formula: Formula) -> Restriction | None:
     """None if the graph has no state that satisfies the formula."""
     key = ("restriction", spell(formula), graph.variables, graph.properties.given_vtree)
-    return graph.structure.remember(key, lambda: [_restrictor(graph, formula).run()])[0]
+    return graph.structure.remember(key, lambda: [_restrictor(untied(graph), formula).run()])[0]
 
 
 def restrict(graph: WeightedGraph, formula: Formula) -> WeightedGraph:
     """The circuit given the formula."""
+    graph = untied(graph)
+    network = graph.network and graph.network.outdated()
     # A product is split one child at a time, which would cut across the vtree if it had many.
     graph = _paired(graph, keep_terms=True)
     found = restriction_of(graph, formula)
@@ -49,7 +51,7 @@ def restrict(graph: WeightedGraph, formula: Formula) -> WeightedGraph:
         raise impossible([formula])
     try:
         weights = np.append(graph.weights, 1.0)[found.source]
-        return WeightedGraph(graph.variables, found.structure, weights, vtree=graph.vtree)
+        return WeightedGraph(graph.variables, found.structure, weights, vtree=graph.vtree, network=network)
     except WorkbenchError:
         raise impossible([formula]) from None
 

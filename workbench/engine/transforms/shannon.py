@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.engine.arrays import Codes, Floats
 from workbench.engine.graph.assembler import Assembler
+from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.scopes import scope_masks
 from workbench.engine.graph.vtree import Vtree, chain
 from workbench.engine.graph.vtree_edits import without
@@ -31,7 +32,7 @@ def shannon_expansion(
     `pools` gives, for a variable and a code, the codes that the conditional does not tell from it. With none, the
     distribution is unchanged.
     """
-    conditioner = _Conditioner(graph)
+    conditioner = _Conditioner(graph := untied(graph))
     out, elements, log_masses = conditioner.out, [], []
     for state in states.tolist():
         allowed = tuple(
@@ -45,7 +46,8 @@ def shannon_expansion(
     masses = np.exp(np.array(log_masses) - max(log_masses))
     masses /= masses.sum()
     vtree = _vtree_with_top(graph, graph.vocabulary.names(variables))
-    return out.graph(out.sum(elements, masses), vtree=vtree).with_network(graph.network), masses
+    network = graph.network and graph.network.outdated()
+    return out.graph(out.sum(elements, masses), vtree=vtree).with_network(network), masses
 
 
 def _vtree_with_top(graph: WeightedGraph, top: list[str]) -> Vtree | None:

@@ -10,7 +10,7 @@ from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, WorkbenchError
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.graph.weighted import Network
-from workbench.engine.inference.queries import conditional_table
+from workbench.engine.graph.factorisation import Factorisation
 from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.transforms.elimination import compile_network
 from workbench.files.source import Source
@@ -51,11 +51,8 @@ def tables_of(circuit: Circuit) -> tuple[dict[str, tuple[tuple[str, ...], Floats
             "write. Save as .json, .jpc or .spn."
         )
     families = {variable.name: network.parents.get(variable.name, ()) for variable in circuit.variables}
-    tables = network.tables or {name: conditional_table(circuit, name, parents) for name, parents in families.items()}
-    same = network.tables is not None
-    if not same:
-        rows = circuit.sample(1000)
-        rebuilt = Circuit.of(compile_network(circuit.variables, Network(families, tables)))
-        same = np.allclose(rebuilt.log_prob(rows), circuit.log_prob(rows), rtol=0, atol=1e-9)
-    losses = ["the dependences that training added beyond the network's arrows"] * (not same)
+    found = Factorisation(circuit if len(network.parents) == len(families) else circuit.with_network(families))
+    # A row that nothing settles is written as uniform.
+    tables = {name: np.nan_to_num(table, nan=1 / table.shape[-1]) for name, table in found.tables.items()}
+    losses = ["the dependences that training added beyond the network's arrows"] * (not found.holds)
     return {name: (parents, tables[name]) for name, parents in families.items()}, losses

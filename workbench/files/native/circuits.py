@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from workbench.drafts.draft import Draft, Piece
+from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.graph.weighted import Network
-from workbench.engine.transforms.elimination import check_acyclic
+from workbench.engine.graph.network import Network
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
 
 
@@ -32,9 +32,9 @@ def draft_json(draft: Draft, order: list[int] | None = None) -> dict[str, Any]:
 def circuit_json(circuit: Circuit) -> dict[str, Any]:
     content = draft_json(Draft.of(circuit), list(range(circuit.num_nodes)))
     if network := circuit.network:
+        key, tables = ("table", network.tables) if network.tables else ("earlier_table", network.earlier or {})
         content["network"] = [
-            {"variable": name, "parents": parents}
-            | ({"table": network.tables[name].ravel().tolist()} if network.tables else {})
+            {"variable": name, "parents": parents} | ({key: tables[name].ravel().tolist()} if name in tables else {})
             for name, parents in network.parents.items()
         ]
     return content
@@ -79,17 +79,19 @@ def read_circuit(fields: Fields) -> Circuit:
 
 
 def _network(fields: Fields, vocabulary: Vocabulary) -> Network:
-    parents, tables = {}, {}
+    parents: dict[str, tuple[str, ...]] = {}
+    tables: dict[str, Floats] = {}
+    earlier: dict[str, Floats] = {}
     for family in fields.parts("network"):
         name = family.get("variable", str)
         parents[name] = tuple(family.each("parents", str))
         sizes = [vocabulary.sizes[vocabulary.position(member)] for member in (*parents[name], name)]
-        if "table" in family:
-            numbers = family.each("table", NUMBER)
+        key, found = ("table", tables) if "table" in family else ("earlier_table", earlier)
+        if key in family:
+            numbers = family.each(key, NUMBER)
             if len(numbers) != math.prod(sizes) or len(sizes) > 32 or not all(0 <= number <= 1 for number in numbers):
                 raise family.error("needs a probability for each state of the variable and its parents")
-            tables[name] = np.reshape(np.array(numbers, float), sizes)
+            found[name] = np.reshape(np.array(numbers, float), sizes)
     if tables and len(tables) < len(parents):
         raise fields.error("has tables for only some of its network")
-    check_acyclic(network := Network(parents, tables or None))
-    return network
+    return Network(parents, tables or None, earlier or None)
