@@ -14,9 +14,9 @@ from workbench.drafts.draft import Draft, Piece
 from workbench.drafts.finishing import finished
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
-from workbench.engine.graph.vtree import Vtree
-from workbench.engine.graph.network import Network, listed_parents
 from workbench.engine.graph.factorisation import settled
+from workbench.engine.graph.network import Network, listed_parents
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.values import Value, plain
 
 _GRAMMAR = r"""

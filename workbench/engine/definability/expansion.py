@@ -1,5 +1,6 @@
 """Events written out exactly: in the circuit's weights, or in the cells of the joint table."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -69,7 +70,7 @@ def in_weights(graph: WeightedGraph, batch: Batch, evidence: Codes, *, whole: bo
     plan = batch.plan
     if whole:
         restriction = batch.formula and restriction_of(graph, batch.formula)
-        plan = restriction.plan(graph.num_parameters) if restriction else plan_for(graph.structure)
+        plan = restriction.plan(graph.structure) if restriction else plan_for(graph.structure)
     return polynomial_of(plan, [ONE if match else ZERO for match in matches(plan, evidence)], graph.num_parameters)
 
 
@@ -94,11 +95,16 @@ def at_weights(events: EventSet, weights: list[Fraction]) -> Expansion:
     return Expansion(events, constant)
 
 
+def groups_of(structure: Structure) -> list[range]:
+    """The parameters that add up to 1 together."""
+    firsts = np.flatnonzero(np.diff(structure.group, prepend=-1)).tolist()
+    return list(itertools.starmap(range, itertools.pairwise([*firsts, structure.num_parameters])))
+
+
 def random_rational_weights(structure: Structure, random: np.random.Generator) -> list[Fraction]:
     """Positive, adding up to exactly 1 at each sum, over a power of two so that the arithmetic stays quick."""
     scale = 2**48
     shares = [math.ceil(share * scale) for share in structure.normalised(1 + random.random(structure.num_parameters))]
-    for first, end in zip(structure.first_parameter[:-1].tolist(), structure.first_parameter[1:].tolist(), strict=True):
-        if end > first:
-            shares[first] = scale - sum(shares[first + 1 : end])
+    for own in groups_of(structure):
+        shares[own[0]] = scale - sum(shares[own.start + 1 : own.stop])
     return [Fraction(share, scale) for share in shares]

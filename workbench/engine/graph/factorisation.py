@@ -5,16 +5,16 @@ arrows. `untied` turns the result back into an ordinary circuit.
 """
 
 import functools
-import math
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats, all_states, log, log_sum_exp, no_evidence
+from workbench.engine.arrays import Floats, all_states, log, log_sum_exp, no_evidence
 from workbench.engine.errors import Note, warn
-from workbench.engine.graph.ties import families_of, generic_parameters, tied_structure
 from workbench.engine.graph.network import Network
+from workbench.engine.graph.support import log_probs_of
+from workbench.engine.graph.ties import families_of, generic_parameters, tied_structure
 from workbench.engine.graph.weighted import WeightedGraph, remembered, with_structure
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import node_shares, sample_codes
@@ -79,7 +79,7 @@ def factorisation(graph: WeightedGraph) -> Factorisation | None:
 def settled(graph: _Graph) -> _Graph:
     """The same circuit, whose network has its earlier tables as current ones again if they still are."""
     network = graph.network
-    if network and network.earlier and len(network.earlier) == len(graph.variables) and _is_product(graph, network.earlier):
+    if network and network.earlier and _is_product(graph, network.earlier):
         return graph.with_network(Network(network.parents, network.earlier))
     return graph
 
@@ -117,9 +117,7 @@ def conditional_table(graph: WeightedGraph, name: str, parents: Sequence[str]) -
     """P(name | parents), with an axis for each parent and then one for the variable. NaN where undefined."""
     family = [graph.vocabulary.position(member) for member in (*parents, name)]
     sizes = [graph.vocabulary.sizes[member] for member in family]
-    codes = np.full((math.prod(sizes), len(graph.variables)), MISSING, np.int16)
-    codes[:, family] = all_states(sizes)
-    logs = batches.log_probs(plan_for(graph.structure, codes[0] != MISSING), graph.weights, codes).reshape(sizes)
+    logs = log_probs_of(graph, family, all_states(sizes)).reshape(sizes)
     with np.errstate(invalid="ignore"):
         return np.exp(logs - log_sum_exp(logs)[..., None])
 
@@ -157,7 +155,9 @@ def _filled(
 def _is_product(graph: WeightedGraph, tables: Mapping[str, Floats]) -> bool:
     """Compared on states drawn with all a sum's possible edges alike, so that rare ones are among them."""
     structure, families = graph.structure, families_of(graph)
-    if families is None or not (graph.properties.smooth and graph.properties.decomposable):
+    if families is None or len(tables) < len(families):
+        return False
+    if not (graph.properties.smooth and graph.properties.decomposable):
         return False
     even = structure.normalised((graph.weights > 0).astype(float))
     states = sample_codes(structure, even, no_evidence(graph.variables), _CHECKED_STATES, np.random.default_rng(0))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, all_states, no_evidence
+from workbench.engine.arrays import MISSING, Codes, Flags, Floats, all_states, no_evidence
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import conditioned_weights
-from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.plan import Plan, plan_for
 from workbench.engine.kernels.structure import PRODUCT
 
 
@@ -29,9 +29,19 @@ def lists_each_state_once(graph: WeightedGraph) -> bool:
 
 def allows(graph: WeightedGraph, variables: Sequence[int], states: Codes) -> Flags:
     """Which of these states of some variables the graph allows."""
+    return batches.count_paths(*_batch(graph, variables, states))[0]
+
+
+def log_probs_of(graph: WeightedGraph, variables: Sequence[int], states: Codes) -> Floats:
+    """Their log-probabilities at the graph's weights."""
+    plan, rows = _batch(graph, variables, states)
+    return batches.summed_log_probs(plan, graph.weights, rows)
+
+
+def _batch(graph: WeightedGraph, variables: Sequence[int], states: Codes) -> tuple[Plan, Codes]:
     rows = np.full((len(states), len(graph.variables)), MISSING, np.int16, order="F")
     rows[:, list(variables)] = states
-    return batches.count_paths(plan_for(graph.structure, (rows != MISSING).any(axis=0)), rows)[0]
+    return plan_for(graph.structure, (rows != MISSING).any(axis=0)), rows
 
 
 def state_count(graph: WeightedGraph, variables: Sequence[int]) -> int:

@@ -71,20 +71,28 @@ def _found(graph: WeightedGraph, families: list[tuple[int, ...]]) -> Ties:
     return Ties(start, parameter[number[used]], rows, variable[kept], place[kept])
 
 
-def _settled(graph: WeightedGraph, families: list[tuple[int, ...]], first_bit: list[int]) -> Iterator[tuple[int, _Entry]]:
+def _settled(
+    graph: WeightedGraph, families: list[tuple[int, ...]], first_bit: list[int]
+) -> Iterator[tuple[int, _Entry]]:
     """An entry belongs to the edge that chooses the last value of its family. Sets of values are bit masks."""
     structure = graph.structure
     kinds, children, first = structure.kind.tolist(), structure.children, structure.first_parameter.tolist()
     masks = [sum((1 << first_bit[member + 1]) - (1 << first_bit[member]) for member in family) for family in families]
     # The values that each node fixes before any sum below it chooses, and those fixed on every way down to it.
     fixes, known = [0] * len(kinds), [-1] * (len(kinds) - 1) + [0]
-    for node, kind in enumerate(kinds):
-        if kind == INDICATOR:
-            fixes[node] = 1 << first_bit[structure.variable[node]] + int(structure.code[node])
-        elif kind == PRODUCT:
-            for child in children[node]:
-                if fixes[child]:
-                    fixes[node] = fixes[node] | fixes[child] if fixes[node] else fixes[child]
+    leaves = np.flatnonzero(structure.kind == INDICATOR).tolist()
+    bits: list[set[int]] = [set() for _ in families]
+    for leaf in leaves:
+        fixes[leaf] = 1 << first_bit[structure.variable[leaf]] + int(structure.code[leaf])
+        bits[structure.variable[leaf]].add(fixes[leaf])
+    for leaf in leaves:
+        # A variable that only ever has one value is known from the start, wherever it lies.
+        if len(bits[structure.variable[leaf]]) == 1:
+            known[-1], fixes[leaf] = known[-1] | fixes[leaf], 0
+    for node in np.flatnonzero(structure.kind == PRODUCT).tolist():
+        for child in children[node]:
+            if fixes[child]:
+                fixes[node] = fixes[node] | fixes[child] if fixes[node] else fixes[child]
 
     @functools.cache
     def touched(values: int) -> list[tuple[int, int, int]]:

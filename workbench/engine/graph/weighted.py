@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
-from workbench.engine.graph.network import Network as Network  # noqa: PLC0414 (pickles look for it here)
+from workbench.engine.graph.network import Network as Network
 from workbench.engine.graph.network import checked_network
 from workbench.engine.graph.properties import Properties
 from workbench.engine.graph.variables import Domain, Vocabulary

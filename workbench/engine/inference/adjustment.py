@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.engine.arrays import Ints, log, log_sum_exp
 from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.graph.support import log_probs_of
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
 from workbench.engine.language.syntax import Probability
@@ -53,6 +54,9 @@ class _Intervention:
     def probability(self, items: Items) -> Monomials:
         """P(items | do(actions)): adjusted for the parents if that is defined, else the truncated product."""
         parents = [parent for variable in self._acted_on for parent in self._causes.parents[variable]]
+        if self._causes.complete and not self._causes.factorise and self._is_ever_ruled_out(parents):
+            # The two formulas differ here, so every question must use the same one.
+            return self._truncated(items)
         wide = self._widen(items, parents)
         factors = [(wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)]
         for variable in self._acted_on:
@@ -65,6 +69,17 @@ class _Intervention:
                 raise self._never_given(wide, variable, ruled_out[0])
             factors += [(given, 1.0), (family, -1.0)]
         return Monomials.of(factors, len(self._grid))
+
+    def _is_ever_ruled_out(self, parents: list[int]) -> bool:
+        wide = self._widen(Items.of((), self._graph.vocabulary), parents)
+        for variable in self._acted_on:
+            given = self._causes.parents[variable]
+            family, alone = (
+                log_probs_of(self._graph, members, wide.columns(members)) for members in ((variable, *given), given)
+            )
+            if (np.isfinite(alone) & ~np.isfinite(family)).any():
+                return True
+        return False
 
     def _widen(self, items: Items, summed: Iterable[int]) -> Grid:
         """Each entry's own values, repeated for every state of the variables that are summed over."""

@@ -1,13 +1,13 @@
 """Single questions to a circuit: a probability, the most probable state, samples."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log_sum_exp
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states
 from workbench.engine.errors import LimitError, check_whole, warn
 from workbench.engine.graph.factorisation import warn_if_unfactorised
 from workbench.engine.graph.weighted import WeightedGraph

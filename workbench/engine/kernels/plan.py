@@ -48,7 +48,9 @@ def plan_in_terms_of(original: Structure, derived: Structure, source: Ints | Non
     # A sum may be taken for 1 only if its own weights add up to 1.
     plan = plan_for(derived, observed if ties is None or ties.local else None)
     if source is not None:
-        plan = plan._replace(parameter=np.append(source, original.first_parameter[-1]).astype(np.uint32)[plan.parameter])
+        plan = plan._replace(
+            parameter=np.append(source, original.first_parameter[-1]).astype(np.uint32)[plan.parameter]
+        )
     return plan if ties is None else _multiplied_out(plan, ties)
 
 
@@ -66,7 +68,12 @@ def _multiplied_out(plan: Plan, ties: Ties) -> Plan:
     owners, *columns = np.hstack(
         [
             [moved[cell], np.where(extra, cell + before[1:] - 1, left), np.where(extra, 0, right), own],
-            [link, np.where(depth, link - 1, left[term]), np.where(depth, 0, right[term]), ties.factors[first[term] + depth + 1]],
+            [
+                link,
+                np.where(depth, link - 1, left[term]),
+                np.where(depth, 0, right[term]),
+                ties.factors[first[term] + depth + 1],
+            ],
         ]
     )
     order = np.argsort(owners, kind="stable")

@@ -53,14 +53,20 @@ class Causes:
     def complete(self) -> bool:
         return len(self.parents) == len(self.graph.variables)
 
-    def is_networks(self, variable: int) -> bool:
+    @property
+    def factorise(self) -> bool:
+        """Whether these are all the parents of the circuit's network, and the circuit is still that network."""
+        found = factorisation(self.graph)
+        return bool(found and self.complete and all(map(self._is_networks, self.parents)) and found.holds)
+
+    def _is_networks(self, variable: int) -> bool:
         """Whether the variable has the parents that the circuit's network gives it."""
         return variable in self._from_network and set(self._from_network[variable]) == set(self.parents[variable])
 
     def table(self, variable: int) -> Floats:
         """The network's own conditional table, with axes in the order of `parents`. NaN where it does not say."""
         found, parents = factorisation(self.graph), self.parents[variable]
-        if found is None or not self.is_networks(variable):
+        if found is None or not self._is_networks(variable):
             return np.broadcast_to(np.nan, [self.graph.vocabulary.sizes[member] for member in (*parents, variable)])
         axes = [*map(self._from_network[variable].index, parents), len(parents)]
         return found.tables[self.graph.variables[variable].name].transpose(axes)

@@ -5,7 +5,6 @@ stay apart, since training may part them, unless the circuit would otherwise be 
 """
 
 import contextlib
-import graphlib
 import math
 from collections.abc import Sequence
 
@@ -13,22 +12,14 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import Flags, Floats, Ints, kernel
-from workbench.engine.errors import LimitError, WorkbenchError
+from workbench.engine.errors import LimitError
+from workbench.engine.graph.network import Network, check_acyclic
 from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree, halve
-from workbench.engine.graph.weighted import Network, WeightedGraph
+from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Structure
 from workbench.engine.transforms.cliques import Clique, cliques_of, too_large
 from workbench.engine.transforms.ordering import READABLE
-
-
-def check_acyclic(network: Network) -> None:
-    try:
-        graphlib.TopologicalSorter(network.parents).prepare()
-    except graphlib.CycleError as error:
-        raise WorkbenchError(
-            f"The parents form a cycle, {' -> '.join(error.args[1])}. Remove one of its arrows."
-        ) from None
 
 
 def compile_network(variables: Sequence[Domain], network: Network) -> WeightedGraph:

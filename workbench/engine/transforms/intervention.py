@@ -8,11 +8,9 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states
 from workbench.engine.errors import LimitError, Note, WorkbenchError, warn
 from workbench.engine.graph import support
-from workbench.engine.graph.factorisation import conditional_table, factorisation, warn_if_unfactorised
+from workbench.engine.graph.factorisation import conditional_table, warn_if_unfactorised
 from workbench.engine.graph.network import Network
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
-from workbench.engine.kernels import batches
-from workbench.engine.kernels.plan import plan_for
 from workbench.engine.language.syntax import Is
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import assignments, describe_state, literal_of
@@ -43,8 +41,7 @@ def after_actions(causes: Causes, actions: Sequence[Is]) -> WeightedGraph:
     for action in actions:
         causes.of(action)
     codes = dict(literal_of(action, graph.vocabulary) for action in actions)
-    found = factorisation(graph)
-    if found and causes.complete and all(map(causes.is_networks, causes.parents)) and found.holds:
+    if causes.factorise:
         # The two agree here, and this one is a network again.
         return _truncated(causes, codes, {variable: causes.table(variable) for variable in causes.parents})
     if adjusted := _adjusted(causes, codes):
@@ -83,7 +80,8 @@ def _adjusted(causes: Causes, codes: dict[int, int]) -> WeightedGraph | None:
     """P(x, a) / P(a | parents). None if some state of the parents never gives its value."""
     graph = causes.graph
     free = sorted({parent for variable in codes for parent in causes.parents[variable]} - set(codes))
-    count, limit = support.state_count(graph, free), int(np.clip(_MOST_VISITS / max(1, graph.num_edges), _USUAL_STATES, _MOST_STATES))
+    count = support.state_count(graph, free)
+    limit = int(np.clip(_MOST_VISITS / max(1, graph.num_edges), _USUAL_STATES, _MOST_STATES))
     if count > limit:
         raise LimitError(f"The parents have more than the limit of {limit:,} states. Use prob with do= instead.")
     rows = np.full((count, len(graph.variables)), MISSING, np.int16)
@@ -107,6 +105,4 @@ def _adjusted(causes: Causes, codes: dict[int, int]) -> WeightedGraph | None:
 
 
 def _log_probs(graph: WeightedGraph, rows: Codes, variables: list[int]) -> Floats:
-    kept = np.full_like(rows, MISSING)
-    kept[:, variables] = rows[:, variables]
-    return batches.summed_log_probs(plan_for(graph.structure), graph.weights, kept)
+    return support.log_probs_of(graph, variables, rows[:, variables])

@@ -8,9 +8,9 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, WorkbenchError
+from workbench.engine.graph.factorisation import Factorisation
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.graph.weighted import Network
-from workbench.engine.graph.factorisation import Factorisation
 from workbench.engine.kernels.structure import MAX_EDGES
 from workbench.engine.transforms.elimination import compile_network
 from workbench.files.source import Source

@@ -8,9 +8,9 @@ import numpy as np
 from workbench.drafts.draft import Draft, Piece
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.graph.network import Network
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.graph.network import Network
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
 
 
