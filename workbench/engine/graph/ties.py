@@ -1,27 +1,32 @@
 """Which table entries each weight of a network's circuit stands for. The graph and the arrows alone decide it."""
 
-import functools
-from collections.abc import Iterator
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from workbench.engine.arrays import Floats, no_evidence
+from workbench.engine.arrays import Floats, Ints, kernel, no_evidence
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.passes import node_log_values
-from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM
+from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Arrays
 from workbench.engine.kernels.tied import TiedStructure, Ties
 
-# A variable, and a state of it and its parents as a set of values.
-_Entry = tuple[int, int]
+_MOST_ENTRIES = 4 * MAX_EDGES
+# Lists of numbers as kernels take them: list k is `items[start[k]:start[k + 1]]`.
+_Lists = tuple[Ints, Ints]
 
 
 def families_of(graph: WeightedGraph) -> list[tuple[int, ...]] | None:
-    """For each variable, its parents and then itself. None unless all have their parents given."""
+    """For each variable, its parents and then itself. None unless all have parents, and tables that fit in memory."""
     parents = graph.network.parents if graph.network else {}
     if len(parents) < len(graph.variables):
         return None
-    return [tuple(map(graph.vocabulary.position, (*parents[v.name], v.name))) for v in graph.variables]
+    families = [tuple(map(graph.vocabulary.position, (*parents[v.name], v.name))) for v in graph.variables]
+    return families if sum(_table_sizes(graph, families)) <= _MOST_ENTRIES else None
+
+
+def _table_sizes(graph: WeightedGraph, families: list[tuple[int, ...]]) -> list[int]:
+    return [math.prod(graph.vocabulary.sizes[member] for member in family) for family in families]
 
 
 def tied_structure(graph: WeightedGraph) -> TiedStructure | None:
@@ -44,64 +49,98 @@ def _checked(graph: WeightedGraph, ties: Ties) -> TiedStructure | None:
 
 
 def _found(graph: WeightedGraph, families: list[tuple[int, ...]]) -> Ties:
-    sizes = graph.vocabulary.sizes
-    first_bit = np.cumsum([0, *sizes]).tolist()
-    numbers: dict[_Entry, int] = {}
-    pairs = [(edge, numbers.setdefault(entry, len(numbers))) for edge, entry in _settled(graph, families, first_bit)]
-    edge, number = np.array(pairs, np.int64).reshape(-1, 2).T
-
-    def place_of(variable: int, values: int) -> int:
-        place = 0
-        for member in families[variable]:
-            code = (values >> first_bit[member] & (1 << sizes[member]) - 1).bit_length() - 1
-            place = place * sizes[member] + code
-        return place
-
-    variable, place = np.array([(entry[0], place_of(*entry)) for entry in numbers], np.int64).reshape(-1, 2).T
-    row = np.unique(place // np.array(sizes)[variable] * len(sizes) + variable, return_inverse=True)[1]
+    structure, sizes = graph.structure, np.array(graph.vocabulary.sizes)
+    first_bit, first_entry = np.cumsum([0, *sizes]), np.cumsum([0, *_table_sizes(graph, families)])
+    members, lengths = np.concatenate(families), list(map(len, families))
+    by_member = np.repeat(np.arange(len(sizes)), lengths)[np.argsort(members)]
+    leaves = structure.kind == INDICATOR
+    used = np.zeros(first_bit[-1], bool)
+    used[first_bit[structure.variable[leaves]] + structure.code[leaves]] = True
+    # A variable that only ever has one value is known from the start, wherever it lies.
+    constants = used & np.repeat(np.add.reduceat(used.astype(int), first_bit[:-1]) == 1, sizes)
+    degree, entry = _entries(
+        structure.arrays,
+        (np.cumsum([0, *lengths]), members),
+        (np.cumsum([0, *np.bincount(members)]), by_member),
+        (first_bit, first_entry),
+        np.packbits(constants, bitorder="little"),
+    )
+    found = np.flatnonzero(np.bincount(entry))
+    variable = np.searchsorted(first_entry, found, "right") - 1
+    place = found - first_entry[variable]
+    row = np.unique(found - place % sizes[variable], return_inverse=True)[1]
     # An entry that is alone in its row is 1, and no parameter.
-    kept = np.lexsort((place, row))
-    kept = kept[np.bincount(row)[row[kept]] > 1]
-    parameter = np.full(len(numbers), -1)
-    parameter[kept] = np.arange(len(kept))
-    used = np.flatnonzero(parameter[number] >= 0)
-    used = used[np.argsort(edge[used], kind="stable")]
-    start = np.searchsorted(edge[used], np.arange(graph.num_parameters + 1))
+    kept = np.bincount(row)[row] > 1
+    parameter = np.full(first_entry[-1], -1, np.int32)
+    parameter[found[kept]] = np.arange(kept.sum())
+    factors = parameter[entry]
+    start = np.append(0, np.cumsum(factors >= 0))[np.append(0, np.cumsum(degree))]
     rows = np.unique(row[kept], return_inverse=True)[1]
-    return Ties(start, parameter[number[used]], rows, variable[kept], place[kept])
+    return Ties(start, factors[factors >= 0], rows, variable[kept], place[kept])
 
 
-def _settled(
-    graph: WeightedGraph, families: list[tuple[int, ...]], first_bit: list[int]
-) -> Iterator[tuple[int, _Entry]]:
-    """An entry belongs to the edge that chooses the last value of its family. Sets of values are bit masks."""
-    structure = graph.structure
-    kinds, children, first = structure.kind.tolist(), structure.children, structure.first_parameter.tolist()
-    masks = [sum((1 << first_bit[member + 1]) - (1 << first_bit[member]) for member in family) for family in families]
-    # The values that each node fixes before any sum below it chooses, and those fixed on every way down to it.
-    fixes, known = [0] * len(kinds), [-1] * (len(kinds) - 1) + [0]
-    leaves = np.flatnonzero(structure.kind == INDICATOR).tolist()
-    bits: list[set[int]] = [set() for _ in families]
-    for leaf in leaves:
-        fixes[leaf] = 1 << first_bit[structure.variable[leaf]] + int(structure.code[leaf])
-        bits[structure.variable[leaf]].add(fixes[leaf])
-    for leaf in leaves:
-        # A variable that only ever has one value is known from the start, wherever it lies.
-        if len(bits[structure.variable[leaf]]) == 1:
-            known[-1], fixes[leaf] = known[-1] | fixes[leaf], 0
-    for node in np.flatnonzero(structure.kind == PRODUCT).tolist():
-        for child in children[node]:
-            if fixes[child]:
-                fixes[node] = fixes[node] | fixes[child] if fixes[node] else fixes[child]
+@kernel
+def _entries(arrays: Arrays, families: _Lists, containing: _Lists, firsts: _Lists, constants: Ints) -> _Lists:
+    """How many entries each weight stands for, and which, counting through all tables.
 
-    @functools.cache
-    def touched(values: int) -> list[tuple[int, int, int]]:
-        return [(variable, mask, len(families[variable])) for variable, mask in enumerate(masks) if mask & values]
+    An entry belongs to the edge that chooses the last value of its family. `known` has, for each sum, a bit for each
+    value that is chosen on every way down to it.
+    """
+    kind, variable, code, start, child = arrays
+    (first_bit, first_entry), count = firsts, len(firsts[0]) - 1
+    sums = np.flatnonzero(kind == SUM)
+    number, first_weight = np.cumsum(kind == SUM) - 1, np.cumsum((start[1:] - start[:-1])[sums])
+    known = np.full((len(sums) + 1, len(constants)), 255, np.uint8)
+    known[-1] = constants
+    degree, entries = np.zeros(first_weight[-1] if len(sums) else 0, np.int32), [np.int32(0)][:0]
+    state, last_seen, weight = constants.copy(), np.full(count, -1), len(degree) + 1
+    stack, below, chosen = np.empty(count + 1, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+    # One more edge leads to the root, from above. The entries are listed backwards.
+    for at in range(len(sums), -1, -1):
+        is_top = at == len(sums)
+        for edge in range(0, -1, -1) if is_top else range(start[sums[at] + 1] - 1, start[sums[at]] - 1, -1):
+            state[:] = known[at]
+            stack[0], depth, reached, choices, weight = len(kind) - 1 if is_top else child[edge], 1, 0, 0, weight - 1
+            while depth:
+                depth -= 1
+                node = stack[depth]
+                if kind[node] == PRODUCT:
+                    for inner in range(start[node], start[node + 1]):
+                        stack[depth], depth = child[inner], depth + 1
+                elif kind[node] == SUM:
+                    below[reached], reached = number[node], reached + 1
+                elif not _has(state, first_bit[variable[node]] + code[node]):
+                    bit = first_bit[variable[node]] + code[node]
+                    state[bit >> 3] |= 1 << (bit & 7)
+                    chosen[choices], choices = variable[node], choices + 1
+            for lower in below[:reached]:
+                for byte in range(len(state)):
+                    known[lower, byte] &= state[byte]
+            for member in chosen[: 0 if is_top else choices]:
+                for own in containing[1][containing[0][member] : containing[0][member + 1]]:
+                    place = _place(state, families[1][families[0][own] : families[0][own + 1]], first_bit)
+                    if place >= 0 and last_seen[own] != weight:
+                        last_seen[own] = weight
+                        degree[weight] += 1
+                        entries.append(np.int32(first_entry[own] + place))
+    return degree, np.array(entries, np.int32)[::-1]
 
-    for node in reversed(range(len(kinds))):
-        above, known[node] = known[node] | fixes[node], 0
-        for edge, child in enumerate(children[node], first[node]):
-            known[child] &= above
-            for variable, mask, members in touched(fixes[child]) if kinds[node] == SUM else ():
-                if (values := (above | fixes[child]) & mask).bit_count() == members:
-                    yield edge, (variable, values)
+
+@kernel
+def _has(bits: Ints, bit: int) -> bool:
+    return bool(bits[bit >> 3] >> (bit & 7) & 1)
+
+
+@kernel
+def _place(state: Ints, family: Ints, first_bit: Ints) -> int:
+    """The place in the family's flattened table, or −1 if one of its values is yet to be chosen."""
+    place = 0
+    for member in family:
+        first, end = first_bit[member], first_bit[member + 1]
+        bit = first
+        while bit < end and not _has(state, bit):
+            bit += 1
+        if bit == end:
+            return -1
+        place = place * (end - first) + bit - first
+    return place

@@ -4,10 +4,12 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel, log
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
+from workbench.engine.kernels.tied import by_edge
 
 
 def node_log_values(structure: Structure, weights: Floats, evidence: Codes, *, best: bool = False) -> Floats:
     """The logarithm of each node's value. With `best`, a sum takes its largest term."""
+    structure, weights = by_edge(structure, weights)
     return _upward(structure.arrays, structure.first_parameter, log(weights), np.array(evidence), best)
 
 
@@ -18,7 +20,8 @@ def edge_log_values(structure: Structure, weights: Floats, node_values: Floats) 
 
 
 def conditioned_weights(structure: Structure, weights: Floats, evidence: Codes) -> tuple[Floats, float]:
-    """The weights of the same graph given the evidence, and the log of the root's value."""
+    """The weight of each edge given the evidence, and the log of the root's value."""
+    structure, weights = by_edge(structure, weights)
     values = node_log_values(structure, weights, evidence)
     totals = values[structure.owner]
     shares = np.exp(edge_log_values(structure, weights, values) - np.where(np.isfinite(totals), totals, 0))

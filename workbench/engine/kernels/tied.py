@@ -32,15 +32,15 @@ class Ties:
         np.multiply.at(result, self.edge, parameters[self.factors])
         return result
 
-    def totals(self, by_edge: Floats) -> Floats:
+    def totals(self, amounts: Floats) -> Floats:
         """For each parameter, the total over the edges that it is a factor of."""
-        return np.bincount(self.factors, by_edge[self.edge], len(self.row)).astype(float)
+        return np.bincount(self.factors, amounts[self.edge], len(self.row)).astype(float)
 
 
 class TiedStructure(Structure):
     """The nodes of `plain`, with a table row wherever a solver expects a sum's weights.
 
-    Plans read its parameters. Whatever walks the nodes with a weight for each edge needs `plain`.
+    Plans read its parameters. Whatever walks the nodes with a weight for each edge needs `by_edge`.
     """
 
     def __init__(self, plain: Structure, ties: Ties) -> None:
@@ -54,3 +54,10 @@ class TiedStructure(Structure):
     @property
     def num_parameters(self) -> int:
         return len(self.ties.row)
+
+
+def by_edge(structure: Structure, weights: Floats) -> tuple[Structure, Floats]:
+    """Any structure as one with a weight for each edge. Those of a sum need not add up to 1."""
+    if isinstance(structure, TiedStructure):
+        return structure.plain, structure.ties.products(weights)
+    return structure, weights

@@ -9,6 +9,7 @@ from workbench.engine.arrays import Codes, Floats
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.factorisation import factorisation
 from workbench.engine.graph.network import listed_parents
+from workbench.engine.graph.ties import families_of
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language.syntax import Is, Parents, Word, quote
 from workbench.engine.logic.conditions import describe_state, position_of
@@ -57,7 +58,7 @@ class Causes:
     def factorise(self) -> bool:
         """Whether these are all the parents of the circuit's network, and the circuit is still that network."""
         found = factorisation(self.graph)
-        return bool(found and self.complete and all(map(self._is_networks, self.parents)) and found.holds)
+        return bool(found and families_of(self.graph) and all(map(self._is_networks, self.parents)) and found.holds)
 
     def _is_networks(self, variable: int) -> bool:
         """Whether the variable has the parents that the circuit's network gives it."""
