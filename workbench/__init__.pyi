@@ -12,6 +12,7 @@ from .engine.constraints.constraint import Constraint as Constraint
 from .engine.constraints.constraint import demographic_parity as demographic_parity
 from .engine.constraints.constraint import equal_opportunity as equal_opportunity
 from .engine.constraints.constraint import equalised_odds as equalised_odds
+from .engine.constraints.gaps import gaps as gaps
 from .engine.constraints.lowering import violation as violation
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial

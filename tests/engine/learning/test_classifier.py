@@ -158,3 +158,16 @@ def test_parity_leaves_a_blank_for_a_group_that_is_ruled_out():
     table = wb.dataset("berkeley")
     model = wb.CircuitClassifier(learner="tan", constraints="always dept != F").fit(table[["dept"]], table["admit"])
     assert model.parity(table, "dept")["distribution"].isna().tolist() == [False] * 5 + [True]
+
+
+@pytest.mark.parametrize("group", ["gender", "age"])
+def test_parity_gives_rows_whose_group_is_blank_a_row(group):
+    table = wb.dataset("berkeley").assign(age=lambda rows: 20.0 + (rows["admit"] == "Admitted") + rows.index % 30 / 10)
+    features = table.drop(columns="admit")
+    features.loc[features.index[::10], group] = None
+    model = wb.CircuitClassifier(learner="tan").fit(features, table["admit"])
+    report = model.parity(features, group, positive="Admitted")
+    assert report["rows"].sum() == len(table)
+    assert report.index.isna().tolist() == [False] * (len(report) - 1) + [True]
+    expected = [453, np.nan, model.predict_proba(features[::10])[:, 0].mean()]
+    assert report.iloc[-1, :3].tolist() == pytest.approx(expected, nan_ok=True)

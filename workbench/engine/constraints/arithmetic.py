@@ -11,7 +11,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability, operands_of
 from workbench.engine.traversal import post_order
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -39,7 +39,7 @@ def evaluate(
     values: dict[Expression, Any] = {}
     for node in post_order(expression, operands_of):
         if isinstance(node, Arithmetic):
-            values[node] = _OPERATIONS[node.operator](*(values[operand] for operand in node.operands))
+            values[node] = OPERATIONS[node.operator](*(values[operand] for operand in node.operands))
         else:
             values[node] = number(node.value) if isinstance(node, Number) else probabilities[node]
     return values

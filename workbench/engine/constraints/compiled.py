@@ -1,5 +1,6 @@
 """A constraint bound to a circuit's graph: a batch of events, and residuals as a function of their probabilities."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ import numpy as np
 from workbench.engine.arrays import Floats, Ints
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.errors import WorkbenchError, shorten
-from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.constraints.rules import rule_of
+from workbench.engine.errors import LimitError, WorkbenchError, shorten
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.terms import Grid, Items, Term, conditional_term
+from workbench.engine.inference.terms import Grid, Term
 from workbench.engine.language.syntax import Connective, Expression, Formula, Probability, probabilities
+from workbench.engine.logic.conditions import Condition
+from workbench.engine.transforms.restriction import restriction_of
 
 # The loss of a formula that no state satisfies: finite, so that other constraints can still be trained.
 _HOPELESS = 700.0
@@ -75,8 +78,10 @@ class CompiledConstraint:
     def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
         residuals, find_slopes = self.residuals(self.terms, log_probs)
-        worst = np.abs(residuals).max() if self.equality else max(0.0, residuals.max())
-        return ConstraintState(self.events, weights, log_probs, residuals, float(worst), find_slopes)
+        return ConstraintState(self.events, weights, log_probs, residuals, self._worst(residuals), find_slopes)
+
+    def _worst(self, residuals: Floats) -> float:
+        return float(np.abs(residuals).max() if self.equality else max(0.0, residuals.max()))
 
     def penalty(self, residuals: Floats) -> tuple[float, Floats, Floats]:
         """The penalty at weight 1, with its first and second derivative by each residual."""
@@ -85,6 +90,16 @@ class CompiledConstraint:
 
     def as_hard(self) -> "CompiledConstraint":
         """The form to solve exactly, if the penalty's is not suited to that."""
+        return self
+
+    def as_logic(self) -> "CompiledConstraint":
+        """A probability that is fixed at 0 or 1 in the form of the same `always`, and any other constraint as it is."""
+        rule = rule_of(self.constraint.statement)
+        if rule is not None and rule.sufficient:
+            with contextlib.suppress(LimitError):  # too large a formula for this circuit
+                for formula in (rule.formula, Connective("not", (rule.formula,))):
+                    restriction_of(self.events.graph, formula)
+                return CompiledAlways(self, rule.formula)
         return self
 
     def resampled(self, weights: Floats, random: np.random.Generator) -> "CompiledConstraint":
@@ -134,22 +149,29 @@ class CompiledConstraint:
 
 
 class CompiledAlways(CompiledConstraint):
-    def __init__(self, constraint: Constraint, circuit: WeightedGraph, formula: Formula) -> None:
-        events, grid, vocabulary = EventSet(circuit), Grid.over((), circuit.vocabulary), circuit.vocabulary
-        broken = Probability((Connective("not", (formula,)),))
-        term = conditional_term(events, grid, Items.of(broken.targets, vocabulary), Items.of((), vocabulary))
-        super().__init__(constraint, events, grid, {broken: term}, (broken,), equality=True)
-        self.formula = formula
-        self._kept = events.add(Items.of([formula], vocabulary, may_range=False).condition)
-        self._broken = int(term.numerator.index.item())
+    """Says that a formula is certain. Its one residual is −log P(formula), and its violation is as written."""
 
-    def _is_allowed(self, event: int) -> bool:
-        return bool(self.events.log_probs(self.events.graph.structure.uniform_weights)[event] > -np.inf)
+    def __init__(self, written: CompiledConstraint, formula: Formula) -> None:
+        events, vocabulary = written.events, written.events.graph.vocabulary
+        super().__init__(written.constraint, events, written.grid, written.terms, written.gaps, written.equality)
+        self.formula = formula
+        self._kept, self._broken = (
+            events.add(Condition.of([event], vocabulary)) for event in (formula, Connective("not", (formula,)))
+        )
+
+    def __len__(self) -> int:
+        return 1
+
+    def as_logic(self) -> CompiledConstraint:
+        return self
+
+    def _is_allowed(self, event: Ints) -> bool:
+        return bool(self.events.log_probs(self.events.graph.structure.uniform_weights)[event.item()] > -np.inf)
 
     @property
     def can_hold(self) -> bool:
         """Whether the graph allows a state that satisfies the formula."""
-        return self._is_allowed(self._kept.item())
+        return self._is_allowed(self._kept)
 
     @property
     def can_break(self) -> bool:
@@ -158,7 +180,7 @@ class CompiledAlways(CompiledConstraint):
     def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
         loss = np.clip(-log_probs[self._kept], 0.0, _HOPELESS)
-        violation = min(1.0, float(np.exp(log_probs[self._broken])))
+        violation = self._worst(self.residuals(self.terms, log_probs)[0])
         return ConstraintState(
             self.events, weights, log_probs, loss, violation, lambda: (self._kept[None], -np.ones((1, 1)))
         )

@@ -14,9 +14,18 @@ from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.terms import Grid
+from workbench.engine.inference.terms import Grid, Items, conditional_term
 from workbench.engine.language import syntax
-from workbench.engine.language.syntax import Arithmetic, Comparison, Expression, Is, Probability, spell_is
+from workbench.engine.language.syntax import (
+    Arithmetic,
+    Comparison,
+    Connective,
+    Expression,
+    Formula,
+    Is,
+    Probability,
+    spell_is,
+)
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import position_of
 
@@ -30,7 +39,7 @@ def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int
     """The largest gap between the constraint's two sides, in probability; 0 where it holds.
 
     With `rest` it is the total variation: exact while the states can be listed, else an estimate from a sample
-    drawn with `seed`, which then has a `standard_error`.
+    drawn with `seed`, which then has a `standard_error`. A small group adds little to it, and `gaps` shows each one.
     """
     check_circuit(circuit)
     compiled = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
@@ -43,7 +52,7 @@ def lower(
     """The constraint compiled for this circuit's graph, whose weights tell which events are possible."""
     statement = constraint.statement
     if isinstance(statement, syntax.Always):
-        return CompiledAlways(constraint, circuit, statement.formula)
+        return _always(constraint, circuit, statement.formula)
     statement = _as_comparison(statement)
     causes = Causes(circuit, statement.parents)
     if mentions_rest(statement):
@@ -60,6 +69,13 @@ def lower(
         raise LimitError(f"The constraint expands to more than {_MAX_ENTRIES:,} probabilities, which is the limit.")
     terms = {probability: written_term(events, grid, probability, causes) for probability in written}
     return CompiledConstraint(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
+
+
+def _always(constraint: Constraint, circuit: WeightedGraph, formula: Formula) -> CompiledAlways:
+    events, grid, vocabulary = EventSet(circuit), Grid.over((), circuit.vocabulary), circuit.vocabulary
+    broken = Probability((Connective("not", (formula,)),))
+    term = conditional_term(events, grid, Items.of(broken.targets, vocabulary), Items.of((), vocabulary))
+    return CompiledAlways(CompiledConstraint(constraint, events, grid, {broken: term}, (broken,), True), formula)
 
 
 def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:

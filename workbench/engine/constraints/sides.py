@@ -1,5 +1,6 @@
 """The two sides of a constraint as numbers, one pair for each combination of values."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rest import CompiledRest, is_rest
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
-from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
+from workbench.engine.language.syntax import Arithmetic, Expression, Formula, Number, Probability
 from workbench.engine.traversal import fold
 
 _NAMED_CASES = 64
@@ -35,20 +36,23 @@ def sides_of(constraint: Constraint, circuit: WeightedGraph) -> Sides:
     if isinstance(statement, syntax.Always):
         holds = 1 - compiled.state_at(circuit.weights).violation
         return Sides((f"P({syntax.spell(statement.formula)})", "1"), np.array([holds]), np.ones(1), ("",))
-    log_probs, values = compiled.events.log_probs(circuit.weights), {}
-    for probability, term in compiled.terms.items():
-        value, defined = term.values(log_probs)
-        values[probability] = np.where(defined, value, np.nan)
-
-    def numbers(side: Expression) -> Floats:
-        with np.errstate(all="ignore"):
-            found = arithmetic.evaluate(side, values, np.float64)[side] * np.ones(len(compiled.grid))
-        return np.where(np.isfinite(found), found, np.nan)
-
+    values = term_values(compiled, compiled.events.log_probs(circuit.weights))
     left, right = _compared(compiled)
     first, second = compiled.form.sides if isinstance(compiled, CompiledRest) else (left, right)
-    names = (_spell(first), _spell(second))
-    return Sides(names, numbers(left), numbers(right), _cases(compiled, circuit), compiled.estimated)
+    names, cases = (spell_side(first), spell_side(second)), _cases(compiled, circuit)
+    return Sides(names, side_values(left, values), side_values(right, values), cases, compiled.estimated)
+
+
+def term_values(compiled: CompiledConstraint, log_probs: Floats) -> dict[Probability, Floats]:
+    """Each written probability in each case, or NaN where its condition is impossible."""
+    found = {probability: term.values(log_probs) for probability, term in compiled.terms.items()}
+    return {probability: np.where(defined, value, np.nan) for probability, (value, defined) in found.items()}
+
+
+def side_values(side: Expression, values: Mapping[Probability, Floats]) -> Floats:
+    with np.errstate(all="ignore"):
+        found = arithmetic.evaluate(side, values, np.float64)[side] * np.ones_like(next(iter(values.values())))
+    return np.where(np.isfinite(found), found, np.nan)
 
 
 def _compared(compiled: CompiledConstraint) -> tuple[Expression, ...]:
@@ -73,14 +77,23 @@ def _cases(compiled: CompiledConstraint, circuit: WeightedGraph) -> tuple[str, .
     )
 
 
-def _spell(expression: Expression) -> str:
+def _spell_item(item: Formula) -> str:
+    return "rest" if is_rest(item) else syntax.spell(item)
+
+
+def spell_condition(probability: Probability, spell_item: Callable[[Formula], str] = _spell_item) -> str:
+    """What stands after the bar."""
+    actions = [f"do({spell_item(item)})" for item in probability.interventions]
+    return ", ".join([*actions, *map(spell_item, probability.givens)])
+
+
+def spell_side(expression: Expression, spell_item: Callable[[Formula], str] = _spell_item) -> str:
     def combine(node: Expression, parts: list[str]) -> str:
         if isinstance(node, Number):
             return f"{float(node.value):g}"
         if isinstance(node, Probability):
-            after = [f"do({syntax.spell(item)})" for item in node.interventions] + list(map(syntax.spell, node.givens))
-            targets = ", ".join("rest" if is_rest(item) else syntax.spell(item) for item in node.targets)
-            return f"P({targets} | {', '.join(after)})" if after else f"P({targets})"
+            targets, condition = ", ".join(map(spell_item, node.targets)), spell_condition(node, spell_item)
+            return f"P({targets} | {condition})" if condition else f"P({targets})"
         if node.operator == "abs":
             return f"abs({parts[0]})"
         divisor = node.operands[-1]

@@ -62,7 +62,7 @@ def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> It
 
 
 def _is_listable(compiled: CompiledConstraint) -> bool:
-    return not compiled.estimated and len(compiled) <= _MAX_EQUATIONS
+    return not compiled.estimated and len(compiled.grid) * len(compiled.gaps) <= _MAX_EQUATIONS
 
 
 def _rows(compiled: CompiledConstraint, written: Expansion, *, at_zero_weights: bool = False) -> list[Row]:

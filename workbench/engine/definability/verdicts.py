@@ -54,7 +54,7 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
     `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
     A search that finds nothing gives `unknown`.
     """
-    lowered = lowered_at_positive(circuit, constraints)
+    lowered = [compiled.as_logic() for compiled in lowered_at_positive(circuit, constraints)]
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
     proofs = [always_holds(circuit, compiled, random) for compiled in lowered]

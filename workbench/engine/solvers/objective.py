@@ -54,7 +54,7 @@ class Objective:
             if weight is None and not all_soft:
                 hard.append(compiled.as_hard())
             else:
-                soft.append((compiled, DEFAULT_WEIGHT if weight is None else weight))
+                soft.append((compiled.as_logic(), DEFAULT_WEIGHT if weight is None else weight))
         return dataclasses.replace(self, hard=tuple(hard), soft=tuple(soft))
 
     @property

@@ -1,21 +1,28 @@
 """A training request, checked and bound to a circuit before any step is taken."""
 
+import contextlib
 import functools
 from dataclasses import dataclass
+
+import numpy as np
 
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.lowering import lower, violation
+from workbench.engine.constraints.rules import rule_of, written_conditions
 from workbench.engine.errors import WorkbenchError
-from workbench.engine.language.syntax import Always
+from workbench.engine.inference.events import EventSet
+from workbench.engine.language.syntax import Always, Formula
+from workbench.engine.logic.conditions import Condition
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, possible_rows
 from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows
 from workbench.engine.transforms.restriction import restrict
 
 TOLERANCE = 1e-8
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +44,20 @@ class Problem:
     @functools.cached_property
     def _restricted(self) -> tuple[Circuit, tuple[Constraint, ...]]:
         circuit = self.given.with_weights(lifted(self.given.structure, self.given.weights))
+        hard = [constraint for constraint in self.constraints if constraint.hard and not self.all_soft]
+        conditions = [condition for constraint in hard for condition in written_conditions(constraint.statement)]
         built_in = []
-        for constraint in self.constraints:
-            statement = constraint.statement
-            if isinstance(statement, Always) and constraint.hard and not self.all_soft:
-                compiled = CompiledAlways(constraint, circuit, statement.formula)
-                if compiled.can_hold:
-                    circuit = Circuit.of(restrict(circuit, statement.formula)) if compiled.can_break else circuit
-                    built_in.append(constraint)
+        for constraint in hard:
+            narrowed = _under_rule(circuit, constraint)
+            # A rule that leaves a condition no state is in conflict, which the run reports like any other.
+            if narrowed is not None and _are_possible(conditions, narrowed):
+                circuit = narrowed
+                built_in.append(constraint)
         return circuit, tuple(built_in)
 
     @property
     def circuit(self) -> Circuit:
-        """Where training starts: no weight is zero, and the states that a hard `always` forbids are gone."""
+        """Where training starts: no weight is zero, and the states that a hard rule forbids are gone."""
         return self._restricted[0]
 
     @functools.cached_property
@@ -57,7 +65,7 @@ class Problem:
         likelihood = Likelihood(self.circuit.structure, self.rows)
         if likelihood.total == 0:
             raise WorkbenchError(
-                "Every row is impossible in this circuit, or breaks an `always` constraint, so there is nothing to "
+                "Every row is impossible in this circuit, or breaks a rule such as `always`, so there is nothing to "
                 "train on. Check that the table's columns and values mean what the circuit's do."
             )
         return likelihood
@@ -67,10 +75,17 @@ class Problem:
         """The constraints that the graph does not already make hold."""
         compiled = {}
         for constraint in self.constraints:
-            if constraint not in self._restricted[1]:
+            if constraint not in self._restricted[1] or not self._keeps_its_value(constraint):
                 compiled[constraint] = lower(constraint, self.circuit, for_training=True, seed=self.seed)
                 compiled[constraint].state_at(self.circuit.weights)
         return compiled
+
+    def _keeps_its_value(self, constraint: Constraint) -> bool:
+        """Unsmoothed counts give nothing to a condition that no row has. A constrained fit leaves it a little."""
+        if isinstance(constraint.statement, Always):
+            return True
+        counted = next(maximise_likelihood(Point(self.unconstrained, self.circuit.weights)))
+        return _holds(constraint, self.circuit.with_weights(counted.weights))
 
     @functools.cached_property
     def unconstrained(self) -> Objective:
@@ -88,3 +103,31 @@ class Problem:
     @functools.cached_property
     def possible_held_out(self) -> Rows | None:
         return None if self.held_out is None else possible_rows(self.circuit, self.held_out)
+
+
+def _under_rule(circuit: Circuit, constraint: Constraint) -> Circuit | None:
+    """The circuit without the states that a constraint forbids, if that is all it takes to make it hold."""
+    rule = rule_of(constraint.statement)
+    if rule is None:
+        return None
+    compiled = lower(constraint, circuit).as_logic()
+    if isinstance(compiled, CompiledAlways):
+        if not compiled.can_hold:
+            return None
+        return Circuit.of(restrict(circuit, rule.formula)) if compiled.can_break else circuit
+    with contextlib.suppress(WorkbenchError):
+        narrowed = Circuit.of(restrict(circuit, rule.formula))
+        return narrowed if _holds(constraint, narrowed) else None
+    return None
+
+
+def _holds(constraint: Constraint, circuit: Circuit) -> bool:
+    with contextlib.suppress(WorkbenchError):
+        return violation(circuit, constraint) <= _ROUNDING
+    return False
+
+
+def _are_possible(conditions: list[tuple[Formula, ...]], circuit: Circuit) -> bool:
+    events = EventSet(circuit)
+    numbers = [events.add(Condition.of(condition, circuit.vocabulary)).item() for condition in conditions]
+    return bool(np.isfinite(events.log_probs(circuit.weights)[numbers]).all())

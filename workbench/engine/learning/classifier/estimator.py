@@ -103,6 +103,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
 
         `distribution` is P(class | group) in the circuit, which is what a constraint controls. `mean_probability`
         and `predicted` are over the rows of X. Parity in the first does not imply parity in the others.
+        Rows whose group is blank, or was not seen in training, come last under NaN. They have no `distribution`.
         """
         frame = self._frame(X, fitting=False)
         [group] = chosen_columns(frame, [group])
@@ -110,11 +111,12 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         label = len(classes.values) - 1 if positive is None else classes.code(positive)
         feature, chances = self._features[group], self.predict_proba(frame)
         rows = pd.DataFrame({"mean_probability": chances[:, label], "predicted": chances.argmax(axis=1) == label})
-        groups = rows.groupby(feature.categories(frame[group]), observed=True)
+        groups = rows.groupby(feature.categories(frame[group]), observed=True, dropna=False)
         report = groups.mean().rename_axis(group)
         event, members = self._states(self.target_)[label], dict(zip(feature.values, self._states(group), strict=True))
-        circuit, givens = self.circuit_, [members[value] for value in report.index]
-        report.insert(0, "distribution", [circuit.prob(event, given=g) if circuit.prob(g) else np.nan for g in givens])
+        circuit, givens = self.circuit_, map(members.get, report.index)
+        rates = [circuit.prob(event, given=given) if given and circuit.prob(given) else np.nan for given in givens]
+        report.insert(0, "distribution", rates)
         report.insert(0, "rows", groups.size())
         return report
 

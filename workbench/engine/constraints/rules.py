@@ -1,0 +1,109 @@
+"""Constraints that are logic: `always`, and probabilities that are fixed at 0 or 1."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from workbench.engine.constraints import arithmetic
+from workbench.engine.language import syntax
+from workbench.engine.language.syntax import Arithmetic, Connective, Expression, Formula, Is, Number, Probability
+from workbench.engine.traversal import post_order
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A formula that every possible state must satisfy."""
+
+    formula: Formula
+    # With `do` the formula is needed, but is enough only if the action stays possible in every state of its parents.
+    sufficient: bool = True
+
+
+def rule_of(statement: syntax.Statement) -> Rule | None:
+    """`P(A=1 | B=1) = 1` says `always B=1 -> A=1`, and so does any other linear way to put it."""
+    if isinstance(statement, syntax.Always):
+        return Rule(statement.formula)
+    if not isinstance(statement, syntax.Comparison) or not (fixed := _fixed(statement)):
+        return None
+    # In a sum, a case is excused when any one term's condition is impossible, which no formula can say.
+    if len(fixed) > 1 and any(is_ranging(item) for p in fixed for item in p.targets + p.givens + p.interventions):
+        return None
+    formulas: list[Formula] = []
+    for probability, is_certain in fixed.items():
+        targets, givens = spelt_out(probability.targets), spelt_out(probability.givens + probability.interventions)
+        if not targets or (is_certain and len(targets) < len(probability.targets)):
+            return None
+        outcome = _all_of(targets) if is_certain else Connective("not", (_all_of(targets),))
+        formulas.append(Connective("->", (_all_of(givens), outcome)) if givens else outcome)
+    return Rule(_all_of(tuple(formulas)), sufficient=not any(probability.interventions for probability in fixed))
+
+
+def written_conditions(statement: syntax.Statement) -> list[tuple[Formula, ...]]:
+    """The conditions that a statement spells out, each of which must be possible. Those beside a `do` need not be."""
+    if isinstance(statement, syntax.Always):
+        return []
+    if isinstance(statement, syntax.Independence):
+        found = [statement.givens]
+    else:
+        written = syntax.probabilities(arithmetic.difference(statement.left, statement.right))
+        found = [probability.givens for probability in written if not probability.interventions]
+    return [condition for givens in found if (condition := spelt_out(givens))]
+
+
+def is_ranging(item: Formula) -> bool:
+    """Whether an item of `P(...)` is a variable without a value."""
+    return isinstance(item, Is) and item.value is None
+
+
+def spelt_out(items: Iterable[Formula]) -> tuple[Formula, ...]:
+    return tuple(item for item in items if not is_ranging(item))
+
+
+def _all_of(formulas: tuple[Formula, ...]) -> Formula:
+    return formulas[0] if len(formulas) == 1 else Connective("and", formulas)
+
+
+def _fixed(comparison: syntax.Comparison) -> dict[Probability, bool]:
+    """If it can hold only with each of its probabilities at 0 or at 1, which of them are at 1."""
+    low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+    gap: Expression = arithmetic.difference(low, high)
+    equality = comparison.relation == "="
+    for side, other in ((low, high), (high, low))[: 1 + equality]:
+        match side, other:
+            case Arithmetic("abs", (inner,)), Number(value) if value == 0:
+                gap, equality = inner, True
+    slopes, constant = _linear(gap) or ({}, 1)
+    for sign in (1, -1)[: 1 + equality]:
+        if all(slopes.values()) and sign * constant + sum(sign * s for s in slopes.values() if sign * s < 0) == 0:
+            return {probability: sign * slope < 0 for probability, slope in slopes.items()}
+    return {}
+
+
+def _linear(expression: Expression) -> tuple[dict[Probability, Fraction], Fraction] | None:
+    """The expression as Σ slope · probability + constant, if it is one."""
+    numbers: dict[Expression, Fraction] = {}
+    for node in post_order(expression, syntax.operands_of):
+        if isinstance(node, Number):
+            numbers[node] = node.value
+        elif isinstance(node, Arithmetic):
+            if node.operator == "/" and not numbers.get(node.operands[1]):
+                return None
+            if all(operand in numbers for operand in node.operands):
+                numbers[node] = arithmetic.OPERATIONS[node.operator](*(numbers[operand] for operand in node.operands))
+    slopes, constant, waiting = {}, Fraction(0), [(expression, Fraction(1))]
+    while waiting:
+        node, scale = waiting.pop()
+        match node:
+            case _ if node in numbers:
+                constant += scale * numbers[node]
+            case Probability():
+                slopes[node] = scale
+            case Arithmetic("+" | "-" as sign, (one, other)):
+                waiting += [(other, scale if sign == "+" else -scale), (one, scale)]
+            case Arithmetic("*", (one, other)) if one in numbers or other in numbers:
+                waiting.append((other, scale * numbers[one]) if one in numbers else (one, scale * numbers[other]))
+            case Arithmetic("/", (one, other)):
+                waiting.append((one, scale / numbers[other]))
+            case _:
+                return None
+    return slopes, constant
