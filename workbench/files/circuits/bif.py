@@ -18,6 +18,8 @@ from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.circuits.writing import Written, extras
 from workbench.files.source import MAX_LINE, Source
 
+_WORD = r'"[^"\n]*"|(?!\/[\/*])[^\s,;|(){}\[\]"]+'
+# A table's numbers are taken many to a token, which is several times as quick.
 _GRAMMAR = r"""
 start: (network | variable | probability)*
 network: "network" WORD* "{" _PROPERTY* "}"
@@ -26,11 +28,12 @@ probability: "probability" "(" words ")" "{" (_PROPERTY | table | default | row)
 table: "table" words ";"
 default: "default" words ";"
 row: "(" words ")" words ";"
-words: (WORD | "," | "|")+
+words: (RUN | "," | "|")+
 _PROPERTY.2: /property\b("[^"]*"|[^";])*;/
-WORD: /"[^"\n]*"|(?!\/[\/*])[^\s,;|(){}\[\]"]+/
+WORD: /ONE_WORD/
+RUN: /(?:ONE_WORD)(?:[ ,]+(?:ONE_WORD)){0,200}/
 %ignore /\s+|\/\/[^\n]*|\/\*[\s\S]*?\*\//
-"""
+""".replace("ONE_WORD", _WORD)
 
 
 @functools.cache
@@ -39,7 +42,7 @@ def _parser() -> lark.Lark:
 
 
 def _words(tree: Any) -> list[str]:
-    return [word.strip('"') for word in tree.children]
+    return [word.strip('"') for run in tree.children for word in re.findall(_WORD, run)]
 
 
 def read(source: Source, vtree: Vtree | None) -> Circuit:
