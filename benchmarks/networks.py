@@ -54,11 +54,12 @@ def report(title: str, make: Callable[[], WeightedGraph]) -> None:
     print(f"{title}: {found}, {seconds:.2f} CPU s, {peak / 1e6:.0f} MB", flush=True)
 
 
+# The cliques of the first four have 1.1, 0.7, 1.3 and 5.0 million entries: as wide as andes, pigs and water, or wider.
 CASES = {
     "12 by 12 grid": (grid(12), 2),
     "200 Boolean variables in a band": (band(200, 22, 2), 2),
     "400 variables of 3 values, half zeros": (band(400, 11, 2), 3, 0.5),
-    "32 variables of 4 values, half zeros": (band(32, 9, 4), 4, 0.5),
+    "32 variables of 4 values, half zeros": (band(32, 10, 4), 4, 0.5),
     "chain of 10,000": (band(10_000, 1, 1), 2),
     "one parent of 10,000": ([[]] + [[0]] * 10_000, 2),
     "15 by 15 grid": (grid(15), 2),
