@@ -160,7 +160,7 @@ def test_the_real_networks_and_their_parents(data, tmp_path):
     assert quake.prob("Alarm=True") == pytest.approx(0.0161142)
     assert asia.prob("lung=yes", do={"bronc": "yes"}) == pytest.approx(0.055)
     assert asia.prob("xray=yes", do={"either": "no"}) == pytest.approx(0.05)
-    trained = wb.fit(asia, asia.sample(300)).circuit
+    trained = wb.fit(asia, asia.sample(300), keep_arrows=False).circuit
     with pytest.warns(wb.WorkbenchWarning, match="beyond the network's arrows"):
         found = through(tmp_path / "a.bif", trained)
     assert found.prob("lung=yes", given="smoke=yes") == pytest.approx(trained.prob("lung=yes", given="smoke=yes"))

@@ -110,6 +110,12 @@ def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
         )
 
 
+def check_flag(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise WorkbenchError(f"{name} is {shorten(repr(value))}; give True or False.")
+    return bool(value)
+
+
 def check_whole(option: str, value: object, *, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise WorkbenchError(f"{option} is {shorten(repr(value))}; give a whole number, {least} or more.")

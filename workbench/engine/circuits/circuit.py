@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.blackboard import Part, assemble, indicator, leaf
-from workbench.engine.errors import WorkbenchError, check_number, listing, repeats, shorten
+from workbench.engine.errors import WorkbenchError, check_flag, check_number, listing, repeats, shorten
+from workbench.engine.graph.factorisation import factorisation, tied
 from workbench.engine.graph.variables import Domain
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import queries
@@ -150,12 +151,16 @@ class Circuit(WeightedGraph, Algebra):
         """Independent exact samples, one per row. With `seed=None` they differ at each call."""
         return queries.sample(self, count, given, seed)
 
-    def to_torch(self) -> CircuitModule[Circuit]:
-        """A `torch.nn.Module` with a copy of the weights, for losses of your own."""
+    def to_torch(self, *, keep_arrows: bool = True) -> CircuitModule[Circuit]:
+        """A `torch.nn.Module` with a copy of the weights, for losses of your own.
+
+        A Bayesian network has a logit for each entry of its tables instead, unless `keep_arrows` is False.
+        """
         from workbench.engine.neural.module import CircuitModule
 
         self.require_distribution()
-        return CircuitModule(self)
+        network = check_flag("keep_arrows", keep_arrows) and factorisation(self)
+        return CircuitModule(tied(self) if network and network.holds else self)
 
 
 def intervene(circuit: Circuit, do: Mapping[str, Any], *, parents: ParentNames | None = None) -> Circuit:

@@ -10,6 +10,7 @@ from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstr
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.rest import CompiledRest, RestForm, is_rest, mentions_rest
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
+from workbench.engine.graph.factorisation import warn_if_unfactorised
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.adjustment import written_term
@@ -43,7 +44,17 @@ def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int
     """
     check_circuit(circuit)
     compiled = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
+    warn_if_causal(compiled.constraint, circuit)
     return compiled.state_at(circuit.weights).violation
+
+
+def warn_if_causal(constraint: Constraint, circuit: WeightedGraph) -> None:
+    """A constraint with `do` asks a `do` of the circuit, which may have left its network's arrows."""
+    statement = constraint.statement
+    if not isinstance(statement, syntax.Always):
+        statement = _as_comparison(statement)
+        if any(p.interventions for p in syntax.probabilities(difference(statement.left, statement.right))):
+            warn_if_unfactorised(circuit)
 
 
 def lower(

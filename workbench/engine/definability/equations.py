@@ -14,13 +14,15 @@ from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.definability import symbols
 from workbench.engine.definability.clearing import Cleared, cleared
-from workbench.engine.definability.expansion import Expansion, in_weights, polynomial_of
+from workbench.engine.definability.expansion import Expansion, groups_of, in_weights, polynomial_of
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, too_many_terms
-from workbench.engine.definability.verdicts import lowered_at_positive
+from workbench.engine.definability.verdicts import lowered_at_positive, with_unknowns
 from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, check_whole
+from workbench.engine.graph.factorisation import untied
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.kernels.structure import Structure
+from workbench.engine.kernels.tied import TiedStructure
 
 FORMS = ("products", "expanded", "factored", "probabilities")
 _MAX_SHOWN = 256
@@ -65,14 +67,26 @@ class Equations:
             yield polynomial
 
     @functools.cached_property
-    def symbols(self) -> list[Any]:
-        """The symbol of each weight, in the order of `circuit.weights`."""
+    def _unknowns(self) -> list[Any]:
         return symbols.weight_symbols(self._circuit)
+
+    @functools.cached_property
+    def symbols(self) -> list[Any]:
+        """The symbol of each weight, in the order of `circuit.weights`. Those for one entry of a network share one.
+
+        Where a network's weights are products of entries, these are the entries, such as `P(wet=1 | rain=0)`.
+        """
+        structure = self._circuit.structure
+        if not (isinstance(structure, TiedStructure) and structure.ties.local):
+            return self._unknowns
+        shared = dict(zip(structure.ties.edge.tolist(), structure.ties.factors.tolist(), strict=True))
+        own = symbols.weight_symbols(untied(self._circuit))
+        return [self._unknowns[shared[k]] if k in shared else symbol for k, symbol in enumerate(own)]
 
     @functools.cached_property
     def equations(self) -> list[Any]:
         """Expanded SymPy polynomials, each equal to 0 (or at most 0, for an inequality)."""
-        return [polynomial.as_sympy(self.symbols.__getitem__) for polynomial in self._polynomials or ()]
+        return [polynomial.as_sympy(self._unknowns.__getitem__) for polynomial in self._polynomials or ()]
 
     @property
     def degree(self) -> int | None:
@@ -108,14 +122,14 @@ class Equations:
     @functools.cached_property
     def products(self) -> list[Any]:
         """With each probability replaced by its sum of weights and nothing multiplied out, as the paper prints them."""
-        event = functools.cache(lambda number: self._whole(number).as_sympy(self.symbols.__getitem__))
+        event = functools.cache(lambda number: self._whole(number).as_sympy(self._unknowns.__getitem__))
         return [] if self._polynomials is None else self._with_events(event)
 
     @functools.cached_property
     def factored(self) -> list[Any]:
         """The polynomials after using that each sum's weights add up to 1, factored where they are small."""
         on_simplex = Expansion(self._compiled.events, in_weights)
-        factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self.symbols))
+        factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self._unknowns))
         try:
             found = self._cleared if self._polynomials is not None else []
             return [factor(equation.gap.substituted(on_simplex)) for equation in found]
@@ -158,8 +172,12 @@ class Equations:
         return f"<Equations of {self.text}: {self.summary()}>"
 
 
-def equations(circuit: Circuit, constraint: Constraint | str) -> Equations:
-    """The polynomial system that a constraint puts on a circuit's weights."""
+def equations(circuit: Circuit, constraint: Constraint | str, *, keep_arrows: bool = True) -> Equations:
+    """The polynomial system that a constraint puts on a circuit's weights.
+
+    A circuit from a Bayesian network has one unknown for each entry of its tables, unless `keep_arrows` is False.
+    """
+    circuit = with_unknowns(circuit, keep_arrows)
     (compiled,) = lowered_at_positive(circuit, as_constraint(constraint))
     if compiled.estimated:
         compiled = lower(compiled.constraint, compiled.events.graph)
@@ -179,7 +197,8 @@ def network_polynomial(circuit: Circuit) -> Any:
 
 def factor_on_simplex(polynomial: Polynomial, structure: Structure, symbols: Sequence[Any]) -> Any:
     """Each sum's last weight is replaced by 1 minus the others, and comes back where that is a whole factor."""
-    last = {k: structure.parameters(structure.owner[k]) for k in polynomial.unknowns}
+    groups = groups_of(structure)
+    last = {k: groups[structure.group[k]] for k in polynomial.unknowns}
     complements = {k: ONE - Polynomial.total(own[:-1]) for k, own in last.items() if k == own[-1]}
     reduced = polynomial.substituted(lambda k: complements.get(k) or Polynomial.total([k]))
     if not reduced.degree:
@@ -189,8 +208,7 @@ def factor_on_simplex(polynomial: Polynomial, structure: Structure, symbols: Seq
     coefficient, factors = sympy.Integer(1), [(core.as_sympy(symbols.__getitem__), 1)]
     if len(core.unknowns) <= _MAX_UNKNOWNS and len(core) <= _MAX_TERMS and _may_factor(core):
         coefficient, factors = sympy.factor_list(factors[0][0])
-    owners = {structure.owner[k] for k in reduced.unknowns}
-    whole = (structure.parameters(owner) for owner in owners)
+    whole = {groups[structure.group[k]] for k in reduced.unknowns}
     restored = {sympy.Add(*(symbols[k] for k in own[:-1])) - 1: -symbols[own[-1]] for own in whole}
     powers = [restored.get(factor, factor) ** power for factor, power in factors]
     result = sympy.Mul(*(symbols[k] for k in shared.elements()), *powers)

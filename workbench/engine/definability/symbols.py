@@ -34,7 +34,7 @@ class TextSymbol(sympy.Symbol):  # type: ignore[misc]
 
 
 def weight_symbols(circuit: WeightedGraph) -> list[Any]:
-    return [sympy.Symbol(name) for name in circuit.weight_symbols]
+    return [(TextSymbol if name.startswith("P(") else sympy.Symbol)(name) for name in circuit.weight_symbols]
 
 
 def assignment(circuit: WeightedGraph, variable: int, code: int) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.definability.proofs import Refutation, always_holds, refute
 from workbench.engine.definability.witnesses import WitnessSearch
-from workbench.engine.errors import WorkbenchError, check_whole, listing
+from workbench.engine.errors import WorkbenchError, check_flag, check_whole, listing
+from workbench.engine.graph.factorisation import tied, untied
 from workbench.engine.graph.weighted import check_circuit
 
 _MAX_SUBSETS = 64
@@ -35,9 +36,14 @@ class Definability:
         return f"{self.verdict}: {self.reason}"
 
 
+def with_unknowns(circuit: Circuit, keep_arrows: bool) -> Circuit:
+    """The circuit with the weights that training would choose: for a network, the entries of its tables."""
+    check_circuit(circuit)
+    return tied(circuit) if check_flag("keep_arrows", keep_arrows) else circuit
+
+
 def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[CompiledConstraint]:
     """The constraints on this graph with no weight zero, so that only the graph makes an event impossible."""
-    check_circuit(circuit)
     positive = circuit.with_weights(circuit.structure.uniform_weights)
     lowered = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
     if not lowered:
@@ -48,12 +54,20 @@ def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[Comp
     return lowered
 
 
-def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -> Definability:
+def definability(
+    circuit: Circuit, constraints: Constraints, *, seed: int = 0, keep_arrows: bool = True
+) -> Definability:
     """Whether some weights make this circuit satisfy a constraint, or a list of them together.
 
     `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
-    A search that finds nothing gives `unknown`.
+    A search that finds nothing gives `unknown`. For a circuit from a Bayesian network the question is about that
+    network's tables, unless `keep_arrows` is False.
     """
+    found = _verdict(with_unknowns(circuit, keep_arrows), constraints, seed)
+    return replace(found, witness=found.witness and untied(found.witness))
+
+
+def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definability:
     lowered = [compiled.as_logic() for compiled in lowered_at_positive(circuit, constraints)]
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
@@ -83,7 +97,7 @@ def definability(circuit: Circuit, constraints: Constraints, *, seed: int = 0) -
 
 def _zeros(witness: Circuit) -> str:
     symbols = [witness.weight_symbols[k] for k in np.flatnonzero(witness.weights == 0)]
-    symbols.sort(key=lambda symbol: int(symbol[1:]))
+    symbols.sort(key=lambda symbol: (len(symbol), symbol))
     return f"{listing(symbols, 6)} {'is' if len(symbols) == 1 else 'are'}"
 
 

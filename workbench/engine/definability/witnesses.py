@@ -9,9 +9,10 @@ from workbench.engine.arrays import MISSING, Flags, Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.lowering import violation
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.graph import support
 from workbench.engine.kernels.passes import conditioned_weights
+from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Objective, Point, last_point
 from workbench.engine.solvers.surface import excess, restore
@@ -42,7 +43,9 @@ class WitnessSearch:
         return self._circuit.structure.normalised(self._random.gamma(3.0, size=self._circuit.num_parameters))
 
     def _even_weights(self) -> Floats:
-        """Those that make every path equally likely."""
+        """Those that make every path equally likely, or every entry in a row of a network's table."""
+        if isinstance(self._circuit.structure, TiedStructure):
+            return self._circuit.structure.uniform_weights
         nothing = np.full(len(self._circuit.variables), MISSING, np.int16)
         return conditioned_weights(self._circuit.structure, np.ones(self._circuit.num_parameters), nothing)[0]
 
@@ -138,5 +141,6 @@ class WitnessSearch:
         if point.violation > _SATISFIED or point.weights[point.weights > 0].min() < 1e-7:
             return None
         witness = self._circuit.with_weights(point.weights)
-        holds = all(violation(witness, compiled.constraint) <= _SATISFIED for compiled in self._objective.hard)
+        with collected_warnings():
+            holds = all(violation(witness, compiled.constraint) <= _SATISFIED for compiled in self._objective.hard)
         return witness if holds else None

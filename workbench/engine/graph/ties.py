@@ -45,7 +45,8 @@ def _checked(graph: WeightedGraph, ties: Ties) -> TiedStructure | None:
     """The products add up to 1 for any tables only if the graph has each of the network's states once."""
     products = ties.products(generic_parameters(TiedStructure(graph.structure, ties)))
     is_one = np.abs(node_log_values(graph.structure, products, no_evidence(graph.variables))) < 1e-11
-    return TiedStructure(graph.structure, replace(ties, local=bool(is_one.all()))) if is_one[-1] else None
+    local = bool(is_one.all() and (np.diff(ties.start) <= 1).all())
+    return TiedStructure(graph.structure, replace(ties, local=local)) if is_one[-1] else None
 
 
 def _found(graph: WeightedGraph, families: list[tuple[int, ...]]) -> Ties:

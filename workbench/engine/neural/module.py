@@ -7,6 +7,7 @@ import torch
 from torch.autograd.function import once_differentiable
 
 from workbench.engine.arrays import Codes
+from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import queries
 from workbench.engine.inference.events import CERTAIN, EventSet
@@ -64,7 +65,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
 
     def prob(self, event: queries.Event, *, given: queries.Event | None = None) -> torch.Tensor:
         """A differentiable `circuit.prob`, for writing losses of your own."""
-        circuit = self.to_circuit()
+        circuit = self._current()
         events = EventSet(circuit)
         term = queries.single_term(events, *queries.question(events.graph, event, given, do=None, parents=None))
         term.check(events.log_probs(circuit.weights))
@@ -86,5 +87,8 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
 
     def to_circuit(self) -> _Graph:
         """The circuit with the module's present weights."""
+        return untied(self._current())
+
+    def _current(self) -> _Graph:
         weights = self.log_weights().detach().cpu().double().exp().numpy()
         return self._circuit.with_weights(self._circuit.structure.normalised(weights))

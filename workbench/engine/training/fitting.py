@@ -8,7 +8,7 @@ import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.errors import check_choice, check_number, check_whole, warn
+from workbench.engine.errors import check_choice, check_flag, check_number, check_whole, warn
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.solvers.likelihood import maximise_likelihood
 from workbench.engine.solvers.objective import Point
@@ -34,6 +34,7 @@ def fit(
     restarts: int = 0,
     tolerance: float = TOLERANCE,
     max_steps: int | None = None,
+    keep_arrows: bool = True,
     progress: bool = True,
 ) -> Run:
     """Fit a circuit's weights to a table under constraints. The run's notes are also given as warnings.
@@ -42,6 +43,9 @@ def fit(
     per row, or the name of a column of them. `smoothing` is a pseudo-count for each edge of a sum; 0 is plain maximum
     likelihood. `restarts` adds runs from random weights, and keeps the best. A hard constraint holds when its
     violation is within `tolerance`. `progress` shows a bar during a long run.
+
+    A circuit from a Bayesian network is trained as that network, with `smoothing` added to each entry of its tables.
+    `keep_arrows=False` trains each weight on its own, which can fit dependences that the arrows rule out.
     """
     steps = train(
         circuit,
@@ -55,6 +59,7 @@ def fit(
         restarts=restarts,
         tolerance=tolerance,
         max_steps=max_steps,
+        keep_arrows=keep_arrows,
     )
     run = Run.collect(with_progress(steps, "Training", max_steps, show=progress))
     for note in run.notes:
@@ -75,6 +80,7 @@ def train(
     restarts: int = 0,
     tolerance: float = TOLERANCE,
     max_steps: int | None = None,
+    keep_arrows: bool = True,
 ) -> Iterator[Step]:
     """`fit`, which explains the options, a step at a time. The last step's `outcome` is the run."""
     check_circuit(circuit)
@@ -91,6 +97,7 @@ def train(
         seed=check_whole("seed", seed),
         restarts=check_whole("restarts", restarts),
         max_steps=None if max_steps is None else check_whole("max_steps", max_steps),
+        keep_arrows=check_flag("keep_arrows", keep_arrows),
     )
     return solve(problem, METHODS[method])
 

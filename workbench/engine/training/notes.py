@@ -10,6 +10,7 @@ from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.errors import Note, Remedy, WorkbenchError, listing
 from workbench.engine.graph import support
+from workbench.engine.graph.factorisation import factorisation, untied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point, last_point
 from workbench.engine.tables.rows import Rows
@@ -26,6 +27,10 @@ _STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
 _USUAL_LEFTOVER = 0.02
 _REBUILD = "method='rebuild' changes the structure"
 _RESTRICTED = "The states that `always` forbids were removed from the circuit, so it holds for any weights."
+_ARROWS_LOST = (
+    "The network's arrows could not be kept: rebuilding, an edit or a rule that spans several tables has changed the "
+    "circuit's structure. The result has dependences that the arrows rule out, so `do` may report false effects."
+)
 _UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
 _NEGATIVE = "The price is negative because the rebuilt circuit fits better than the old structure could."
 _MAX_STATES = 1024
@@ -35,8 +40,10 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     """A run that ended at `point`, with its prices and notes. It stays converged only if the hard constraints hold."""
     unmet = [c.text for c in problem.constraints if c.hard and not run.violations[c.text] <= problem.tolerance]
     notes = list(_impossible_rows(problem))
-    if problem.circuit.structure is not problem.given.structure:
+    if untied(problem.circuit).structure is not problem.given.structure:
         notes.append(Note(_RESTRICTED, "states removed"))
+    if problem.keep_arrows and (network := factorisation(run.circuit)) and not network.holds:
+        notes.append(Note(_ARROWS_LOST, "arrows"))
     if cut_short:
         text = f"Stopped after max_steps={problem.max_steps} steps, before converging."
         return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
@@ -89,7 +96,8 @@ def _why_unmet(problem: Problem, method: Method, unmet: list[str], violation: fl
         return by_penalty, ()
     from workbench.engine.definability.verdicts import definability
 
-    found, remedy = definability(problem.given, [c for c in problem.constraints if c.hard], seed=problem.seed), None
+    hard = [c for c in problem.constraints if c.hard]
+    found, remedy = definability(problem.given, hard, seed=problem.seed, keep_arrows=problem.is_tied), None
     if found.verdict == "impossible":
         text = f"The constraints conflict. {found.reason}" if len(found.conflict) > 1 else found.reason
     elif not method.exact:
@@ -151,6 +159,7 @@ def table_price(problem: Problem, *, allowed_states_only: bool = False) -> float
         rows=Rows(rows.codes[:, variables], rows.weights).merged(),
         held_out=None,
         smoothing=0.0,
+        keep_arrows=False,
     )
     try:
         start = Point(small.objective, small.circuit.weights)

@@ -12,8 +12,10 @@ from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstr
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower, violation
 from workbench.engine.constraints.rules import rule_of, written_conditions
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.errors import WorkbenchError, collected_warnings
+from workbench.engine.graph.factorisation import tied, untied
 from workbench.engine.inference.events import EventSet
+from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.language.syntax import Always, Formula
 from workbench.engine.logic.conditions import Condition
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, possible_rows
@@ -40,10 +42,12 @@ class Problem:
     max_steps: int | None = None
     # Whether a constraint without a weight takes the default one, as it does under a method that is not exact.
     all_soft: bool = False
+    keep_arrows: bool = True
 
     @functools.cached_property
     def _restricted(self) -> tuple[Circuit, tuple[Constraint, ...]]:
-        circuit = self.given.with_weights(lifted(self.given.structure, self.given.weights))
+        circuit = tied(self.given) if self.keep_arrows else self.given
+        circuit = circuit.with_weights(lifted(circuit.structure, circuit.weights))
         hard = [constraint for constraint in self.constraints if constraint.hard and not self.all_soft]
         conditions = [condition for constraint in hard for condition in written_conditions(constraint.statement)]
         built_in = []
@@ -53,12 +57,23 @@ class Problem:
             if narrowed is not None and _are_possible(conditions, narrowed):
                 circuit = narrowed
                 built_in.append(constraint)
-        return circuit, tuple(built_in)
+        return tied(circuit) if self.keep_arrows else circuit, tuple(built_in)
 
     @property
     def circuit(self) -> Circuit:
-        """Where training starts: no weight is zero, and the states that a hard rule forbids are gone."""
+        """Where training starts: no weight is zero, and the states that a hard rule forbids are gone.
+
+        If it keeps a network's arrows, its weights are the entries of the tables.
+        """
         return self._restricted[0]
+
+    @property
+    def is_tied(self) -> bool:
+        return isinstance(self.circuit.structure, TiedStructure)
+
+    def circuit_at(self, weights: Floats) -> Circuit:
+        """The ordinary circuit that a solver's weights stand for."""
+        return untied(self.circuit.with_weights(weights))
 
     @functools.cached_property
     def likelihood(self) -> Likelihood:
@@ -122,7 +137,7 @@ def _under_rule(circuit: Circuit, constraint: Constraint) -> Circuit | None:
 
 
 def _holds(constraint: Constraint, circuit: Circuit) -> bool:
-    with contextlib.suppress(WorkbenchError):
+    with contextlib.suppress(WorkbenchError), collected_warnings():
         return violation(circuit, constraint) <= _ROUNDING
     return False
 

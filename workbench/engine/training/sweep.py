@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.errors import WorkbenchError, check_number, shorten
+from workbench.engine.errors import WorkbenchError, check_flag, check_number, shorten
 from workbench.engine.training.fitting import solve
 from workbench.engine.training.methods import METHODS, Lagrangian, Penalty, Rebuild
 from workbench.engine.training.methods.method import Method
@@ -45,12 +45,21 @@ def watched(problem: Problem, method: Method, watch: Watcher, activity: str) -> 
         yield step
 
 
-def sweep(run: Run, *, penalty_weights: Iterable[float] = PENALTY_WEIGHTS, progress: bool = True) -> pd.DataFrame:
+def sweep(
+    run: Run,
+    *,
+    penalty_weights: Iterable[float] = PENALTY_WEIGHTS,
+    keep_arrows: bool | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
     """Repeat a run with all its constraints at each penalty weight, and then hard. One row for each fit.
 
-    The hard fit comes last, with an infinite `weight`. It is left out if no method can attempt it.
+    The hard fit comes last, with an infinite `weight`. It is left out if no method can attempt it. `keep_arrows` is
+    the run's unless it is given.
     """
     problem, method = problem_of(run)
+    if keep_arrows is not None:
+        problem = replace(problem, keep_arrows=check_flag("keep_arrows", keep_arrows))
     if isinstance(penalty_weights, str) or not isinstance(penalty_weights, Iterable):
         raise WorkbenchError(f"penalty_weights is {shorten(repr(penalty_weights))}; give a list, as in [1, 10].")
     weights = sorted({check_number("A penalty weight", weight) for weight in penalty_weights})

@@ -44,7 +44,7 @@ class Method(ABC):
 
 def step_at(problem: Problem, point: Point, circuit_at: Callable[[Floats], Circuit] | None = None) -> Step:
     """`circuit_at` makes a circuit from the point's weights, if they are not those of the problem's circuit."""
-    make_circuit = functools.cache(functools.partial(circuit_at or problem.circuit.with_weights, point.weights))
+    make_circuit = functools.cache(functools.partial(circuit_at or problem.circuit_at, point.weights))
     pairs = zip(point.objective.constraints, point.constraint_states, strict=True)
     measured = {compiled.constraint: state.violation for compiled, state in pairs}
     held_out = problem.possible_held_out

@@ -104,7 +104,7 @@ class Rebuilt:
     """The rewritten circuit, and the `start` of the search for its table q."""
 
     def __init__(self, problem: Problem, weights: Floats, rows: Rows) -> None:
-        fitted, like = problem.circuit.with_weights(weights), problem.objective
+        fitted, like = problem.circuit_at(weights), problem.objective
         variables, lowered = top_variables(problem), like.constraints
         states = support.allowed_states(fitted, variables)
         forms = [compiled.form for compiled in lowered if isinstance(compiled, CompiledRest)]
