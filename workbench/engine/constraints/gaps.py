@@ -1,7 +1,7 @@
 """The gap in each of a constraint's cases, and the groups that its violation can hide."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import Flags, Floats, Ints, log_sum_exp
-from workbench.engine.constraints.compiled import CompiledConstraint
+from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rest import CompiledRest
@@ -45,6 +45,14 @@ def gaps(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int = 0)
         warn(f"{shorten(compiled.constraint.text, 100)!r} has too many equations to list, so these are a sample.")
     cases = Cases(compiled, compiled.events.log_probs(circuit.weights))
     return cases.table(cases.worst_first())
+
+
+def hidden_groups(constraints: Iterable[CompiledConstraint], states: Iterable[ConstraintState]) -> Iterator[Note]:
+    """A note for each constraint whose small violation hides a small or empty group."""
+    for compiled, state in zip(constraints, states, strict=True):
+        if finding := Cases(compiled, state.log_probs).hidden_group(state.violation):
+            text = shorten(compiled.constraint.text, 100)
+            yield Note(f"The violation of {text} is {state.violation:.2g}, but that {finding}.", "hidden group")
 
 
 @dataclass(frozen=True)
@@ -122,8 +130,9 @@ class Cases:
         # Gaps that differ only by rounding keep their order.
         return cases[np.argsort(-self._written.gap[cases].astype(np.float32), kind="stable")]
 
-    def count_undefined(self) -> int:
-        return int(np.isnan(self._written.gap).sum())
+    @property
+    def has_gap(self) -> Flags:
+        return ~np.isnan(self._written.gap)
 
     def table(self, cases: Ints) -> pd.DataFrame:
         found = self._written
@@ -159,15 +168,12 @@ class Cases:
         labels = [[syntax.spell_is(variable.name, value) for value in variable.values] for variable in variables]
         return [template.format(*map(list.__getitem__, labels, state)) for state in grid.states[cases].tolist()]
 
-    def hidden_group(self, violation: float) -> Note | None:
-        """What a small violation does not show, if anything."""
-        if violation >= _SMALL_VIOLATION or rule_of(self._statement):
+    def hidden_group(self, violation: float) -> str | None:
+        """What a small violation does not show, if anything, in words that follow "The violation"."""
+        if violation >= _SMALL_VIOLATION or rule_of(self._statement) or isinstance(self._compiled, CompiledRest):
             return None
         independence = isinstance(self._statement, syntax.Independence)
-        for finding in self._hidden_in_independence(violation) if independence else self._hidden_in_comparison():
-            text = f"{shorten(self._compiled.constraint.text, 100)} has violation {violation:.2g}, but {finding}."
-            return Note(text, "hidden group")
-        return None
+        return next(self._hidden_in_independence(violation) if independence else self._hidden_in_comparison(), None)
 
     def _hidden_in_independence(self, violation: float) -> Iterator[str]:
         """Either side may be the group, since an independence says the same both ways round."""
@@ -181,7 +187,7 @@ class Cases:
                 worst = gap.astype(np.float32).argmax(keepdims=True)
                 within, overall = (self._spelt(functools.partial(spell_side, side), worst)[0] for side in found.sides)
                 yield (
-                    f"that hides a small group, of probability {found.probability[worst[0]]:.2g}: {within} is "
+                    f"hides a small group, of probability {found.probability[worst[0]]:.2g}: {within} is "
                     f"{found.left[worst[0]]:.4g}, where {overall} is {found.right[worst[0]]:.4g}"
                 )
             # An outcome that never happens in one of many contexts is no group.
@@ -198,4 +204,4 @@ class Cases:
         if groups := list(dict.fromkeys(self._conditions(found, cases))):
             state = "is all but impossible" if found.probability[cases[0]] else "cannot occur"
             others = f" (one of {len(groups):,} such)" if len(groups) > 1 else ""
-            yield f"that says nothing of an empty group: {shorten(groups[0], 100)} {state}{others}"
+            yield f"says nothing of an empty group: {shorten(groups[0], 100)} {state}{others}"

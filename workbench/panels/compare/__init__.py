@@ -1,20 +1,25 @@
 """Two models side by side: the present one, or any that were pinned."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+
+import numpy as np
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.panels.panel import Panel, View
-from workbench.workspace import opening
+from workbench.workspace import opening, rules
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Data, Document, Pin
 from workbench.workspace.workspace import Workspace
 
 _NOW = "on the screen"
+# A row of the report: its title, its value for one model beside the other, and the format of that.
+_Measure = tuple[str, Callable[[Circuit, Circuit], float], str]
 
 
 class Compare(Panel):
@@ -54,9 +59,13 @@ class Compare(Panel):
             self._chosen[side] = name
 
     def restore(self, name: str) -> None:
-        self.workspace.edit(
-            f"restoring {name}", lambda document: opening.with_circuit(document, name, _pin(document, name).circuit)
-        )
+        def change(document: Document) -> Document:
+            restored = opening.with_circuit(document, name, _pin(document, name).circuit)
+            # Its rules can be lifted only from a start that has their states.
+            has_rules = rules.built_in(document.constraints, restored.circuit, document.start)
+            return replace(restored, start=document.start) if has_rules else restored
+
+        self.workspace.edit(f"restoring {name}", change)
 
     def unpin(self, name: str) -> None:
         self.workspace.edit(
@@ -85,22 +94,41 @@ def _cell(measure: Callable[[], float], spelling: str) -> View:
         value = measure()
     except WorkbenchError as error:
         return {"text": "–", "why": str(error)}
-    text = "∞" if value == math.inf else "-∞" if value == -math.inf else format(value, spelling)
+    if value == math.inf:
+        return {"text": "∞", "why": "The other model rules out states that this one allows."}
+    text = format(value, spelling)
     if (spread := getattr(value, "standard_error", None)) is not None:
         text = f"≈ {text} ± {spread:.2g} (estimate)"
     return {"text": text.replace("-", "−")}
 
 
-def _compared(document: Document, pair: tuple[Circuit, ...], style: str) -> View:
-    def fit(data: Data) -> Callable[[Circuit, Circuit], float]:
-        return lambda circuit, _: float(circuit.log_prob(data.frame).mean())
+def _fits(title: str, rows: str, data: Data, pair: tuple[Circuit, ...]) -> Iterator[_Measure]:
+    """The likelihoods over the rows that both models allow, and how many each rules out."""
+    log_probs = functools.cache(lambda circuit: np.asarray(circuit.log_prob(data.frame)))
+    shared = np.ones(len(data.frame), bool)
+    for circuit in pair:
+        with contextlib.suppress(WorkbenchError):  # its own cell says why it cannot score these rows
+            shared &= np.isfinite(log_probs(circuit))
 
+    def mean(circuit: Circuit, _: Circuit) -> float:
+        if not shared.any():
+            raise WorkbenchError("No row is possible in both models.")
+        return float(log_probs(circuit)[shared].mean())
+
+    if shared.all():
+        yield title, mean, ".5f"
+    else:
+        yield f"{title} of the rows that both allow ({shared.sum():,})", mean, ".5f"
+        yield f"{rows} ruled out", lambda circuit, _: int(np.isneginf(log_probs(circuit)).sum()), ","
+
+
+def _compared(document: Document, pair: tuple[Circuit, ...], style: str) -> View:
     def violation(text: str) -> Callable[[Circuit, Circuit], float]:
         return lambda circuit, _: wb.violation(circuit, text)
 
-    tables = {"Log-likelihood": document.table, "Held-out log-likelihood": document.valid}
-    measures: list[tuple[str, Callable[[Circuit, Circuit], float], str]] = [
-        *((title, fit(data), ".5f") for title, data in tables.items() if data),
+    tables = [("Log-likelihood", "Rows", document.table), ("Held-out log-likelihood", "Held-out rows", document.valid)]
+    measures: list[_Measure] = [
+        *(measure for title, rows, data in tables if data for measure in _fits(title, rows, data, pair)),
         *((f"Violation of {entry.text}", violation(entry.text), ".3g") for entry in document.constraints),
         ("KL divergence to the other, in nats", wb.kl_divergence, ".5g"),
         ("Weights", lambda circuit, _: circuit.num_parameters, ","),

@@ -1,20 +1,18 @@
-"""The list of constraints, each with its switch, strength, live violation, verdict, price and equations."""
+"""The list of constraints, each with its switch, strength, live violation, gaps, verdict, price and equations."""
 
 from dataclasses import asdict, replace
 from typing import Any
 
 import workbench as wb
-from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import Variable
 from workbench.engine.errors import WorkbenchError, check_number
-from workbench.engine.inference.queries import Estimate
 from workbench.engine.language.syntax import quote, quote_value
-from workbench.panels.constraints import pickers
+from workbench.panels.constraints import pickers, readings
 from workbench.panels.constraints.equations import Equations
 from workbench.panels.constraints.verdicts import Verdicts
 from workbench.panels.panel import Panel, View
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Entry
-from workbench.workspace.jobs.trace import finite
 from workbench.workspace.workspace import Workspace
 
 
@@ -26,6 +24,7 @@ class ConstraintList(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._readings: Derived[dict[str, View]] = Derived(workspace)
+        self._gaps: Derived[dict[str, View | None]] = Derived(workspace)
         self._verdicts, self._equations = Verdicts(workspace), Equations(workspace)
         self._variables: tuple[Variable, ...] = ()
         self._domains: list[tuple[str, list[str]]] = []
@@ -36,8 +35,11 @@ class ConstraintList(Panel):
         # Training has already measured the ticked ones.
         known = step.violations if step is not None and step.circuit is circuit else {}
         others = tuple(text for text in texts if text not in known)
-        self._readings.request((circuit, others), lambda: {text: _reading(circuit, text) for text in others})
-        measured = {text: _measured(value) for text, value in known.items()}
+        self._readings.request((circuit, others), lambda: {text: readings.reading(circuit, text) for text in others})
+        measured = {text: readings.measured(value) for text, value in known.items()}
+        listed = (circuit, tuple(texts))
+        if not self.workspace.runner.busy:
+            self._gaps.request(listed, lambda: {text: readings.gaps(circuit, text) for text in texts})
         names = [quote(variable.name) for variable in circuit.variables[:2]]
         if circuit.variables is not self._variables:
             self._variables = circuit.variables
@@ -50,6 +52,7 @@ class ConstraintList(Panel):
             "parents": list(circuit.network.parents.items()) if circuit.network else [],
             "entries": [asdict(entry) for entry in document.constraints],
             "readings": (self._readings.value or {}) | measured,
+            "gaps": (self._gaps.value or {}) if self._gaps.key == listed else {},
             "hints": _hints(names, quote_value(circuit.variables[0].values[-1])),
         }
 
@@ -94,18 +97,6 @@ class ConstraintList(Panel):
             raise WorkbenchError("Open a table to be offered candidates for its parents.")
         frame = document.table.frame.rename(columns=str)
         return wb.markov_blanket(frame.filter(items=list(document.circuit.vocabulary.domains)), variable)
-
-
-def _measured(violation: float) -> View:
-    sampled = {"standard_error": finite(violation.standard_error)} if isinstance(violation, Estimate) else {}
-    return {"value": finite(violation), **sampled}
-
-
-def _reading(circuit: Circuit, text: str) -> View:
-    try:
-        return _measured(wb.violation(circuit, text))
-    except WorkbenchError as error:
-        return {"error": str(error)}
 
 
 def _hints(names: list[str], value: str) -> list[str]:

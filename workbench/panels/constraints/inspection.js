@@ -2,7 +2,7 @@
 /** @import { Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { lightSymbols } from "../frontend/canvas.js";
-import { cost, typeset } from "../frontend/format.js";
+import { cost, countOfRows, typeset } from "../frontend/format.js";
 import { tell } from "../frontend/link.js";
 
 /**
@@ -38,7 +38,7 @@ export function showVerdict(badge, found) {
 function priceInWords(price) {
   if (!price) return "The price is worked out while training is not running…";
   if (price.error) return price.error;
-  if (price.rows != null) return ["Its price is in rows: ", ui.bold(price.rows.toLocaleString()), " are ruled out."];
+  if (price.rows != null) return ["Its price is in rows: it rules out ", ui.bold(countOfRows(price.rows)), "."];
   const inCircuit = ["Price, alone and hard, in nats per row: ", ui.bold(cost(price.circuit, 6)), " in this circuit"];
   if (price.table == null) return [...inCircuit, ". No price was found for a full table."];
   return [...inCircuit, ", ", ui.bold(cost(price.table, 6)), " in a full table."];

@@ -1,16 +1,18 @@
 // The list of constraints, each with its violation, verdict and price, and the field that adds one.
 /** @import { Ask, Link } from "../frontend/link.js" @import { Picking } from "./picker.js" */
-/** @import { Findings, Price, Verdict } from "./inspection.js" */
+/** @import { Findings, Price, Verdict } from "./inspection.js" @import { Gaps } from "./gaps.js" */
 import * as ui from "../frontend/base.js";
 import { constraintLine, swatch } from "../frontend/chart.js";
-import { brief, cost, typeset } from "../frontend/format.js";
+import { brief, cost, countOfRows, typeset } from "../frontend/format.js";
 import { constraintDrawer } from "./drawer.js";
+import { gapList } from "./gaps.js";
 import { showVerdict, TOGETHER } from "./inspection.js";
 
 /**
  * @typedef {{ text: string, on: boolean, hard: boolean, weight: number }} Entry
  * @typedef {{ value?: number | null, standard_error?: number, error?: string }} Reading
- * @typedef {Findings & Picking & { entries: Entry[], readings: Record<string, Reading>, hints: string[] }} View
+ * @typedef {Findings & Picking & { entries: Entry[], readings: Record<string, Reading>, hints: string[],
+ *   gaps: Record<string, Gaps | null> }} View
  */
 
 // What training counts as satisfied. The bar is logarithmic from here up to 1.
@@ -23,7 +25,7 @@ const PRICE_HINT = "What it costs alone and hard: nats per row in this circuit, 
 function priceInBrief(price) {
   if (!price) return "price…";
   if (price.error) return "no price";
-  if (price.rows != null) return `rules out ${price.rows.toLocaleString()} rows`;
+  if (price.rows != null) return `rules out ${countOfRows(price.rows)}`;
   return `price ${cost(price.circuit, 4)}${price.table == null ? "" : `, table ${cost(price.table, 4)}`}`;
 }
 
@@ -45,7 +47,8 @@ function constraintRow(entry, ask, inspect) {
   const remove = ui.cross(`Remove ${text}`, () => ask("remove", { text }));
   const details = ui.div("wb-row wb-details", strength, weightField, verdict, key, ui.span("wb-meter", bar));
   const lines = [ui.row(statement, clash, value, remove), details, ui.div("wb-findings", price, equations, estimate)];
-  const element = ui.html("li", { "data-constraint": text }, lines, error, readingError);
+  const gaps = gapList(text);
+  const element = ui.html("li", { "data-constraint": text }, lines, gaps.element, error, readingError);
 
   function showEntry() {
     [tick.checked, strength.value, weight.value] = [entry.on, entry.hard ? "hard" : "soft", `${entry.weight}`];
@@ -59,12 +62,12 @@ function constraintRow(entry, ask, inspect) {
     ui.fill(key, swatch(constraintLine(position)));
     bar.style.background = constraintLine(position).colour;
   }
-  /** @param {Reading | undefined} reading */
-  function measure(reading) {
+  /** @param {Reading | undefined} reading @param {boolean} hidesGroup */
+  function measure(reading, hidesGroup) {
     const { value: amount, standard_error: spread } = reading ?? {};
     const sampled = spread !== undefined;
     readingError.report(reading);
-    const sign = sampled ? "≈ " : amount != null && amount <= SATISFIED ? "✓ " : "";
+    const sign = sampled ? "≈ " : hidesGroup ? "⚠ " : amount != null && amount <= SATISFIED ? "✓ " : "";
     value.textContent = reading ? sign + brief(amount) : "…";
     estimate.hidden = !sampled;
     estimate.textContent = sampled ? `The violation is an estimate, with standard error ${brief(spread)}.` : "";
@@ -77,7 +80,7 @@ function constraintRow(entry, ask, inspect) {
     [price.textContent, price.title, clash.hidden] = [priceInBrief(priced), priced?.error ?? PRICE_HINT, !conflicting];
     element.classList.toggle("wb-conflicting", conflicting);
   }
-  return { element, set, measure, appraise };
+  return { element, set, measure, appraise, showGaps: gaps.show };
 }
 
 /** @param {Link<View>} link */
@@ -111,8 +114,11 @@ export default function constraintsPanel(link) {
       set(entries[position], position);
     }
   });
-  watch(["readings", "entries"], (readings) => {
-    for (const [text, row] of rows) row.measure(readings[text]);
+  watch(["readings", "gaps", "entries"], (readings, gaps) => {
+    for (const [text, row] of rows) row.measure(readings[text], Boolean(gaps[text]?.hidden));
+  });
+  watch(["gaps", "entries"], (gaps) => {
+    for (const [text, row] of rows) row.showGaps(gaps[text]);
   });
   watch(["verdicts", "prices", "entries"], (verdicts, prices) => {
     const conflict = verdicts[TOGETHER]?.conflict ?? [];

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.rules import rule_of
 from workbench.engine.errors import WorkbenchError
-from workbench.engine.language.syntax import Always
 from workbench.panels.panel import View
+from workbench.workspace import rules
 from workbench.workspace.background import Derived, explain
 from workbench.workspace.document import Document, Entry
 from workbench.workspace.jobs.trace import finite
@@ -99,21 +100,30 @@ class Verdicts:
         """What the constraint costs alone and hard, with the weights as the only freedom."""
         if document.table is None:
             return _Finding({"error": "Open a table to see the price."})
-        verdict = self._found.get(_verdict_key(document, (text,)))
+        # Alone means without the rules that training has built in.
+        has_rules = rules.built_in(document.constraints, document.circuit, document.start)
+        start = (
+            document.start
+            if has_rules or document.start.properties is document.circuit.properties
+            else document.circuit
+        )
+        alone = replace(document, circuit=start, start=start, valid=None, constraints=(Entry(text),))
+        alone = alone.with_settings(method="lagrangian")
+        verdict = self._found.get(_verdict_key(alone, (text,)))
         if verdict and verdict.view.get("verdict") == "impossible":
             return _Finding({"error": "It has no price, since no weights satisfy it."})
-        start = document.start if document.start.properties is document.circuit.properties else document.circuit
-        alone = replace(document, circuit=start, valid=None, constraints=(Entry(text),))
         outcome = None
-        for step in steps_for(alone.with_settings(method="lagrangian")):
+        for step in steps_for(alone):
             outcome = step.outcome
             if outcome is None:
                 self._give_way(key)
         assert outcome is not None
-        if isinstance(wb.Constraint(text).statement, Always):
-            return _Finding({"rows": outcome.impossible_rows})
+        if ruled_out := rules.ruled_out(alone, outcome.circuit):
+            return _Finding({"rows": ruled_out.rows})
         if not outcome.converged:
             return _Finding({"error": " ".join(outcome.notes)})
+        if rule := rule_of(wb.Constraint(text).statement):  # the circuit had it built in already
+            return _Finding({"rows": rules.rows_breaking(rule.formula, document.table, start)})
         return _Finding({"circuit": finite(outcome.price), "table": finite(outcome.table_price)})
 
 

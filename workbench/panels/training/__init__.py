@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from workbench.engine.errors import Note, Remedy, check_choice, check_number, shorten
 from workbench.engine.training.methods import METHODS, Rebuild
 from workbench.panels.panel import Panel, View
+from workbench.workspace import rules
 from workbench.workspace.document import Document, Pin
 from workbench.workspace.jobs.trace import finite
 
@@ -20,7 +21,7 @@ class Training(Panel):
 
     def view(self) -> View:
         document, training = self.workspace.document, self.workspace.training
-        outcome = training.outcome
+        outcome, ruled_out = training.outcome, training.ruled_out
         notes = [*outcome.notes, *self._smoothing_note()] if outcome else []
         offered = any(isinstance(note, Note) and note.remedy is Remedy.REBUILD for note in (*notes, training.error))
         return {
@@ -33,12 +34,14 @@ class Training(Panel):
                 "notes": notes,
                 "offers_rebuild": offered and not METHODS[document.settings.method].changes_structure,
                 "price": self._price(),
+                "ruled_out": ruled_out.rows if outcome and ruled_out else None,
             },
             "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
             "curves": {
                 "points": training.trace.points,
                 "marks": training.trace.marks,
                 "best": finite(training.unconstrained_best),
+                "rows_left": ruled_out.left if ruled_out and ruled_out.rows else None,
                 "listed": [entry.text for entry in document.constraints],
             },
         }
@@ -51,12 +54,13 @@ class Training(Panel):
         return ["The fit to the training rows fell, because smoothing keeps some probability for rows not yet seen."]
 
     def _price(self) -> float | None:
-        """A run that ends with a required constraint broken has bought nothing."""
+        """A run that ends with a required constraint broken has bought nothing. A hard rule is paid for in rows."""
         document, training = self.workspace.document, self.workspace.training
         if training.outcome is None or training.latest is None or not document.ticked:
             return None
-        required = [entry.text for entry in document.ticked if entry.hard and METHODS[document.settings.method].exact]
-        broken = any(training.latest.violations[text] > _BROKEN for text in required)
+        if training.ruled_out and training.ruled_out.only_rules:
+            return None
+        broken = any(training.latest.violations[entry.text] > _BROKEN for entry in rules.required(document))
         return None if broken else finite(training.outcome.price)
 
     def _status(self) -> str:

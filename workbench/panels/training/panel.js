@@ -3,26 +3,30 @@
 /** @import { Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { constraintLine, curveOf, HELD_OUT_LINE, lineChart, TRAIN_LINE } from "../frontend/chart.js";
-import { brief, cost, nats, typeset } from "../frontend/format.js";
+import { brief, cost, countOfRows, nats, typeset } from "../frontend/format.js";
 import { tell } from "../frontend/link.js";
 
 /**
  * @typedef {{ step: number, train: number, valid: number, penalty: number, violations: Record<string, number> }} Point
  * @typedef {{
  *   methods: string[], settings: { method: string, smoothing: number }, pins: { name: string, points: Point[] }[],
- *   status: { phase: string, text: string, error: string, notes: string[], offers_rebuild: boolean, price?: number },
- *   curves: { points: Point[], marks: Mark[], best: number | null, listed: string[] },
+ *   status: { phase: string, text: string, error: string, notes: string[], offers_rebuild: boolean, price?: number,
+ *     ruled_out?: number },
+ *   curves: { points: Point[], marks: Mark[], best: number | null, rows_left: number | null, listed: string[] },
  * }} View
  */
 
+const PRICE_HINT = "Log-likelihood given up for the constraints, per row";
+const RULE_HINT = "A hard rule is paid for in rows. The likelihood, and any price in nats, are over the rows left";
 const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
 const PIN_COLOUR = "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))";
 
 /** @param {View["curves"]} curves */
-function likelihoodSeries({ points, best }) {
-  const level = { name: "unconstrained best", reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
+function likelihoodSeries({ points, best, rows_left: left }) {
+  const [some, all] = left === null ? ["", ""] : [`, ${countOfRows(left)}`, ", all rows"];
+  const level = { name: `unconstrained best${all}`, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
   return [
-    ...curveOf(points, "train", (point) => point.train, nats, TRAIN_LINE),
+    ...curveOf(points, `train${some}`, (point) => point.train, nats, TRAIN_LINE),
     ...curveOf(points, "held-out", (point) => point.valid, nats, HELD_OUT_LINE),
     ...(best != null && points.length ? [{ ...level, level: best }] : []),
   ];
@@ -69,7 +73,7 @@ export default function trainingPanel({ watch, ask, screen }) {
   const smoothing = ui.input("number", null, { min: 0, step: "any", title: "Pseudo-count on each sum edge" });
   smoothing.addEventListener("change", () => run("set_smoothing", { value: smoothing.valueAsNumber }));
   const [status, notes] = [ui.span("wb-status"), ui.html("ul", { class: "wb-notes", role: "status" })];
-  const price = ui.html("span", { class: "wb-price", title: "Log-likelihood given up for the constraints, per row" });
+  const price = ui.span("wb-price");
   const rebuild = ui.button("Use rebuild", () => run("use_rebuild"), { title: "Train again, changing the structure" });
   const [likelihood, violations] = [lineChart("Log-likelihood"), lineChart("Violation", { logarithmic: true })];
 
@@ -89,8 +93,13 @@ export default function trainingPanel({ watch, ask, screen }) {
     if (focused === (running ? train : pause)) (running ? pause : train).focus({ preventScroll: true });
     status.dataset.phase = now.phase;
     status.textContent = status.title = now.text;
-    price.hidden = now.price == null;
-    ui.fill(price, now.price != null && ["price ", ui.bold(cost(now.price, 6)), " nats"]);
+    price.hidden = now.price == null && now.ruled_out == null;
+    price.title = now.ruled_out == null ? PRICE_HINT : RULE_HINT;
+    ui.fill(
+      price,
+      now.price != null && ["price ", ui.bold(cost(now.price, 6)), " nats", now.ruled_out != null && ", "],
+      now.ruled_out != null && ["rules out ", ui.bold(countOfRows(now.ruled_out))],
+    );
     notes.replaceChildren(...now.notes.map((note) => ui.html("li", {}, typeset(note))));
     rebuild.hidden = !now.offers_rebuild;
     runError.report(now);

@@ -2,15 +2,17 @@
 
 import math
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import workbench as wb
 from workbench.engine.training.records import Run, Step
+from workbench.workspace import rules
 from workbench.workspace.background import Derived
-from workbench.workspace.document import Document
+from workbench.workspace.document import Document, Entry
 from workbench.workspace.jobs.trace import Trace
+from workbench.workspace.rules import RuledOut
 from workbench.workspace.undo import History
 
 Phase = Literal["ready", "running", "paused", "finished", "failed"]
@@ -56,6 +58,7 @@ class _Run:
     steps: Iterator[Step] | None = None
     held: Step | None = None
     shown: int = 0
+    ruled_out: RuledOut | None = None
 
 
 class TrainingJob:
@@ -76,6 +79,8 @@ class TrainingJob:
         self.latest: Step | None = None
         self.outcome: Run | None = None
         self.error = ""
+        # As of the curves' latest points.
+        self.ruled_out: RuledOut | None = None
         self._last_problem: Document | None = None
         self._runner.pause(self)
         self._best.request(None, lambda: None)
@@ -88,12 +93,14 @@ class TrainingJob:
 
     @property
     def warming_up(self) -> bool:
-        return self._runner.steps_left(self) > 0 and self.latest is None
+        return self._runner.steps_left(self) > 0 and not self.trace.points
 
     @property
     def unconstrained_best(self) -> float | None:
-        if self.outcome is not None and self.outcome.unconstrained_log_likelihood is not None:
-            return self.outcome.unconstrained_log_likelihood
+        """Over all the rows. A run's own figure leaves out those that its rules rule out."""
+        best = self.outcome.unconstrained_log_likelihood if self.outcome and self.ruled_out is None else None
+        if best is not None:
+            return best
         return self._best.value if self._best.fresh else None
 
     def start(self, steps: float) -> None:
@@ -109,12 +116,22 @@ class TrainingJob:
         if (before.circuit, before.table) != (after.circuit, after.table):
             self.clear()
         elif differences(before, after):
+            self._lift(rules.required(before))
             if self.run is not None:
                 self._begin()
             else:
                 self.outcome, self.error = None, ""
 
+    def _lift(self, entries: Iterable[Entry]) -> None:
+        """If one of these is built in but no longer required, go back to the model that has all its states."""
+        document = self._history.document
+        if rules.lapsed(entries, document):
+            self.latest = None
+            self._history.adopt(replace(document, circuit=document.start), quietly=True)
+
     def _begin(self) -> None:
+        # A model that was restored or opened may have come with a rule that is not ticked.
+        self._lift(self._history.document.constraints)
         document = self._history.document
         if self.trace.points and self._last_problem and (changes := differences(self._last_problem, document)):
             self.trace.mark("; ".join(changes))
@@ -135,11 +152,14 @@ class TrainingJob:
         if run.held is None:
             run.steps = run.steps or steps_for(run.document)
             run.held = next(run.steps)
+            if run.held.index == 0:
+                run.ruled_out = rules.ruled_out(run.document, run.held.circuit)
         return run.held
 
     def publish(self, step: Step, seconds: float) -> float:
         assert self.run is not None
         self.run.held, self.run.shown, self.latest = None, self.run.shown + 1, step
+        self.ruled_out = self.run.ruled_out
         rest = self.first_step_seconds * _HASTE**self.run.shown - seconds
         self.trace.add(step)
         self._history.adopt(replace(self._history.document, circuit=step.circuit), quietly=True)
