@@ -111,7 +111,8 @@ class Run:
         lines += [f"  {text}: violation {value:.2g}" for text, value in self.violations.items()]
         if self.violations and self.price is not None:
             in_table = "" if self.table_price is None else f" ({self.table_price:.6f} in a full table)"
-            lines.append(f"  price: {self.price:.6f} nats per row{in_table}")
+            rows = f", with {self.impossible_rows:,.10g} rows ruled out" if self.impossible_rows else ""
+            lines.append(f"  price: {self.price:.6f} nats per row{in_table}{rows}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
 
 

@@ -80,7 +80,8 @@ def sweep_of(
         (last,) = deque(with_progress(steps, f"Weight {weight:g}", problem.max_steps, show=progress), maxlen=1)
         assert last.outcome is not None
         scores = {name: value for name, value in last.row().items() if name not in ("step", "penalty", "restart")}
-        return {"weight": float(weight), "method": method.name, "converged": last.outcome.converged, **scores}
+        ending = {name: getattr(last.outcome, name) for name in ("method", "converged")}
+        return {"weight": float(weight), **ending, **scores, "impossible_rows": last.outcome.impossible_rows}
 
     rows = [fit(number, weight, Penalty()) for number, weight in enumerate(listed[:-1], 1)]
     exact = own if own.exact else Lagrangian()

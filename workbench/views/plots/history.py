@@ -38,7 +38,10 @@ def draw(run: Run, style: Style) -> Sheet:
         if column in history
     ]
     if constraints and (best := run.unconstrained_log_likelihood) is not None:
-        entries.append((likelihood.axhline(best, color=style.soft, linestyle=":", linewidth=1.2), "unconstrained best"))
+        label = (
+            f"best without {run.impossible_rows:,.10g} rows ruled out" if run.impossible_rows else "unconstrained best"
+        )
+        entries.append((likelihood.axhline(best, color=style.soft, linestyle=":", linewidth=1.2), label))
     low, high = likelihood.get_ylim()
     if high - low < _LEAST_SPAN:
         likelihood.set_ylim(low - _LEAST_SPAN, high + _LEAST_SPAN)

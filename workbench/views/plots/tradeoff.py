@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from workbench.engine.training.problem import TOLERANCE
@@ -25,6 +26,10 @@ def draw(table: pd.DataFrame, style: Style) -> Sheet:
     line = front.plot(soft["violation"], soft["log_likelihood"], **style.series(0))[0]
     entries: list[tuple[Artist, str]] = [(line, "penalty with weight λ")]
     for row in hard.to_dict("records"):
+        if (lost := row["impossible_rows"] - table["impossible_rows"].min()) > 0:
+            # Its likelihood is over fewer rows, so it has no place among the others.
+            entries.append((Line2D([], [], ls=""), f"hard ({row['method']}) rules out {lost:,.10g} rows"))
+            continue
         holds = row["converged"] or row["violation"] <= TOLERANCE
         looks = {"marker": "*", "markersize": 13} if holds else {"marker": "X", "markersize": 9}
         mark = front.plot(row["violation"], row["log_likelihood"], ls="", color=style.colours[1], mew=0, **looks)[0]
