@@ -27,6 +27,7 @@ def test_a_rule_is_priced_in_rows_and_lifted_and_a_small_group_is_shown(lab, pho
     screen.box(PARITY).check()
     screen.press("Train")
     expect(price).to_have_text("price 0.010204 nats, rules out 668 rows")
+    photograph("rule-curves")
     root.get_by_role("tab", name="Compare").click()
     expect(root.locator(".wb-figures")).to_contain_text("0Rows ruled out668")
     photograph("rule")

@@ -132,3 +132,10 @@ def test_one_that_the_circuit_came_with_is_priced_in_its_own_rows(drive, table):
     assert driver.bench.constraints_prices == {FIXED: {"rows": 668}, other: {"rows": 108}}
     LIFTS["untick"](driver, other)
     assert driver.bench.circuit is circuit
+
+
+def test_the_rows_that_come_back_are_not_blamed_on_smoothing(berkeley):
+    driver = berkeley(RULE, smoothing=1)
+    driver.train()
+    LIFTS["untick"](driver, RULE)
+    assert driver.train()["notes"] == []

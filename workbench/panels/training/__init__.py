@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 from workbench.engine.errors import Note, Remedy, check_choice, check_number, shorten
 from workbench.engine.training.methods import METHODS, Rebuild
+from workbench.engine.training.records import Run
 from workbench.panels.panel import Panel, View
 from workbench.workspace import rules
 from workbench.workspace.document import Document, Pin
@@ -22,7 +23,7 @@ class Training(Panel):
     def view(self) -> View:
         document, training = self.workspace.document, self.workspace.training
         outcome, ruled_out = training.outcome, training.ruled_out
-        notes = [*outcome.notes, *self._smoothing_note()] if outcome else []
+        notes = [*outcome.notes, *self._smoothing_note(outcome)] if outcome else []
         offered = any(isinstance(note, Note) and note.remedy is Remedy.REBUILD for note in (*notes, training.error))
         return {
             "methods": list(METHODS),
@@ -46,9 +47,10 @@ class Training(Panel):
             },
         }
 
-    def _smoothing_note(self) -> list[str]:
-        points, document = self.workspace.training.trace.points, self.workspace.document
-        fits = [point["train"] for point in points if point["train"] is not None]
+    def _smoothing_note(self, outcome: Run) -> list[str]:
+        """Of the last run alone, since an earlier one may have been over other rows."""
+        document = self.workspace.document
+        fits = [fit for fit in outcome.history["log_likelihood"] if finite(fit) is not None]
         if document.ticked or not document.settings.smoothing or not fits or fits[0] - fits[-1] < _VISIBLE:
             return []
         return ["The fit to the training rows fell, because smoothing keeps some probability for rows not yet seen."]
