@@ -12,6 +12,7 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.graph.network import Network
 from workbench.engine.graph.scopes import members
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
@@ -41,6 +42,8 @@ class Draft:
     variables: tuple[Variable, ...] = ()
     pieces: Mapping[int, Piece] = field(default_factory=dict, hash=False)
     vtree: Vtree | None = None
+    # That of the circuit which it was made from.
+    network: Network | None = field(default=None, compare=False)
 
     @staticmethod
     def of(circuit: Circuit) -> Draft:
@@ -52,7 +55,7 @@ class Draft:
             literal = None if children else (circuit.variables[variable].name, circuit.variables[variable].values[code])
             own = tuple(next(weights) for _ in children) if kind == "sum" else ()
             pieces[node] = Piece(kind, tuple(children), own, literal, circuit.names.get(node, ""))
-        return Draft(circuit.variables, pieces, circuit.properties.given_vtree)
+        return Draft(circuit.variables, pieces, circuit.properties.given_vtree, circuit.network)
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:

@@ -20,6 +20,11 @@ def _fresh_key(draft: Draft) -> int:
     return max(draft.pieces, default=-1) + 1
 
 
+def following(before: Draft, after: Draft) -> Draft:
+    """`after` with as much of the network of `before` as its variables have a place for."""
+    return replace(after, network=before.network and before.network.moved(before.vocabulary, after.vocabulary))
+
+
 def declare(draft: Draft, more: Iterable[Variable]) -> Draft:
     """New variables join the vtree at its top right."""
     declared, vtree = variables([*draft.variables, *more]), draft.vtree
@@ -35,14 +40,15 @@ def undeclare(draft: Draft, name: str) -> Draft:
     sums = {key: set(piece.children) for key, piece in draft.pieces.items() if piece.kind == "sum"}
     gone |= {key for key, children in sums.items() if children and children <= gone}
     kept = tuple(variable for variable in draft.variables if variable.name != name)
-    return replace(_without(draft, gone), variables=kept, vtree=draft.vtree and without(draft.vtree, {name}))
+    vtree = draft.vtree and without(draft.vtree, {name})
+    return following(draft, replace(_without(draft, gone), variables=kept, vtree=vtree))
 
 
 def with_vtree(draft: Draft, vtree: Vtree) -> Draft:
     """Its new names are declared as Boolean. Variables that neither it nor the drawing has are dropped."""
     kept = [variable for variable in draft.variables if variable.name in {*vtree.variables, *draft.used}]
     new = [Variable(name) for name in vtree.variables if name not in draft.vocabulary.positions]
-    return replace(draft, variables=(*kept, *new), vtree=vtree)
+    return following(draft, replace(draft, variables=(*kept, *new), vtree=vtree))
 
 
 def add(draft: Draft, kind: str, variable: str | None = None, value: object = None) -> tuple[Draft, int]:

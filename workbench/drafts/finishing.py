@@ -8,6 +8,7 @@ from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+from workbench.engine.graph.factorisation import settled
 from workbench.engine.graph.properties import Finding
 
 _MOST_LISTED = 12
@@ -75,7 +76,8 @@ def finished(draft: Draft) -> tuple[Circuit, dict[int, int]]:
     # Rounding in the typed weights is settled within each sum.
     if abs(structure.group_totals(weights) - 1).max(initial=0) > 1e-13:
         weights = structure.normalised(weights)
-    circuit = Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names)
+    network = draft.network and draft.network.outdated()
+    circuit = settled(Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names, network=network))
     numbers = {key: number for number, key in enumerate(merged)}
     return circuit, {key: numbers[same[key]] for key in same}
 

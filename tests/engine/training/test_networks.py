@@ -215,6 +215,8 @@ def test_freed_weights_fit_the_dependence_and_warn_when_asked_a_do():
         lambda: run.circuit.prob("P(b=1 | do(a=1))"),
         lambda: wb.intervene(run.circuit, {"a": 1}),
         lambda: wb.violation(run.circuit, "P(b=1 | do(a=1)) = 0.5"),
+        lambda: wb.violation(run.circuit, "P(rest | do(a=1)) = P(rest | do(a=0))"),
+        lambda: wb.gaps(run.circuit, "P(b=1 | do(a=1)) = 0.5"),
     ):
         with pytest.warns(wb.WorkbenchWarning, match=BROKEN):
             ask()
@@ -373,3 +375,58 @@ def test_with_network_takes_parents_and_names_what_is_wrong():
             lawn.with_network(given)
     with pytest.raises(wb.WorkbenchError, match="needs the shape"):
         wb.parse_circuit(draft_text(Draft.of(lawn)), parents={"wet": ["rain"]}, tables={"wet": [0.5, 0.5]})
+
+
+@pytest.mark.filterwarnings("ignore:(?!This circuit no longer)")
+@pytest.mark.parametrize("seed", range(24))
+def test_a_rule_on_a_variable_and_some_parents_empties_those_entries(seed, request):
+    if seed % 2:
+        request.getfixturevalue("any_order")
+    circuit = random_network(seed)
+    network, rows = circuit.network, circuit.sample(100, seed=seed)
+    name = max(network.parents, key=lambda name: len(network.parents[name]))
+    named = network.parents[name][seed % 3 == 0 :]
+    table = network.tables[name].copy()
+    table[(..., *[0] * (len(named) + 1))] = 0
+    rule = " or ".join(f"not {member}=0" for member in (*named, name))
+    fitted, states = wb.fit(circuit, rows, constraints=f"always {rule}").circuit, states_of(circuit)
+    allowed = rows[(rows[[*named, name]] != 0).any(axis=1)]
+    expected = counted(Network(network.parents, {**network.tables, name: table}), allowed, 1.0)
+    np.testing.assert_allclose(np.exp(fitted.log_prob(states)), product_of(expected, states), atol=1e-12)
+    assert_is_its_network(fitted)
+
+
+@pytest.mark.parametrize("suffix", ["bif", "uai"])
+def test_a_network_file_holds_the_fitted_tables(suffix, tmp_path):
+    asia = wb.example("asia")
+    rows = asia.sample(200)
+    warnings.filterwarnings("ignore", ".*names")
+    wb.save(wb.fit(asia, rows).circuit, tmp_path / f"fitted.{suffix}")
+    codes = pd.DataFrame({name: (rows[name] == "no").astype(int) for name in rows})
+    found, expected = wb.load(tmp_path / f"fitted.{suffix}"), counted(asia.network, codes, 1.0)
+    for variable, name in zip(found.variables, asia.vocabulary.domains, strict=True):
+        np.testing.assert_allclose(found.network.tables[variable.name], expected.tables[name], atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [lambda circuit: circuit, upside_down])
+def test_a_torch_module_trains_the_tables(shape):
+    import torch
+
+    circuit = shape(collider())
+    module = circuit.to_torch()
+    np.testing.assert_allclose(module(COPYING).detach(), circuit.log_prob(COPYING))
+    assert module.prob("c=1 or a=0", given="b=1").item() == pytest.approx(circuit.prob("c=1 or a=0", given="b=1"))
+    optimiser = torch.optim.LBFGS(module.parameters(), max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss():
+        optimiser.zero_grad()
+        (value := -module(COPYING).mean()).backward()
+        return value
+
+    optimiser.step(loss)
+    assert_is_its_network(trained := module.to_circuit())
+    for name, table in counted(circuit.network, COPYING, 0.0).tables.items():
+        np.testing.assert_allclose(trained.network.tables[name], table, atol=1e-3)
+    assert len(circuit.to_torch(keep_arrows=False).logits) == circuit.num_parameters
+    # A circuit that has left its arrows is not pulled back to them.
+    np.testing.assert_allclose(edited().to_torch()(COPYING).detach(), edited().log_prob(COPYING))

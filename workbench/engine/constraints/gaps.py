@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.engine.arrays import Flags, Floats, Ints, log_sum_exp
 from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint, as_constraint
-from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.lowering import lower, warn_if_causal
 from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.constraints.rules import is_ranging, rule_of
 from workbench.engine.constraints.sides import side_values, spell_condition, spell_side, term_values
@@ -43,6 +43,7 @@ def gaps(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int = 0)
     compiled = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
     if compiled.estimated:
         warn(f"{shorten(compiled.constraint.text, 100)!r} has too many equations to list, so these are a sample.")
+    warn_if_causal(compiled.constraint, circuit)
     cases = Cases(compiled, compiled.events.log_probs(circuit.weights))
     return cases.table(cases.worst_first())
 

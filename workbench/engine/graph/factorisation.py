@@ -78,10 +78,12 @@ def factorisation(graph: WeightedGraph) -> Factorisation | None:
 
 def settled(graph: _Graph) -> _Graph:
     """The same circuit, whose network has its earlier tables as current ones again if they still are."""
-    network = graph.network
-    if network and network.earlier and _is_product(graph, network.earlier):
-        return graph.with_network(Network(network.parents, network.earlier))
-    return graph
+    network, found = graph.network, factorisation(graph)
+    if not (network and found and network.earlier and _is_product(graph, network.earlier) and found.holds):
+        return graph
+    # The sample of states may have missed an edit to a rare entry.
+    same = all(np.allclose(found.tables[name], last, rtol=_ROUNDING, atol=0) for name, last in network.earlier.items())
+    return graph.with_network(Network(network.parents, network.earlier)) if same else graph
 
 
 def warn_if_unfactorised(graph: WeightedGraph) -> None:

@@ -37,6 +37,17 @@ class Network:
         """The network of a circuit that has since been changed."""
         return self if self.tables is None else Network(self.parents, earlier=self.tables)
 
+    def moved(self, before: Vocabulary, after: Vocabulary) -> Network | None:
+        """For other variables. A family that lost a member goes, and so does a table whose values changed."""
+        families = {name: (name, *parents) for name, parents in self.parents.items()}
+        parents = {name: self.parents[name] for name in families if set(families[name]) <= set(after.domains)}
+        earlier = {
+            name: table
+            for name, table in (self.tables or self.earlier or {}).items()
+            if all(before.domains[member] == after.domains.get(member) for member in families[name])
+        }
+        return Network(parents, earlier=earlier or None) if parents else None
+
     def shape(self, name: str, vocabulary: Vocabulary) -> tuple[int, ...]:
         return tuple(len(vocabulary.domains[member]) for member in (*self.parents[name], name))
 

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.drafts.draft import Draft, Piece
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
-from workbench.engine.graph.network import Network
+from workbench.engine.graph.network import Network, checked_network
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
@@ -22,22 +22,22 @@ def draft_json(draft: Draft, order: list[int] | None = None) -> dict[str, Any]:
         node |= {"value": spelt(piece.literal[1])} if piece.literal else {}
         node |= {"weights": piece.weights} if piece.kind == "sum" else {}
         nodes.append(node | ({"name": piece.name} if piece.name else {}))
-    return {
+    content: dict[str, Any] = {
         "variables": [{"name": v.name, "values": list(map(spelt, v.values))} for v in draft.variables],
         "vtree": str(draft.vtree) if draft.vtree else None,
         "nodes": nodes,
     }
-
-
-def circuit_json(circuit: Circuit) -> dict[str, Any]:
-    content = draft_json(Draft.of(circuit), list(range(circuit.num_nodes)))
-    if network := circuit.network:
-        key, tables = ("table", network.tables) if network.tables else ("earlier_table", network.earlier or {})
+    if network := draft.network:
+        label, tables = ("table", network.tables) if network.tables else ("earlier_table", network.earlier or {})
         content["network"] = [
-            {"variable": name, "parents": parents} | ({key: tables[name].ravel().tolist()} if name in tables else {})
+            {"variable": name, "parents": parents} | ({label: tables[name].ravel().tolist()} if name in tables else {})
             for name, parents in network.parents.items()
         ]
     return content
+
+
+def circuit_json(circuit: Circuit) -> dict[str, Any]:
+    return draft_json(Draft.of(circuit), list(range(circuit.num_nodes)))
 
 
 def _pieces(fields: Fields, vocabulary: Vocabulary) -> dict[int, Piece]:
@@ -66,7 +66,9 @@ def read_draft(fields: Fields) -> Draft:
         [Variable(part.get("name", str), values_in(part, "values")) for part in fields.parts("variables")]
     )
     vtree = Vtree(fields.get("vtree", str)) if "vtree" in fields else None
-    return Draft(declared, _pieces(fields, Vocabulary(declared)), vtree)
+    vocabulary = Vocabulary(declared)
+    network = checked_network(_network(fields, vocabulary), vocabulary) if "network" in fields else None
+    return Draft(declared, _pieces(fields, vocabulary), vtree, network)
 
 
 def read_circuit(fields: Fields) -> Circuit:
@@ -74,8 +76,7 @@ def read_circuit(fields: Fields) -> Circuit:
     if len(draft.tops) != 1 or not all(piece.children or piece.literal for piece in draft.pieces.values()):
         raise fields.error("needs one root, and a child under every sum and product")
     structure, weights, names = draft.flattened(list(draft.pieces), draft.vocabulary)
-    network = _network(fields, draft.vocabulary) if "network" in fields else None
-    return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names, network=network)
+    return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names, network=draft.network)
 
 
 def _network(fields: Fields, vocabulary: Vocabulary) -> Network:

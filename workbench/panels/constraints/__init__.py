@@ -5,7 +5,7 @@ from typing import Any
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Variable
-from workbench.engine.errors import WorkbenchError, check_number
+from workbench.engine.errors import WorkbenchError, check_number, collected_warnings
 from workbench.engine.language.syntax import quote, quote_value
 from workbench.panels.constraints import pickers, readings
 from workbench.panels.constraints.equations import Equations
@@ -59,7 +59,8 @@ class ConstraintList(Panel):
     def add(self, text: str) -> None:
         """List a constraint, ticked, once it is known to make sense for the circuit."""
         constraint = wb.Constraint(text.strip())
-        wb.violation(self.workspace.document.circuit, constraint)
+        with collected_warnings():
+            wb.violation(self.workspace.document.circuit, constraint)
         self.workspace.edit(f"adding {constraint.text}", lambda document: document.adding(Entry(constraint.text)))
 
     def change(self, text: str, **changes: Any) -> None:

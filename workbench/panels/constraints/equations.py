@@ -6,7 +6,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice
-from workbench.panels.constraints.verdicts import TOGETHER
+from workbench.panels.constraints.verdicts import TOGETHER, unknowns_of
 from workbench.panels.panel import View
 from workbench.views.algebra import typeset
 from workbench.workspace.background import Derived
@@ -26,7 +26,7 @@ class _Algebra:
     """One constraint on one structure. Its forms share the work."""
 
     def __init__(self, circuit: Circuit, text: str) -> None:
-        self.subject = (circuit.properties, text)
+        self.subject = (unknowns_of(circuit), text)
         self._circuit, self._text = circuit, text
 
     @functools.cached_property
@@ -72,7 +72,7 @@ class Equations:
             self._text = None
         equations = None
         if self._text:
-            if self._algebra is None or self._algebra.subject != (document.circuit.properties, self._text):
+            if self._algebra is None or self._algebra.subject != (unknowns_of(document.circuit), self._text):
                 self._algebra = _Algebra(document.circuit, self._text)
             shown.request((self._algebra, form), functools.partial(self._algebra.view, form))
             equations = (shown.value or {"error": shown.error}) if shown.fresh else None

@@ -48,7 +48,7 @@ class Verdicts:
         document = self._workspace.document
         subjects = _subjects(document)
         verdicts = {name: _verdict_key(document, texts) for name, texts in subjects.items()}
-        problem = (document.circuit.properties, document.table, document.settings.smoothing, document.settings.seed)
+        problem = (unknowns_of(document.circuit), document.table, document.settings.smoothing, document.settings.seed)
         prices = {entry.text: (*problem, entry.text) for entry in document.constraints}
         jobs: dict[Hashable, Callable[[], _Finding]] = {}
         for name, key in verdicts.items():
@@ -127,6 +127,11 @@ class Verdicts:
         return _Finding({"circuit": finite(outcome.price), "table": finite(outcome.table_price)})
 
 
+def unknowns_of(circuit: Circuit) -> Hashable:
+    """All that equations and verdicts depend on: the graph, and the arrows that tie its weights."""
+    return circuit.properties, circuit.network and tuple(circuit.network.parents.items())
+
+
 def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
     ticked = tuple(entry.text for entry in document.ticked)
     alone: dict[str, tuple[str, ...]] = {entry.text: (entry.text,) for entry in document.constraints}
@@ -134,7 +139,7 @@ def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
 
 
 def _verdict_key(document: Document, texts: tuple[str, ...]) -> Hashable:
-    return document.circuit.properties, texts
+    return unknowns_of(document.circuit), texts
 
 
 def _verdict(circuit: Circuit, texts: tuple[str, ...]) -> _Finding:

@@ -118,7 +118,11 @@ class Editor(Panel):
 
     def set_text(self, text: str) -> None:
         typed = parse_draft(text)
-        self._apply("editing the text", lambda d: d if draft_text(d) == draft_text(typed) else typed, same_keys=False)
+
+        def change(draft: Draft) -> Draft:
+            return draft if draft_text(draft) == draft_text(typed) else editing.following(draft, typed)
+
+        self._apply("editing the text", change, same_keys=False)
 
     def accept(self, text: str) -> None:
         """Make the Split or Clone that was offered with this text."""
@@ -127,7 +131,10 @@ class Editor(Panel):
             edit = (self._offers.value or {}).get(text)
             if edit is None or not self._offers.fresh:
                 raise WorkbenchError("That edit is no longer on offer. Select the node again.")
+            had_network = self.workspace.document.circuit.network is not None
             self.workspace.edit(edit.description, lambda now: opening.with_circuit(now, now.name, edit.circuit))
+            if had_network:
+                self.workspace.give_notice("The circuit is no longer a Bayesian network. Undo brings its arrows back.")
             self.workspace.selection.revealed = frozenset(edit.changed_nodes[:1])
             self.select(edit.changed_nodes[0])
 
