@@ -89,7 +89,7 @@ def test_a_run_of_a_million_steps_pauses_answers_and_resumes(drive, monkeypatch)
 
     monkeypatch.setattr(training, "steps_for", steps)
     driver = drive()
-    monkeypatch.setattr(driver.training, "_fitting_freely", lambda *_: lambda: None)
+    monkeypatch.setattr(driver.training, "_fit_freely", lambda *_: None)
     for goal in (200, 400):
         driver.training_panel.train()
         driver.wait(lambda goal=goal: driver.training.trace.step > goal)

@@ -1,9 +1,12 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
+import time
 import urllib.error
+import urllib.parse
 import urllib.request
 
 import pytest
@@ -45,6 +48,15 @@ def test_a_file_is_refused_as_the_folder(tmp_path):
         cli.main(["lab", str(tmp_path / "taken")])
 
 
+def wait_until_it_listens(port):
+    """Jupyter prints its address a moment before."""
+    for _ in range(600):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+
+
 def test_lab_serves_the_first_notebook_with_a_token_and_this_python(tmp_path):
     rival = tmp_path / "data" / "kernels" / "python3" / "kernel.json"
     rival.parent.mkdir(parents=True)
@@ -56,6 +68,7 @@ def test_lab_serves_the_first_notebook_with_a_token_and_this_python(tmp_path):
         try:
             announced = re.compile(r"(http://127\.0\.0\.1:\d+)(/\S*)\?token=(\w+)")
             address, page, token = next(filter(None, map(announced.search, server.stderr))).groups()
+            wait_until_it_listens(urllib.parse.urlsplit(address).port)
 
             def get(path, token=token):
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
