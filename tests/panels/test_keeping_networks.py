@@ -5,6 +5,7 @@ import pytest
 import workbench as wb
 from workbench.drafts.draft import Draft
 from workbench.drafts.text import draft_text
+from workbench.panels.constraints import readings
 from workbench.panels.toolbar.script import script_of
 from workbench.workspace.storage.documents import read_file, write_document
 
@@ -114,3 +115,11 @@ def test_a_verdict_follows_the_arrows(drive):
     assert verdict() == "always"
     driver.bench.circuit = ASIA.with_network(None)
     assert verdict() == "attainable"
+
+
+def test_a_constraint_with_do_is_marked_once_the_arrows_are_gone():
+    freed = wb.fit(ASIA, ASIA.sample(500, seed=3), keep_arrows=False).circuit
+    text = "P(lung=yes | do(tub=yes)) <= 0.1"
+    assert readings.gaps(ASIA, text)["hidden"] is None
+    assert "no longer factorises" in readings.gaps(freed, text)["hidden"]
+    assert readings.gaps(freed, "P(lung=yes) <= 0.1")["hidden"] is None

@@ -6,6 +6,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.engine.graph.factorisation import tied
 from workbench.panels.constraints.verdicts import TOGETHER, unknowns_of
 from workbench.panels.panel import View
 from workbench.views.algebra import typeset
@@ -41,6 +42,8 @@ class _Algebra:
             return {"html": typeset([wb.network_polynomial(self._circuit)]), "summary": "", "about": FORMS[form]}
         shown, system = self._available(form), self._system
         about = FORMS[form] if shown == form else "" if system.note else "Too large in this form, so in probabilities."
+        if shown != "probabilities" and tied(self._circuit) is not self._circuit:
+            about += " There is one symbol for each entry of the network's tables, however many weights stand for it."
         return {"html": typeset(system.relations(shown)), "summary": system.summary(), "about": about}
 
     def latex(self, form: str) -> str:

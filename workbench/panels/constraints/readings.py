@@ -5,13 +5,14 @@ import numpy as np
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.gaps import Cases
-from workbench.engine.constraints.lowering import lower
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.constraints.lowering import lower, warn_if_causal
+from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.inference.queries import Estimate
 from workbench.panels.panel import View
 from workbench.workspace.jobs.trace import finite
 
 _MOST_WITH_GAP, _MOST_WITHOUT = 12, 4
+_UNFACTORISED = "may rest on a false effect, since the circuit no longer factorises over its network's arrows"
 
 
 def measured(violation: float) -> View:
@@ -41,5 +42,7 @@ def gaps(circuit: Circuit, text: str) -> View | None:
         {"equation": equation, "condition": row.pop("condition")} | {name: finite(row[name]) for name in row}
         for equation, row in zip(shown.index, shown.to_dict("records"), strict=True)
     ]
-    hidden = cases.hidden_group(state.violation)
+    with collected_warnings() as unfactorised:
+        warn_if_causal(compiled.constraint, circuit)
+    hidden = _UNFACTORISED if unfactorised else cases.hidden_group(state.violation)
     return {"rows": rows, "count": len(order), "sampled": compiled.estimated, "hidden": hidden}
