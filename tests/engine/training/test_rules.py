@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 import workbench as wb
 from tests.oracle import all_rows, joint, random_circuit
@@ -30,6 +31,11 @@ SPELLINGS = [
     "-P(admit=Rejected | dept=F) >= 0",
     "abs(P(admit=Admitted | dept=F) - 1) <= 0",
     "P(admit=Rejected | dept=F, gender=Male) + P(admit=Rejected | dept=F, gender=Female) = 0",
+    "P(admit=Admitted, dept=F) / P(dept=F) = 1",
+    "P(dept=F, admit=Rejected | gender) / P(dept=F | gender) <= 0",
+    "P(admit=Admitted, dept=F) = P(dept=F)",
+    "P(dept=F, gender) <= P(gender, admit=Admitted, dept=F)",
+    "P(admit=Admitted | dept=F, gender=Male) * P(admit=Admitted | dept=F, gender=Female) = 1",
 ]
 
 
@@ -63,6 +69,12 @@ def test_every_spelling_fits_the_rows_that_are_left(berkeley, text):
         "0 * P(A=1) = 0",
         "P(A=1) / 0 = 0",
         "P(A) = 1",
+        "P(A=1) * P(B=1) = 0",
+        "P(A=1) / P(B=1) = 1",
+        "P(A=1, B=1) / P(B=1 | C=1) = 1",
+        "P(A=1, B=1) <= P(B=1)",
+        "P(A=1, B=1) = 0.5 * P(B=1)",
+        "P(A, B=1) = P(B=1)",
     ],
 )
 def test_other_statements_are_no_rule(text):
@@ -123,3 +135,11 @@ def test_a_rule_on_an_impossible_or_unknown_condition_is_an_error(berkeley):
         wb.fit(without_f, table, constraints=[SPELLINGS[0]])
     with pytest.raises(wb.WorkbenchError, match="gendr"):
         wb.fit(circuit, table, constraints=["P(admit=Admitted | gendr) = 1"])
+
+
+def test_the_rows_ruled_out_stand_beside_the_price_and_in_the_sweep(berkeley):
+    run = wb.fit(*berkeley, constraints=[RULE], smoothing=0)
+    assert "price: 0.000000 nats per row, with 668 rows ruled out" in repr(run)
+    assert wb.sweep(run, penalty_weights=[1])["impossible_rows"].tolist() == [0, 668]
+    for kind in ("history", "tradeoff"):
+        assert any("668 rows" in text.get_text() for text in wb.plot(run, kind=kind).findobj(Text))

@@ -1,13 +1,14 @@
 """Constraints that are logic: `always`, and probabilities that are fixed at 0 or 1."""
 
+import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from workbench.engine.constraints import arithmetic
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Connective, Expression, Formula, Is, Number, Probability
-from workbench.engine.traversal import post_order
+from workbench.engine.traversal import fold, post_order
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Rule:
 
 
 def rule_of(statement: syntax.Statement) -> Rule | None:
-    """`P(A=1 | B=1) = 1` says `always B=1 -> A=1`, and so does any other linear way to put it."""
+    """`P(A=1 | B=1) = 1` says `always B=1 -> A=1`, and so does any other linear way to put it, or a product at 1."""
     if isinstance(statement, syntax.Always):
         return Rule(statement.formula)
     if not isinstance(statement, syntax.Comparison) or not (fixed := _fixed(statement)):
@@ -45,7 +46,7 @@ def written_conditions(statement: syntax.Statement) -> list[tuple[Formula, ...]]
     if isinstance(statement, syntax.Independence):
         found = [statement.givens]
     else:
-        written = syntax.probabilities(arithmetic.difference(statement.left, statement.right))
+        written = syntax.probabilities(_with_conditionals(arithmetic.difference(statement.left, statement.right)))
         found = [probability.givens for probability in written if not probability.interventions]
     return [condition for givens in found if (condition := spelt_out(givens))]
 
@@ -72,11 +73,49 @@ def _fixed(comparison: syntax.Comparison) -> dict[Probability, bool]:
         match side, other:
             case Arithmetic("abs", (inner,)), Number(value) if value == 0:
                 gap, equality = inner, True
+    gap = _with_conditionals(gap)
     slopes, constant = _linear(gap) or ({}, 1)
+    if len(slopes) == 2 and sum(slopes.values()) == 0:
+        for part, whole in itertools.permutations(slopes):
+            if more := _extra_targets(part, whole):  # P(b) − P(a, b) is P(b, not a)
+                others = replace(whole, targets=(*whole.targets, Connective("not", (_all_of(more),))))
+                slopes = {others: slopes[whole]}
+                break
+    for product, bound in ((high, low), (low, high))[: 1 + equality]:
+        if isinstance(bound, Number) and bound.value == 1 and _is_product(product):
+            return dict.fromkeys(syntax.probabilities(product), True)
     for sign in (1, -1)[: 1 + equality]:
         if all(slopes.values()) and sign * constant + sum(sign * s for s in slopes.values() if sign * s < 0) == 0:
             return {probability: sign * slope < 0 for probability, slope in slopes.items()}
     return {}
+
+
+def _is_product(expression: Expression) -> bool:
+    nodes = post_order(expression, syntax.operands_of)
+    return all(isinstance(n, Probability) or (isinstance(n, Arithmetic) and n.operator == "*") for n in nodes)
+
+
+def _extra_targets(part: Probability, whole: Probability) -> tuple[Formula, ...]:
+    """The a of P(a, b | z) and P(b | z), if they are such a pair and a is spelt out."""
+
+    def texts(items: Iterable[Formula]) -> set[str]:
+        return set(map(syntax.spell, items))
+
+    more = tuple(item for item in part.targets if syntax.spell(item) not in texts(whole.targets))
+    same = texts(part.givens) == texts(whole.givens) and not (part.interventions or whole.interventions)
+    return more if same and texts(whole.targets) <= texts(part.targets) and not any(map(is_ranging, more)) else ()
+
+
+def _with_conditionals(expression: Expression) -> Expression:
+    """With P(a | b) for each P(a, b) / P(b)."""
+
+    def combine(node: Expression, operands: list[Expression]) -> Expression:
+        match node, operands:
+            case Arithmetic("/"), [Probability() as part, Probability() as whole] if _extra_targets(part, whole):
+                return Probability(_extra_targets(part, whole), whole.targets + whole.givens)
+        return replace(node, operands=tuple(operands)) if isinstance(node, Arithmetic) else node
+
+    return fold(expression, syntax.operands_of, combine)
 
 
 def _linear(expression: Expression) -> tuple[dict[Probability, Fraction], Fraction] | None:
