@@ -320,6 +320,20 @@ def test_intervene_answers_what_prob_does():
                 assert after.prob(event) == pytest.approx(circuit.prob(event, do=do, parents=declared), abs=1e-12)
 
 
+def test_setting_two_variables_that_depend_on_each_other_still_gives_a_distribution():
+    warnings.simplefilter("ignore", wb.WorkbenchWarning)
+    freed, do = wb.fit(collider(), COPYING, smoothing=0, keep_arrows=False).circuit, {"a": 1, "b": 0}
+    assert freed.prob("a=1", do=do) == pytest.approx(1)
+    assert freed.prob("c=1", do=do) == pytest.approx(1 / 3) == wb.intervene(freed, do).prob("c=1")
+    constraint = "P(c=1 | do(a=1, b=0)) = 0.5"
+    assert wb.gaps(freed, constraint).gap.tolist() == pytest.approx([1 / 6])
+    for keep in (True, False):
+        run = wb.fit(collider(), COPYING, constraints=constraint, keep_arrows=keep)
+        assert run.converged
+        assert wb.intervene(run.circuit, do).prob("c=1") == pytest.approx(0.5)
+        assert wb.definability(collider(), constraint, keep_arrows=keep).verdict == "attainable"
+
+
 def test_a_state_of_which_nothing_is_known_is_refused_by_both():
     copying = boolean_network(
         {"a": ((), [0.5]), "b": (("a",), [1, 0]), "c": (("a", "b"), [0.1, 0.2, 0.3, 0.4])}, (0, 1)

@@ -1,5 +1,6 @@
 """`do` in terms of ordinary probabilities: P(x | do(a)) = P(x, a) / P(a | parents of A)."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.support import log_probs_of
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
+from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.language.syntax import Probability
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import Condition, describe_state, holds_in, impossible, position_of
@@ -34,7 +36,7 @@ def written_term(
         causes.of(action)
     intervention = _Intervention(events, grid, causes, actions, acted_on)
     numerator = intervention.probability(targets + givens)
-    if not probability.givens:
+    if not probability.givens and intervention.adds_up_to_one():
         return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)))
     denominator = intervention.probability(givens)
     if not np.isfinite(log_sum_exp(denominator.logs(events.log_probs(events.graph.weights)))).any():
@@ -50,6 +52,13 @@ class _Intervention:
         self._causes = causes
         self._actions = actions
         self._acted_on = acted_on
+
+    def adds_up_to_one(self) -> bool:
+        """Whatever the weights. Otherwise the variables that are set may depend on each other beyond their parents."""
+        parents = self._causes.parents
+        pairs = itertools.pairwise(sorted(self._acted_on, key=lambda variable: len(parents[variable])))
+        nested = all({first, *parents[first]} <= set(parents[second]) for first, second in pairs)
+        return nested or (isinstance(self._graph.structure, TiedStructure) and self._causes.factorise)
 
     def probability(self, items: Items) -> Monomials:
         """P(items | do(actions)): adjusted for the parents if that is defined, else the truncated product."""
