@@ -76,7 +76,8 @@ class Simplices:
             pass
         return False
 
-    def vanishing(self, rows: Sequence[Row]) -> Vanishing | None:
+    def vanishing(self, rows: Sequence[Row], *, extra_degree: int = 0) -> Vanishing | None:
+        """`extra_degree` tries larger combinations, which prove more and take longer."""
         even = list(dict.fromkeys((self.homogenised(polynomial), equality) for polynomial, equality in rows))
         one_signed = [p for p, equality in even if p.sign == 1 or (equality and p.sign == -1)]
         found = {monomial for polynomial in one_signed for monomial in polynomial.terms}
@@ -85,6 +86,8 @@ class Simplices:
             lowest_first = sorted((self.degrees(polynomial.terms) for polynomial, _ in even), key=Counter.total)
             everything = self.degrees(monomial for polynomial, _ in even for monomial in polynomial.terms)
             targets = {tuple(sorted(target.elements())) for target in (lowest_first[0], everything)}
+            if extra_degree:
+                targets = {tuple(sorted([*everything.elements(), *list(everything) * extra_degree]))}
             for target in sorted(targets, key=len):
                 found |= _positive_combination(self._multiples(even, Counter(target)))
         return Vanishing(frozenset(found), bool(alone)) if found else None

@@ -11,20 +11,25 @@ import numpy as np
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
+from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.constraints.rest import CompiledRest
+from workbench.engine.constraints.rest import mentions_rest
 from workbench.engine.definability import expansion
 from workbench.engine.definability.clearing import cleared, spelt_out_events
 from workbench.engine.definability.expansion import Expansion, random_rational_weights
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, product, too_many_terms
-from workbench.engine.definability.positivity import Row, Simplices
+from workbench.engine.definability.positivity import Row, Simplices, Vanishing
 from workbench.engine.errors import LimitError, listing
 from workbench.engine.graph import support
+from workbench.engine.language.syntax import Comparison
 from workbench.engine.logic.conditions import describe_state
 
-_MAX_CELLS = 4096
+MAX_CELLS = 4096
 _MAX_EQUATIONS = 4096
 _TRIALS = 2
+_ANYWHERE = "No distribution satisfies"
+_ON_ITS_STATES = "No distribution over the states that this circuit allows satisfies"
+_IN_ITS_STRUCTURE = "No weights satisfy"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,13 @@ class Refutation:
 
     total: bool
     argument: str
+    # What it rules out, as the start of a sentence.
+    subject: str = _ON_ITS_STATES
+
+    @property
+    def structural(self) -> bool:
+        """Whether it rests on the graph, so that another over the same states might do."""
+        return self.subject == _IN_ITS_STRUCTURE
 
 
 @dataclass(frozen=True)
@@ -43,22 +55,35 @@ class _Setting:
     expand: expansion.Expander
     words: str
     name_of: Callable[[int], str]
+    subject: str
+
+
+def variables_deciding(circuit: Circuit, constraints: Sequence[Constraint]) -> list[int]:
+    """Those whose joint distribution decides whether the constraints hold."""
+    if any(isinstance(c.statement, Comparison) and mentions_rest(c.statement) for c in constraints):
+        return list(range(len(circuit.variables)))
+    return sorted({variable for constraint in constraints for variable in variables_of(constraint, circuit)})
 
 
 def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[_Setting]:
-    variables = sorted({v for compiled in constraints for v in variables_of(compiled.constraint, circuit)})
-    if any(isinstance(compiled, CompiledRest) for compiled in constraints):
-        variables = list(range(len(circuit.variables)))
-    if support.state_count(circuit, variables) <= _MAX_CELLS:
+    variables = variables_deciding(circuit, [compiled.constraint for compiled in constraints])
+    if support.state_count(circuit, variables) <= MAX_CELLS:
         states = support.allowed_states(circuit, variables)
         yield _Setting(
             Simplices([0] * len(states)),
             functools.partial(expansion.in_cells, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
             lambda cell: f"P({describe_state(circuit.vocabulary, variables, states[cell])})",
+            _ANYWHERE if len(states) == support.state_count(circuit, variables) else _ON_ITS_STATES,
         )
     at_each_sum = Simplices(circuit.structure.group.tolist())
-    yield _Setting(at_each_sum, expansion.in_weights, "the circuit's weights", lambda k: circuit.weight_symbols[k])
+    yield _Setting(
+        at_each_sum,
+        expansion.in_weights,
+        "the circuit's weights",
+        lambda k: circuit.weight_symbols[k],
+        _IN_ITS_STRUCTURE,
+    )
 
 
 def _is_listable(compiled: CompiledConstraint) -> bool:
@@ -97,11 +122,14 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
     return None
 
 
-def refute(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
+def refute(
+    circuit: Circuit, constraints: Sequence[CompiledConstraint], *, in_weights: bool = True
+) -> Refutation | None:
+    """Unless `in_weights`, only by proofs that hold for any graph over the same states."""
     best = _from_logic(constraints)
     listable = [compiled for compiled in constraints if _is_listable(compiled)]
     for setting in _settings(circuit, listable) if listable else ():
-        if best and best.total:
+        if (best and best.total) or (setting.subject == _IN_ITS_STRUCTURE and not in_weights):
             break
         with contextlib.suppress(LimitError):
             found = _from_signs(setting, listable)
@@ -125,9 +153,18 @@ def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) ->
         written = Expansion(compiled.events, setting.expand)
         rows += _rows(compiled, written, at_zero_weights=True)
         needed += [Polynomial.sum(map(written, events)) for events in spelt_out_events(compiled)]
-    vanishing = setting.simplices.vanishing(rows)
-    if vanishing is None:
-        return None
+    needed, best = list(dict.fromkeys(needed)), None
+    # To compare two groups of many, an independence's equations must each be multiplied by a further probability.
+    for extra_degree in (0, 1) if len(constraints) > 1 and setting.subject != _IN_ITS_STRUCTURE else (0,):
+        if vanishing := setting.simplices.vanishing(rows, extra_degree=extra_degree):
+            found = _from_vanishing(setting, vanishing, needed)
+            if found.total:
+                return found
+            best = best or found
+    return best
+
+
+def _from_vanishing(setting: _Setting, vanishing: Vanishing, needed: list[Polynomial]) -> Refutation:
     source = "an equation" if vanishing.from_one_equation else "a combination of the equations"
     powers = Counter(sorted(map(setting.name_of, min(vanishing.monomials)), key=lambda name: (len(name), name)))
     example = "·".join(name + f"^{power}" * (power > 1) for name, power in powers.items()) or "a constant"
@@ -135,10 +172,9 @@ def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) ->
         f"written in {setting.words}, {source} has terms of one sign only, such as {example}, so each must be zero"
     )
     if setting.simplices.must_be_zero(ONE, vanishing):
-        return Refutation(True, f"{argument}, and that leaves no probability anywhere")
-    needed = list(dict.fromkeys(needed))
+        return Refutation(True, f"{argument}, and that leaves no probability anywhere", setting.subject)
     with contextlib.suppress(LimitError):
         for factors in itertools.chain(itertools.combinations(needed, 1), [needed]):
             if setting.simplices.must_be_zero(product(factors), vanishing):
-                return Refutation(True, f"{argument}, and that makes a condition impossible")
-    return Refutation(False, argument)
+                return Refutation(True, f"{argument}, and that makes a condition impossible", setting.subject)
+    return Refutation(False, argument, setting.subject)

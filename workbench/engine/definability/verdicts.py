@@ -1,7 +1,5 @@
 """Can this structure satisfy these constraints? One of five verdicts, with its evidence."""
 
-import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +7,17 @@ import numpy as np
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.constraints.lowering import lower
-from workbench.engine.definability.proofs import Refutation, always_holds, refute
+from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict
+from workbench.engine.definability.proofs import Refutation, always_holds
 from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, check_flag, check_whole, listing
 from workbench.engine.graph.factorisation import tied, untied
 from workbench.engine.graph.weighted import check_circuit
 
-_MAX_SUBSETS = 64
+_LIFTED = (
+    "But training first removes the states that a hard rule forbids, and no conflict is known in the structure that "
+    "this leaves. Train, and ask again."
+)
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,8 @@ def with_unknowns(circuit: Circuit, keep_arrows: bool) -> Circuit:
 
 
 def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[CompiledConstraint]:
-    """The constraints on this graph with no weight zero, so that only the graph makes an event impossible."""
-    positive = circuit.with_weights(circuit.structure.uniform_weights)
-    lowered = [lower(constraint, positive, for_training=True) for constraint in as_constraints(constraints)]
-    if not lowered:
+    if not (lowered := at_positive(circuit, as_constraints(constraints))):
         raise WorkbenchError("Give at least one constraint, such as 'A _|_ B'.")
-    generic = circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters))
-    for compiled in lowered:
-        compiled.state_at(generic)
     return lowered
 
 
@@ -76,18 +71,17 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
         positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
         return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
     # Those that always hold stay in, as facts about the structure that may contradict the others.
-    refutation = refute(circuit, lowered)
+    conflict, refutation = smallest_conflict(circuit, lowered)
+    if conflict and is_lifted_by_rules(conflict, circuit, lowered):
+        return Definability("unknown", f"{conflict.reason} {_LIFTED}")
+    if conflict:
+        return Definability("impossible", conflict.reason, conflict=conflict.texts)
     search = WitnessSearch(circuit, lowered, random)
     if refutation is None and (witness := search.positive()):
         reason = (
             f"{subject} for some positive weights, such as the witness's, so training can look for the best of them."
         )
         return Definability("attainable", reason, witness)
-    conflict, refutation = _smallest_conflict(circuit, lowered, refutation)
-    if conflict and refutation:
-        texts = tuple(compiled.constraint.text for compiled in conflict)
-        what = f"{listing(texts)} together" if len(texts) > 1 else "it" if len(lowered) == 1 else texts[0]
-        return Definability("impossible", f"No weights satisfy {what}: {refutation.argument}.", conflict=texts)
     witness = search.on_boundary()
     if witness and refutation:
         reason = f"{subject} only when some weight is zero, as {_zeros(witness)} in the witness: {refutation.argument}."
@@ -99,28 +93,6 @@ def _zeros(witness: Circuit) -> str:
     symbols = [witness.weight_symbols[k] for k in np.flatnonzero(witness.weights == 0)]
     symbols.sort(key=lambda symbol: (len(symbol), symbol))
     return f"{listing(symbols, 6)} {'is' if len(symbols) == 1 else 'are'}"
-
-
-def _smallest_conflict(
-    circuit: Circuit, lowered: Sequence[CompiledConstraint], whole: Refutation | None
-) -> tuple[Sequence[CompiledConstraint], Refutation | None]:
-    """A smallest subset that no weights satisfy, with its proof; else nothing, with any weaker proof."""
-    subsets = (subset for size in range(1, len(lowered)) for subset in itertools.combinations(lowered, size))
-    weaker = whole
-    for subset in itertools.islice(subsets, _MAX_SUBSETS):
-        found = refute(circuit, subset)
-        if found and found.total:
-            return subset, found
-        weaker = weaker or found
-    if not (whole and whole.total):
-        return (), weaker
-    kept = list(lowered)
-    for compiled in lowered if next(subsets, None) else ():
-        others = [other for other in kept if other is not compiled]
-        found = refute(circuit, others)
-        if found and found.total:
-            kept, whole = others, found
-    return kept, whole
 
 
 def _unknown(

@@ -20,6 +20,7 @@ from workbench.engine.solvers.surface import excess, restore
 _SATISFIED = 1e-11
 _RANDOM_STARTS = 6
 _SUPPORTS = 60
+_EASY_STEPS = 12
 # Larger problems get fewer tries: this many multiplications per evaluation buy the full number.
 _AFFORDABLE = 2e5
 
@@ -51,6 +52,11 @@ class WitnessSearch:
 
     def _tries(self, most: int) -> range:
         return range(max(1, round(most * self._effort)))
+
+    def is_easy(self) -> bool:
+        """Whether a few Gauss-Newton steps from even weights reach a solution with positive ones."""
+        even = Point(self._objective, self._even_weights())
+        return even.violation < 1e-15 or self._is_inside(restore(even, _EASY_STEPS))
 
     def generic(self) -> Point | None:
         """A solution with positive weights, reached from random ones."""

@@ -8,12 +8,14 @@ import pandas as pd
 
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.definability.conflicts import Conflict
 from workbench.engine.errors import check_choice, check_flag, check_number, check_whole, warn
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.solvers.likelihood import maximise_likelihood
 from workbench.engine.solvers.objective import Point
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows, RowWeights
+from workbench.engine.training.conflicts import conflict_in, in_conflict
 from workbench.engine.training.methods import METHODS
 from workbench.engine.training.methods.method import Method, follow, step_at
 from workbench.engine.training.notes import assessed
@@ -105,8 +107,34 @@ def train(
 def solve(problem: Problem, method: Method) -> Iterator[Step]:
     """The method's steps, numbered, over all attempts. A refusal comes at once, and not at the first step."""
     problem = replace(problem, all_soft=not method.exact)
+    if conflict := conflict_in(problem, method, quick=True):
+        return iter([_only_step(problem, method, conflict)])
     method.check(problem)
     return _numbered(problem, method)
+
+
+def _only_step(problem: Problem, method: Method, conflict: Conflict) -> Step:
+    """With nothing to train towards, the run ends where it starts. No rule removes states or rows."""
+    unchanged = replace(problem, all_soft=True)
+    step = replace(step_at(unchanged, Point(unchanged.objective, unchanged.circuit.weights)), point=None)
+    run = _run(step, [step.row()], unchanged, method, converged=False)
+    return replace(step, outcome=in_conflict(replace(run, problem=problem), problem, conflict))
+
+
+def _run(last: Step, history: list[dict[str, object]], problem: Problem, method: Method, *, converged: bool) -> Run:
+    return Run(
+        last.circuit,
+        pd.DataFrame(history),
+        last.log_likelihood,
+        last.valid_log_likelihood,
+        last.violations,
+        converged=converged,
+        notes=last.notes,
+        impossible_rows=problem.likelihood.impossible,
+        # A copy has none of the caches, which would live as long as the run.
+        problem=replace(problem),
+        method=method.name,
+    )
 
 
 def _attempts(problem: Problem, method: Method, settled: list[bool]) -> Iterator[Step]:
@@ -152,17 +180,5 @@ def _numbered(problem: Problem, method: Method) -> Iterator[Step]:
     if latest[best] is not held and len(history) != problem.max_steps:
         yield logged(held, attempt)
     last = logged(latest[best], best)
-    run = Run(
-        last.circuit,
-        pd.DataFrame(history),
-        last.log_likelihood,
-        last.valid_log_likelihood,
-        last.violations,
-        converged=not cut_short and settled[best],
-        notes=last.notes,
-        impossible_rows=problem.likelihood.impossible,
-        # A copy has none of the caches, which would live as long as the run.
-        problem=replace(problem),
-        method=method.name,
-    )
+    run = _run(last, history, problem, method, converged=not cut_short and settled[best])
     yield replace(last, outcome=assessed(run, problem, method, ends[best], cut_short=cut_short))

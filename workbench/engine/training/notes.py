@@ -5,40 +5,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import CompiledRest
-from workbench.engine.errors import Note, Remedy, WorkbenchError, listing
+from workbench.engine.errors import Note, Remedy, WorkbenchError
 from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import factorisation, untied
+from workbench.engine.solvers.conditions import emptied, falls
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point, last_point
 from workbench.engine.tables.rows import Rows
+from workbench.engine.training.conflicts import REBUILD, conflict_in, in_conflict, why_unmet
 from workbench.engine.training.methods.method import Method
 from workbench.engine.training.methods.rebuild import table_over
-from workbench.engine.training.problem import Problem
+from workbench.engine.training.problem import TOLERANCE, Problem
 from workbench.engine.training.records import Run
 
-# A conditioning event is vanishing when it falls below both of these, the second as a share of its unconstrained value.
-_RARE, _SHRUNK = 1e-3, 0.02
 # A price is steep when it passes the full table's by this factor and by this many nats.
 _STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
-# A penalty that leaves less than this is not worth the time of a verdict.
-_USUAL_LEFTOVER = 0.02
-_REBUILD = "method='rebuild' changes the structure"
 _RESTRICTED = "The states that `always` forbids were removed from the circuit, so it holds for any weights."
 _ARROWS_LOST = (
     "The network's arrows could not be kept: rebuilding, an edit or a rule that spans several tables has changed the "
     "circuit's structure. The result has dependences that the arrows rule out, so `do` may report false effects."
 )
 _UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
+_AVOIDED = "The constraints have the model all but avoiding that case."
 _NEGATIVE = "The price is negative because the rebuilt circuit fits better than the old structure could."
 _MAX_STATES = 1024
 
 
 def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_short: bool) -> Run:
     """A run that ended at `point`, with its prices and notes. It stays converged only if the hard constraints hold."""
-    unmet = [c.text for c in problem.constraints if c.hard and not run.violations[c.text] <= problem.tolerance]
+    hard = {c.text: run.violations[c.text] for c in problem.constraints if c.hard}
+    unmet = {text: violation for text, violation in hard.items() if not violation <= problem.tolerance}
     notes = list(_impossible_rows(problem))
     if untied(problem.circuit).structure is not problem.given.structure:
         notes.append(Note(_RESTRICTED, "states removed"))
@@ -47,20 +45,26 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     if cut_short:
         text = f"Stopped after max_steps={problem.max_steps} steps, before converging."
         return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
-    if unmet:
-        note, conflict = _why_unmet(problem, method, unmet, max(run.violations[text] for text in unmet))
-        run = replace(run, converged=False, conflict=conflict)
-        notes.append(note)
+    fall = None if unmet else emptied(point)
+    # A loose tolerance can hide a conflict.
+    in_doubt = unmet or fall or max(hard.values(), default=0.0) > TOLERANCE
+    if in_doubt and (conflict := conflict_in(problem, method, quick=False)):
+        return in_conflict(run, problem, conflict)
+    if unmet or fall:
+        notes.append(why_unmet(problem, method, unmet, fall))
+        run = replace(run, converged=False)
+        # What a penalty leaves is a trade. Any other failure has bought nothing, and so has no price.
+        if notes[-1].remedy is not Remedy.EXACT_METHOD:
+            return replace(run, notes=(*notes, *run.notes))
     elif not run.converged:
         notes.append(Note(_UNSETTLED, "unsettled", Remedy.MORE_STEPS))
+    notes += [Note(f"{fallen} {_AVOIDED}", "vanishing condition") for fallen in falls(point)]
     best, in_table = run.log_likelihood, None
     if problem.compiled:
         free, in_table = problem.best_without_constraints(problem.circuit.weights), table_price(problem)
-        if point.objective.structure is free.objective.structure:
-            if free.log_likelihood < point.log_likelihood:
-                # The constraints led out of the local optimum that EM had found.
-                free = problem.best_without_constraints(point.weights)
-            notes += _vanishing_conditions(point, free)
+        if point.objective.structure is free.objective.structure and free.log_likelihood < point.log_likelihood:
+            # The constraints led out of the local optimum that EM had found.
+            free = problem.best_without_constraints(point.weights)
         best = free.log_likelihood
     price = best - run.log_likelihood
     if method.changes_structure:
@@ -84,35 +88,6 @@ def _impossible_rows(problem: Problem) -> Iterator[Note]:
             )
 
 
-def _why_unmet(problem: Problem, method: Method, unmet: list[str], violation: float) -> tuple[Note, tuple[str, ...]]:
-    """The note, and any constraints that were proved to conflict."""
-    by_penalty = Note(
-        f"A penalty (weight {DEFAULT_WEIGHT:g} by default) shrinks a violation but does not remove it: "
-        f"{listing(unmet)} is off by {violation:.2g}. Use another method to make it exact.",
-        "unmet",
-        Remedy.EXACT_METHOD,
-    )
-    if not method.exact and violation < _USUAL_LEFTOVER:
-        return by_penalty, ()
-    from workbench.engine.definability.verdicts import definability
-
-    hard = [c for c in problem.constraints if c.hard]
-    found, remedy = definability(problem.given, hard, seed=problem.seed, keep_arrows=problem.is_tied), None
-    if found.verdict == "impossible":
-        text = f"The constraints conflict. {found.reason}" if len(found.conflict) > 1 else found.reason
-    elif not method.exact:
-        return by_penalty, ()
-    else:
-        text = f"No weights were found that satisfy {listing(unmet)}; the violation is {violation:.2g}."
-        if found.verdict == "attainable":
-            text, remedy = f"{text} Some do exist, so try restarts or another method.", Remedy.RESTARTS
-        elif found.verdict == "boundary":
-            text += f" {found.reason}"
-    if method.exact and not method.changes_structure and table_price(problem, allowed_states_only=True) is not None:
-        text, remedy = f"{text} {_REBUILD} so that it can.", Remedy.REBUILD
-    return Note(text, "conflict" if found.verdict == "impossible" else "unmet", remedy), found.conflict
-
-
 def _steep_price(problem: Problem, price: float, in_table: float) -> Iterator[Note]:
     def is_steep_beside(other: float | None) -> bool:
         return other is not None and price > max(_STEEP_FACTOR * other, other + _STEEP_GAP)
@@ -122,23 +97,9 @@ def _steep_price(problem: Problem, price: float, in_table: float) -> Iterator[No
         return
     text = f"In this structure the constraints cost {price:.4f} nats per row, where a full table pays {in_table:.4f}."
     if is_steep_beside(table_price(problem, allowed_states_only=True)):
-        yield Note(f"{text} {_REBUILD} to pay about that.", "steep price", Remedy.REBUILD)
+        yield Note(f"{text} {REBUILD} to pay about that.", "steep price", Remedy.REBUILD)
     else:
         yield Note(text, "steep price")
-
-
-def _vanishing_conditions(point: Point, free: Point) -> Iterator[Note]:
-    for compiled, state in zip(point.objective.constraints, point.constraint_states, strict=True):
-        events = compiled.conditioning_events()
-        now, before = np.exp(state.log_probs[events]), np.exp(compiled.events.log_probs(free.weights)[events])
-        vanishing = (now < _RARE) & (now < _SHRUNK * before)
-        if vanishing.any():
-            worst = np.argmax(before * vanishing)
-            yield Note(
-                f"A condition of {compiled.constraint.text} fell from probability {before[worst]:.2g} to "
-                f"{now[worst]:.2g}. The run is avoiding that case rather than satisfying it.",
-                "vanishing condition",
-            )
 
 
 def table_price(problem: Problem, *, allowed_states_only: bool = False) -> float | None:

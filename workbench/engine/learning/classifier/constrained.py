@@ -7,9 +7,11 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.constructors import factorised
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.errors import WorkbenchError, listing, warn
+from workbench.engine.definability.conflicts import find_conflict
+from workbench.engine.errors import Note, WorkbenchError, listing, warn
 from workbench.engine.graph import support
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import log_probs
 from workbench.engine.solvers.objective import last_point
@@ -20,10 +22,17 @@ from workbench.engine.training.problem import Problem
 
 
 def named_in(constraints: tuple[Constraint, ...], domains: Domains) -> set[str]:
+    """The columns that the constraints name. A conflict among them is refused here, before any learning."""
     if not constraints:
         return set()
     blank = factorised(Vtree.balanced(domains), variables=domains)
+    _refuse_conflict(blank, constraints, quick=True)
     return {name for constraint in constraints for name in blank.vocabulary.names(variables_of(constraint, blank))}
+
+
+def _refuse_conflict(circuit: Circuit, constraints: tuple[Constraint, ...], *, quick: bool) -> None:
+    if conflict := find_conflict(circuit, [c for c in constraints if c.hard], any_structure=True, quick=quick):
+        raise WorkbenchError(Note(f"No classifier can obey the constraints. {conflict.reason}", "conflict"))
 
 
 def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: int) -> Circuit:
@@ -45,9 +54,12 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
     for note in rebuilt.notes:
         warn(note)
     point = last_point(rebuilt.start, lagrangian(rebuilt.start, np.random.default_rng(seed)))
-    if not point.violation <= problem.tolerance:
+    holds = point.violation <= problem.tolerance
+    fall = emptied(point) if holds else None
+    if fall or not holds:
+        _refuse_conflict(problem.given, constraints, quick=False)
         raise WorkbenchError(
-            f"No classifier was found that satisfies {listing(c.text for c in constraints if c.hard)}; the violation "
-            f"is {point.violation:.2g}. Drop a constraint that conflicts with the others, or give it a weight."
+            f"No classifier was found that satisfies {listing(c.text for c in constraints)}. "
+            f"{fall or f'The violation is {point.violation:.2g}.'} Drop a constraint that conflicts with the others."
         )
     return rebuilt.circuit(point.weights)

@@ -1,0 +1,86 @@
+"""Why a run's hard constraints do not hold: a proof that they cannot, an emptied condition, or a failed search."""
+
+from dataclasses import replace
+
+from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
+from workbench.engine.constraints.lowering import lower
+from workbench.engine.definability.conflicts import Conflict, find_conflict, plainly_hold
+from workbench.engine.definability.proofs import variables_deciding
+from workbench.engine.definability.verdicts import definability, with_unknowns
+from workbench.engine.errors import Note, Remedy, WorkbenchError, listing
+from workbench.engine.graph import support
+from workbench.engine.solvers.conditions import Fall, centre_of, emptied
+from workbench.engine.solvers.objective import Objective, Point
+from workbench.engine.training.methods.method import Method
+from workbench.engine.training.methods.rebuild import table_over
+from workbench.engine.training.problem import Problem
+from workbench.engine.training.records import Run
+
+REBUILD = "method='rebuild' changes the structure"
+_MAX_STATES = 1024
+
+
+def _hard(problem: Problem) -> list[Constraint]:
+    return [constraint for constraint in problem.constraints if constraint.hard]
+
+
+def conflict_in(problem: Problem, method: Method, *, quick: bool) -> Conflict | None:
+    """A conflict among the hard constraints that this method cannot get round."""
+    if not (hard := _hard(problem)):
+        return None
+    circuit = with_unknowns(problem.given, problem.keep_arrows and not method.changes_structure)
+    return find_conflict(circuit, hard, any_structure=method.changes_structure, quick=quick)
+
+
+def in_conflict(run: Run, problem: Problem, conflict: Conflict) -> Run:
+    note = Note("The constraints conflict. " * (len(conflict.texts) > 1) + conflict.reason, "conflict")
+    if conflict.proof.structural and _holds_in_a_table(problem):
+        note = _offering_rebuild(note)
+    return replace(run, converged=False, conflict=conflict.texts, notes=(note,))
+
+
+def why_unmet(problem: Problem, method: Method, unmet: dict[str, float], fall: Fall | None) -> Note:
+    """For hard constraints with these violations, or that emptied a condition, where no conflict was proved."""
+    violation, in_a_table = max(unmet.values(), default=0.0), _holds_in_a_table(problem)
+    if fall:
+        text = f"{fall} The run is avoiding that case rather than satisfying it, so it has not converged."
+    elif method.exact or in_a_table is False:
+        text = f"Nothing was found that satisfies {listing(unmet)}; the violation is {violation:.2g}."
+    else:
+        return Note(
+            f"A penalty (weight {DEFAULT_WEIGHT:g} by default) shrinks a violation but does not remove it: "
+            f"{listing(unmet)} is off by {violation:.2g}. Use another method to make it exact.",
+            "unmet",
+            Remedy.EXACT_METHOD,
+        )
+    note = Note(text, "vanishing condition" if fall else "unmet")
+    if in_a_table is False:
+        return Note(f"{text} A search among all distributions failed too: the constraints may conflict.", note.kind)
+    if not (method.exact and _hard(problem)):
+        return note
+    verdict = definability(problem.given, _hard(problem), seed=problem.seed, keep_arrows=problem.is_tied)
+    if verdict.verdict == "attainable":
+        note = Note(f"{text} A solution does exist, so try restarts or another method.", note.kind, Remedy.RESTARTS)
+    elif verdict.verdict == "boundary":
+        note = Note(f"{text} {verdict.reason}", note.kind)
+    return _offering_rebuild(note) if in_a_table and not method.changes_structure else note
+
+
+def _offering_rebuild(note: Note) -> Note:
+    return Note(f"{note} {REBUILD} so that it can.", note.kind, Remedy.REBUILD)
+
+
+def _holds_in_a_table(problem: Problem) -> bool | None:
+    """Whether a table of the circuit's states met the hard constraints. None if there is no such table."""
+    variables = variables_deciding(problem.given, _hard(problem))
+    if not variables or support.state_count(problem.given, variables) > _MAX_STATES:
+        return None
+    table = table_over(problem.given, variables, support.allowed_states(problem.given, variables))
+    try:
+        lowered = [lower(constraint, table).as_logic() for constraint in _hard(problem)]
+        if plainly_hold(table, lowered):
+            return True
+        centre = centre_of(Point(Objective(table.structure, None, 0.0).under(lowered), table.weights))
+    except WorkbenchError:  # the table cannot state them: `rest` with no other variable, say
+        return None
+    return centre.violation <= centre.objective.tolerance and not emptied(centre)
