@@ -34,9 +34,12 @@ class Conflict:
 
     @property
     def reason(self) -> str:
-        *others, last = (f"`{shorten(text, 200)}`" for text in self.texts)
-        what = f"{', '.join(others)} and {last} together" if others else last
-        return f"{self.proof.subject} {what}: {self.proof.argument}."
+        return f"{self.proof.subject} {in_words(self.texts)}: {self.proof.argument}."
+
+
+def in_words(texts: Sequence[str]) -> str:
+    *others, last = (f"`{shorten(text, 200)}`" for text in texts)
+    return f"{', '.join(others)} and {last} together" if others else last
 
 
 def at_positive(circuit: Circuit, constraints: Sequence[Constraint]) -> list[CompiledConstraint]:

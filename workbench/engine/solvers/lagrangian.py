@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.engine.solvers.descent import Augmentation, descend
+from workbench.engine.solvers.falls import is_dead_end
 from workbench.engine.solvers.objective import Point, Solver
 from workbench.engine.solvers.surface import restore, sensitivities
 
@@ -15,7 +16,7 @@ _SMALLEST_SCALE = 1e-3
 _FINAL_GAIN = 1e-14
 # Below this violation, Gauss-Newton finishes the job at no cost that a likelihood could show.
 _NEAR = 1e-8
-_PATIENCE = 5
+_PATIENCE, _DEAD_ENDS = 5, 2
 
 
 def lagrangian(point: Point, random: np.random.Generator) -> Solver:
@@ -23,6 +24,7 @@ def lagrangian(point: Point, random: np.random.Generator) -> Solver:
     near = _NEAR if objective.has_jacobian else min(_NEAR, objective.tolerance / 2)
     multipliers, stiffness = np.zeros(len(point.residuals)), 1.0
     best, stalled, distance, settled = np.inf, 0, np.inf, False
+    dead_ends = 0
     for _ in range(_MAX_ROUNDS):
         point = Point(stages[0].resampled(point.weights, random), point.weights)
         scale = np.maximum(sensitivities(point), _SMALLEST_SCALE)
@@ -33,6 +35,10 @@ def lagrangian(point: Point, random: np.random.Generator) -> Solver:
         # This also counts an inequality that is slack while its multiplier still pushes.
         gaps = np.abs(augmentation.effective(point))
         distance = max(point.violation, float(gaps.max(initial=0)))
+        dead_ends = dead_ends + 1 if distance > near and is_dead_end(point) else 0
+        if dead_ends >= _DEAD_ENDS:
+            settled = False
+            break
         if len(stages) > 1 and ((gaps / scale).max(initial=0) ** 2 < 1e-2 * stages[0].prior or distance <= near):
             stages, stiffness, best = stages[1:], min(stiffness, _PATH_STIFFNESS), np.inf
             continue

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.constraints.lowering import lower
-from workbench.engine.definability.conflicts import Conflict, find_conflict, plainly_hold
+from workbench.engine.definability.conflicts import Conflict, find_conflict, in_words, plainly_hold
 from workbench.engine.definability.proofs import variables_deciding
 from workbench.engine.definability.verdicts import definability, with_unknowns
 from workbench.engine.errors import Note, Remedy, WorkbenchError, listing
 from workbench.engine.graph import support
-from workbench.engine.solvers.conditions import Fall, centre_of, emptied
+from workbench.engine.solvers.conditions import centre_of, emptied
+from workbench.engine.solvers.falls import Fall
 from workbench.engine.solvers.objective import Objective, Point
 from workbench.engine.training.methods.method import Method
 from workbench.engine.training.methods.rebuild import table_over
@@ -34,14 +36,14 @@ def conflict_in(problem: Problem, method: Method, *, quick: bool) -> Conflict | 
 
 def in_conflict(run: Run, problem: Problem, conflict: Conflict) -> Run:
     note = Note("The constraints conflict. " * (len(conflict.texts) > 1) + conflict.reason, "conflict")
-    if conflict.proof.structural and _holds_in_a_table(problem):
+    if conflict.proof.structural and _holds_in_a_table(problem.given, _hard(problem)):
         note = _offering_rebuild(note)
     return replace(run, converged=False, conflict=conflict.texts, notes=(note,))
 
 
 def why_unmet(problem: Problem, method: Method, unmet: dict[str, float], fall: Fall | None) -> Note:
     """For hard constraints with these violations, or that emptied a condition, where no conflict was proved."""
-    violation, in_a_table = max(unmet.values(), default=0.0), _holds_in_a_table(problem)
+    violation, in_a_table = max(unmet.values(), default=0.0), _holds_in_a_table(problem.given, _hard(problem))
     if fall:
         text = f"{fall} The run is avoiding that case rather than satisfying it, so it has not converged."
     elif method.exact or in_a_table is False:
@@ -55,7 +57,8 @@ def why_unmet(problem: Problem, method: Method, unmet: dict[str, float], fall: F
         )
     note = Note(text, "vanishing condition" if fall else "unmet")
     if in_a_table is False:
-        return Note(f"{text} A search among all distributions failed too: the constraints may conflict.", note.kind)
+        suspects = in_words([constraint.text for constraint in _suspects(problem.given, _hard(problem))])
+        return Note(f"{text} No distribution was found that satisfies {suspects}, but that is no proof.", note.kind)
     if not (method.exact and _hard(problem)):
         return note
     verdict = definability(problem.given, _hard(problem), seed=problem.seed, keep_arrows=problem.is_tied)
@@ -70,16 +73,26 @@ def _offering_rebuild(note: Note) -> Note:
     return Note(f"{note} {REBUILD} so that it can.", note.kind, Remedy.REBUILD)
 
 
-def _holds_in_a_table(problem: Problem) -> bool | None:
-    """Whether a table of the circuit's states met the hard constraints. None if there is no such table."""
-    variables = variables_deciding(problem.given, _hard(problem))
-    if not variables or support.state_count(problem.given, variables) > _MAX_STATES:
+def _suspects(circuit: Circuit, constraints: list[Constraint]) -> list[Constraint]:
+    """Of constraints that no table was found to meet, a part of which that is still so."""
+    kept = constraints
+    for constraint in constraints:
+        others = [other for other in kept if other is not constraint]
+        if _holds_in_a_table(circuit, others, search=False) is False:
+            kept = others
+    return kept if kept is constraints or _holds_in_a_table(circuit, kept) is False else constraints
+
+
+def _holds_in_a_table(circuit: Circuit, constraints: list[Constraint], *, search: bool = True) -> bool | None:
+    """Whether a table of the circuit's states met the constraints. None if there is no such table."""
+    variables = variables_deciding(circuit, constraints)
+    if not variables or support.state_count(circuit, variables) > _MAX_STATES:
         return None
-    table = table_over(problem.given, variables, support.allowed_states(problem.given, variables))
+    table = table_over(circuit, variables, support.allowed_states(circuit, variables))
     try:
-        lowered = [lower(constraint, table).as_logic() for constraint in _hard(problem)]
-        if plainly_hold(table, lowered):
-            return True
+        lowered = [lower(constraint, table).as_logic() for constraint in constraints]
+        if (is_easy := plainly_hold(table, lowered)) or not search:
+            return is_easy
         centre = centre_of(Point(Objective(table.structure, None, 0.0).under(lowered), table.weights))
     except WorkbenchError:  # the table cannot state them: `rest` with no other variable, say
         return None

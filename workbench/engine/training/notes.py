@@ -10,7 +10,8 @@ from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.errors import Note, Remedy, WorkbenchError
 from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import factorisation, untied
-from workbench.engine.solvers.conditions import emptied, falls
+from workbench.engine.solvers.conditions import emptied
+from workbench.engine.solvers.falls import falls, first_emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point, last_point
 from workbench.engine.tables.rows import Rows
@@ -45,7 +46,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     if cut_short:
         text = f"Stopped after max_steps={problem.max_steps} steps, before converging."
         return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
-    fall = None if unmet else emptied(point)
+    fall = emptied(point) if not unmet else first_emptied(point) if method.exact else None
     # A loose tolerance can hide a conflict.
     in_doubt = unmet or fall or max(hard.values(), default=0.0) > TOLERANCE
     if in_doubt and (conflict := conflict_in(problem, method, quick=False)):

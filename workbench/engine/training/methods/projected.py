@@ -7,6 +7,7 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.errors import LimitError, Note, Remedy
 from workbench.engine.solvers.descent import Memory, backtrack, is_creeping, preconditioner
+from workbench.engine.solvers.falls import first_emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point, Solver, last_point
 from workbench.engine.solvers.surface import Tangent, restore
@@ -39,11 +40,11 @@ def _projected(point: Point, random: np.random.Generator) -> Solver:
     stages = point.stages()
     start = Point(stages[0], point.weights)
     point = restore(start)
-    if point.violation > point.objective.tolerance:
+    if point.violation > point.objective.tolerance or first_emptied(point):
         # Gauss-Newton is local. A gradually stiffening penalty gets there from further away.
         point = last_point(start, lagrangian(start, random))
     yield point
-    if point.violation > point.objective.tolerance:
+    if point.violation > point.objective.tolerance or first_emptied(point):
         return False
     settled = False
     for stage in stages:
