@@ -37,7 +37,7 @@ def conflict_in(problem: Problem, method: Method, *, quick: bool) -> Conflict | 
 def in_conflict(run: Run, problem: Problem, conflict: Conflict) -> Run:
     note = Note("The constraints conflict. " * (len(conflict.texts) > 1) + conflict.reason, "conflict")
     if conflict.proof.structural and _holds_in_a_table(problem.given, _hard(problem)):
-        note = _offering_rebuild(note)
+        note = _offering_rebuild(note, problem)
     return replace(run, converged=False, conflict=conflict.texts, notes=(note,))
 
 
@@ -66,11 +66,12 @@ def why_unmet(problem: Problem, method: Method, unmet: dict[str, float], fall: F
         note = Note(f"{text} A solution does exist, so try restarts or another method.", note.kind, Remedy.RESTARTS)
     elif verdict.verdict == "boundary":
         note = Note(f"{text} {verdict.reason}", note.kind)
-    return _offering_rebuild(note) if in_a_table and not method.changes_structure else note
+    return _offering_rebuild(note, problem) if in_a_table and not method.changes_structure else note
 
 
-def _offering_rebuild(note: Note) -> Note:
-    return Note(f"{note} {REBUILD} so that it can.", note.kind, Remedy.REBUILD)
+def _offering_rebuild(note: Note, problem: Problem) -> Note:
+    cost = ", but gives up the network's arrows" * replace(problem, constraints=()).is_tied
+    return Note(f"{note} {REBUILD} so that it can{cost}.", note.kind, Remedy.REBUILD)
 
 
 def _suspects(circuit: Circuit, constraints: list[Constraint]) -> list[Constraint]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.engine.constraints.gaps import hidden_groups
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.errors import Note, Remedy, WorkbenchError
@@ -25,8 +26,8 @@ from workbench.engine.training.records import Run
 _STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
 _RESTRICTED = "The states that `always` forbids were removed from the circuit, so it holds for any weights."
 _ARROWS_LOST = (
-    "The network's arrows could not be kept: rebuilding, an edit or a rule that spans several tables has changed the "
-    "circuit's structure. The result has dependences that the arrows rule out, so `do` may report false effects."
+    "The network's arrows could not be kept, as after rebuilding or under a rule that spans several tables. The result "
+    "has dependences that the arrows rule out, so `do` may report false effects."
 )
 _UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
 _AVOIDED = "The constraints have the model all but avoiding that case."
@@ -43,6 +44,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
         notes.append(Note(_RESTRICTED, "states removed"))
     if problem.keep_arrows and (network := factorisation(run.circuit)) and not network.holds:
         notes.append(Note(_ARROWS_LOST, "arrows"))
+    notes += hidden_groups(point.objective.constraints, point.constraint_states)
     if cut_short:
         text = f"Stopped after max_steps={problem.max_steps} steps, before converging."
         return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
@@ -52,14 +54,14 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     if in_doubt and (conflict := conflict_in(problem, method, quick=False)):
         return in_conflict(run, problem, conflict)
     if unmet or fall:
-        notes.append(why_unmet(problem, method, unmet, fall))
+        notes.insert(0, why_unmet(problem, method, unmet, fall))
         run = replace(run, converged=False)
         # What a penalty leaves is a trade. Any other failure has bought nothing, and so has no price.
-        if notes[-1].remedy is not Remedy.EXACT_METHOD:
+        if notes[0].remedy is not Remedy.EXACT_METHOD:
             return replace(run, notes=(*notes, *run.notes))
     elif not run.converged:
         notes.append(Note(_UNSETTLED, "unsettled", Remedy.MORE_STEPS))
-    notes += [Note(f"{fallen} {_AVOIDED}", "vanishing condition") for fallen in falls(point)]
+    notes[:0] = [Note(f"{fallen} {_AVOIDED}", "vanishing condition") for fallen in falls(point)]
     best, in_table = run.log_likelihood, None
     if problem.compiled:
         free, in_table = problem.best_without_constraints(problem.circuit.weights), table_price(problem)
