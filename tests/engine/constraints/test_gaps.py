@@ -102,3 +102,21 @@ def test_braces_in_names_and_values_stay_text():
     circuit, _ = counted(["{0}", "g"], {(0, "{x}"): 1, (1, "{x}"): 2, (1, "b"): 1})
     assert 'P("{0}"=1 | g="{x}") = P("{0}"=1)' in wb.gaps(circuit, '"{0}" _|_ g').index
     assert 'g="{x}"' in wb.gaps(circuit, 'P("{0}" | g="{x}") = P("{0}")')["condition"].tolist()
+
+
+def hidden_groups(circuit, table, constraint, **options):
+    *_, last = wb.train(circuit, table, constraints=[constraint], smoothing=0, **options)
+    return [note for note in last.outcome.notes if note.kind == "hidden group"]
+
+
+@pytest.mark.parametrize("method", ["lagrangian", "projected", "rebuild", "penalty"])
+@pytest.mark.parametrize("text", ["y _|_ g", "g _|_ y"])
+def test_a_run_warns_of_a_small_group_that_a_penalty_leaves_behind(small_group, method, text):
+    (note,) = hidden_groups(*small_group, wb.Constraint(text, weight=1), method=method)
+    assert "g=few" in note
+    assert len(hidden_groups(*small_group, text, method=method)) == (method == "penalty")
+
+
+def test_a_run_warns_of_an_empty_group(no_positives):
+    (note,) = hidden_groups(*no_positives, wb.equal_opportunity("d", "g", truth="y"))
+    assert "empty group: g=b, y=1" in note
