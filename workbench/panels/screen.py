@@ -17,6 +17,7 @@ from workbench.panels.constraints import ConstraintList
 from workbench.panels.data import DataPanel
 from workbench.panels.edit import Editor
 from workbench.panels.learn import Learn
+from workbench.panels.network import NetworkPanel
 from workbench.panels.panel import Panel, View
 from workbench.panels.pictures import Pictures
 from workbench.panels.query import QueryPanel
@@ -33,11 +34,14 @@ from workbench.workspace.workspace import Workspace
 
 # In the order of their tabs.
 PANELS: tuple[type[Panel], ...] = (
-    *(Toolbar, CircuitCanvas, VtreeEditor, DataPanel, Pictures, Compare),
+    *(Toolbar, CircuitCanvas, NetworkPanel, VtreeEditor, DataPanel, Pictures, Compare),
     *(ConstraintList, Editor, QueryPanel, Learn, Training),
 )
 # What a lesson can hide beside whole panels. Each is the `data-control` of some elements.
-CONTROLS = ("examples", "files", "script", "style", "method", "smoothing", "pin", "adding", "strength", "verdicts")
+CONTROLS = (
+    *("examples", "files", "script", "style", "method", "smoothing", "arrows"),
+    *("pin", "adding", "strength", "verdicts"),
+)
 
 _BUNDLE = Path(__file__).parent / "bundle"
 
@@ -138,13 +142,13 @@ class Workbench(Screen):
         method: str | None = None,
         smoothing: float | None = None,
         seed: int | None = None,
+        keep_arrows: bool | None = None,
         drawing: str | None = None,
         show: str | Iterable[str] = (),
         hide: str | Iterable[str] = (),
     ) -> None:
-        document = with_options(
-            first_document(circuit, table), valid, drawing, method=method, smoothing=smoothing, seed=seed
-        )
+        settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
+        document = with_options(first_document(circuit, table), valid, drawing, **settings)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
         self._begin(document, show, hide)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
-from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, shorten
+from workbench.engine.errors import WorkbenchError, check_choice, check_flag, check_number, check_whole, shorten
 from workbench.engine.tables.preparing import Column, hold_out, prepare
 from workbench.engine.training.methods import METHODS
 
@@ -92,10 +92,12 @@ class Settings:
     method: str = "lagrangian"
     smoothing: float = 1.0
     seed: int = 0
+    keep_arrows: bool = True
 
     def checked(self) -> Settings:
         check_choice("The method", self.method, METHODS)
-        return Settings(self.method, check_number("Smoothing", self.smoothing), check_whole("seed", self.seed))
+        smoothing, seed = check_number("Smoothing", self.smoothing), check_whole("seed", self.seed)
+        return Settings(self.method, smoothing, seed, check_flag("keep_arrows", self.keep_arrows))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,10 @@ from workbench.workspace.background import Derived, Monitor
 from workbench.workspace.document import Document
 
 _SAMPLES = 12
+_UNFACTORISED = (
+    "The circuit no longer factorises over its network's arrows, so this may show effects that they rule out. "
+    "Undo, or train with the arrows kept."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +94,7 @@ def _answered(circuit: Circuit, question: Query) -> Answer:
     values = passes.node_log_values(after.structure, after.weights, evidence)
     best_log = passes.node_log_values(after.structure, after.weights, state)[-1] - values[-1]
     view = {
-        "caution": " ".join(cautions),
+        "caution": " ".join(_UNFACTORISED if getattr(note, "kind", "") == "arrows" else note for note in cautions),
         "marginals": {name: list(shares.values()) for name, shares in marginals.items()},
         "evidence": exponent_text(values[-1]) if (evidence != MISSING).any() else None,
         "best": {

@@ -48,6 +48,12 @@ class Network:
         }
         return Network(parents, earlier=earlier or None) if parents else None
 
+    def renamed(self, names: Mapping[str, str]) -> Network:
+        """With a new name for every variable."""
+        parents = {names[child]: tuple(names[parent] for parent in own) for child, own in self.parents.items()}
+        tables, earlier = (known and {names[n]: known[n] for n in known} for known in (self.tables, self.earlier))
+        return Network(parents, tables, earlier)
+
     def shape(self, name: str, vocabulary: Vocabulary) -> tuple[int, ...]:
         return tuple(len(vocabulary.domains[member]) for member in (*self.parents[name], name))
 

@@ -4,13 +4,13 @@ import functools
 from typing import Any
 
 import workbench as wb
-from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.graph.factorisation import tied
 from workbench.panels.constraints.verdicts import TOGETHER, unknowns_of
 from workbench.panels.panel import View
 from workbench.views.algebra import typeset
 from workbench.workspace.background import Derived
+from workbench.workspace.document import Document
 from workbench.workspace.workspace import Workspace
 
 NETWORK = "network polynomial"
@@ -26,13 +26,13 @@ FORMS = {
 class _Algebra:
     """One constraint on one structure. Its forms share the work."""
 
-    def __init__(self, circuit: Circuit, text: str) -> None:
-        self.subject = (unknowns_of(circuit), text)
-        self._circuit, self._text = circuit, text
+    def __init__(self, document: Document, text: str) -> None:
+        self.subject = (unknowns_of(document), text)
+        self._circuit, self._keep_arrows, self._text = document.circuit, document.settings.keep_arrows, text
 
     @functools.cached_property
     def _system(self) -> Any:
-        return wb.equations(self._circuit, self._text)
+        return wb.equations(self._circuit, self._text, keep_arrows=self._keep_arrows)
 
     def _available(self, form: str) -> str:
         return form if self._system.relations(form) else "probabilities"
@@ -42,7 +42,7 @@ class _Algebra:
             return {"html": typeset([wb.network_polynomial(self._circuit)]), "summary": "", "about": FORMS[form]}
         shown, system = self._available(form), self._system
         about = FORMS[form] if shown == form else "" if system.note else "Too large in this form, so in probabilities."
-        if shown != "probabilities" and tied(self._circuit) is not self._circuit:
+        if shown != "probabilities" and self._keep_arrows and tied(self._circuit) is not self._circuit:
             about += " There is one symbol for each entry of the network's tables, however many weights stand for it."
         return {"html": typeset(system.relations(shown)), "summary": system.summary(), "about": about}
 
@@ -75,8 +75,8 @@ class Equations:
             self._text = None
         equations = None
         if self._text:
-            if self._algebra is None or self._algebra.subject != (unknowns_of(document.circuit), self._text):
-                self._algebra = _Algebra(document.circuit, self._text)
+            if self._algebra is None or self._algebra.subject != (unknowns_of(document), self._text):
+                self._algebra = _Algebra(document, self._text)
             shown.request((self._algebra, form), functools.partial(self._algebra.view, form))
             equations = (shown.value or {"error": shown.error}) if shown.fresh else None
         return {"opened": {"text": self._text, "form": form, "forms": list(FORMS)}, "equations": equations}

@@ -48,11 +48,11 @@ class Verdicts:
         document = self._workspace.document
         subjects = _subjects(document)
         verdicts = {name: _verdict_key(document, texts) for name, texts in subjects.items()}
-        problem = (unknowns_of(document.circuit), document.table, document.settings.smoothing, document.settings.seed)
+        problem = (unknowns_of(document), document.table, document.settings.smoothing, document.settings.seed)
         prices = {entry.text: (*problem, entry.text) for entry in document.constraints}
         jobs: dict[Hashable, Callable[[], _Finding]] = {}
         for name, key in verdicts.items():
-            jobs[key] = functools.partial(_verdict, document.circuit, subjects[name])
+            jobs[key] = functools.partial(_verdict, document, subjects[name])
         for text, priced in prices.items():
             jobs[priced] = functools.partial(self._price, document, text, priced)
         self._round += jobs.keys() != self._jobs.keys()
@@ -127,9 +127,10 @@ class Verdicts:
         return _Finding({"circuit": finite(outcome.price), "table": finite(outcome.table_price)})
 
 
-def unknowns_of(circuit: Circuit) -> Hashable:
-    """All that equations and verdicts depend on: the graph, and the arrows that tie its weights."""
-    return circuit.properties, circuit.network and tuple(circuit.network.parents.items())
+def unknowns_of(document: Document) -> Hashable:
+    """All that equations and verdicts depend on: the graph, its arrows, and whether they tie its weights."""
+    network = document.circuit.network
+    return document.circuit.properties, network and (tuple(network.parents.items()), document.settings.keep_arrows)
 
 
 def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
@@ -139,11 +140,11 @@ def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
 
 
 def _verdict_key(document: Document, texts: tuple[str, ...]) -> Hashable:
-    return unknowns_of(document.circuit), texts
+    return unknowns_of(document), texts
 
 
-def _verdict(circuit: Circuit, texts: tuple[str, ...]) -> _Finding:
-    found = wb.definability(circuit, texts)
+def _verdict(document: Document, texts: tuple[str, ...]) -> _Finding:
+    found = wb.definability(document.circuit, texts, keep_arrows=document.settings.keep_arrows)
     # Where it always holds, the weights at hand are witness enough.
     witness = None if found.verdict == "always" else found.witness
     view = {"verdict": found.verdict, "reason": found.reason, "conflict": list(found.conflict)}

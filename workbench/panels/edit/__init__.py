@@ -8,6 +8,7 @@ from typing import Any
 from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
+from workbench.drafts.retyping import retyped
 from workbench.drafts.text import draft_text, parse_draft
 from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.errors import WorkbenchError
@@ -120,7 +121,7 @@ class Editor(Panel):
         typed = parse_draft(text)
 
         def change(draft: Draft) -> Draft:
-            return draft if draft_text(draft) == draft_text(typed) else editing.following(draft, typed)
+            return draft if draft_text(draft) == draft_text(typed) else retyped(draft, typed)
 
         self._apply("editing the text", change, same_keys=False)
 

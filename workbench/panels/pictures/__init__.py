@@ -92,7 +92,9 @@ def _problem(document: Document) -> Problem:
     start, settings = document.start, document.settings
     rows = Rows.from_table(table.frame, start.vocabulary.domains)
     constraints = tuple(entry.constraint for entry in document.ticked)
-    return Problem(start, rows, constraints, smoothing=settings.smoothing, seed=settings.seed)
+    return Problem(
+        start, rows, constraints, smoothing=settings.smoothing, seed=settings.seed, keep_arrows=settings.keep_arrows
+    )
 
 
 def _numbers(kind: str, document: Document, watch: Watcher) -> Any:

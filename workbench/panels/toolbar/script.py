@@ -88,6 +88,7 @@ def script_of(document: Document) -> str:
     lines.append(f"constraints = {_constraints(list(document.ticked))}")
     fits = document.table is not None and not mismatch(document.circuit, document.table)
     options = f"method={settings.method!r}, smoothing={settings.smoothing!r}, seed={settings.seed}"
+    options += "" if settings.keep_arrows else ", keep_arrows=False"
     options += ", valid=valid" if fits and document.valid else ""
     arguments = ["circuit", "table" if fits else "None", "constraints", options]
     if unticked := [entry for entry in document.constraints if not entry.on]:

@@ -34,6 +34,7 @@ def steps_for(document: Document) -> Iterator[Step]:
         method=document.settings.method,
         smoothing=document.settings.smoothing,
         seed=document.settings.seed,
+        keep_arrows=document.settings.keep_arrows,
     )
 
 
@@ -45,9 +46,15 @@ def differences(before: Document, after: Document) -> list[str]:
         *(f"− {text}" for text in old if text not in new),
         *(f"+ {text}" for text in new if text not in old),
         *(f"{text}: {now}" for text, now in new.items() if old.get(text, now) != now),
-        *(f"{name} {value}" for name, value in vars(after.settings).items() if was[name] != value),
+        *(_setting(name, value) for name, value in vars(after.settings).items() if was[name] != value),
         *(["held-out data"] if before.valid != after.valid else []),
     ]
+
+
+def _setting(name: str, value: object) -> str:
+    if name == "keep_arrows":
+        return "arrows kept" if value else "arrows freed"
+    return f"{name} {value}"
 
 
 @dataclass

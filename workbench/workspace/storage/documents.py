@@ -96,7 +96,8 @@ def _entry(fields: Fields) -> Entry:
 
 
 def _settings(fields: Fields) -> Settings:
-    return Settings(fields.get("method", str), fields.get("smoothing", NUMBER), fields.get("seed", int)).checked()
+    method, smoothing, seed = fields.get("method", str), fields.get("smoothing", NUMBER), fields.get("seed", int)
+    return Settings(method, smoothing, seed, fields.get("keep_arrows", bool, True)).checked()
 
 
 def _learning(fields: Fields) -> Learning:
