@@ -32,6 +32,8 @@ class Definability:
     conflict: tuple[str, ...] = ()
     # For `unknown`, the smallest violation that the search reached.
     violation: float | None = None
+    # For `impossible`, whether the proof rests on the structure, so that another over the same states might do.
+    structural: bool = False
 
     def __repr__(self) -> str:
         return f"{self.verdict}: {self.reason}"
@@ -75,7 +77,9 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
     if conflict and is_lifted_by_rules(conflict, circuit, lowered):
         return Definability("unknown", f"{conflict.reason} {_LIFTED}")
     if conflict:
-        return Definability("impossible", conflict.reason, conflict=conflict.texts)
+        return Definability(
+            "impossible", conflict.reason, conflict=conflict.texts, structural=conflict.proof.structural
+        )
     search = WitnessSearch(circuit, lowered, random)
     if refutation is None and (witness := search.positive()):
         reason = (

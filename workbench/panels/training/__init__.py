@@ -72,7 +72,8 @@ class Training(Panel):
             return "Warming up (slow only the first time)…"
         if training.outcome is not None:
             if not training.outcome.converged:
-                return f"Stopped at {step} without converging"
+                cause = ": the constraints conflict" if len(training.outcome.conflict) > 1 else ""
+                return f"Stopped at {step} without converging{cause}"
             return f"Converged at {step}" + ("" if ticked else ", with no constraint ticked")
         return {
             "ready": "Press Train" if ticked else "Tick a constraint, then press Train",
