@@ -12,7 +12,7 @@ from workbench.files.source import Source
 
 FORMAT = "circuit-workbench"
 # Raise this when a file would mean less to an older reader. Every older version must still open.
-VERSION = 1
+VERSION = 2
 
 
 def read(source: Source) -> Circuit | Vtree | Fields:
