@@ -1,5 +1,7 @@
 """The mean log-likelihood of some rows, and the weights that maximise it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from workbench.engine.arrays import Floats, log
@@ -62,13 +64,17 @@ class Likelihood:
         return total / self.total, counts / self.total
 
 
-def maximise_likelihood(point: Point) -> Solver:
-    """Without constraints: the closed form where every row has one path, else EM."""
+def maximise_likelihood(point: Point, best_for: Callable[[Floats], Floats] | None = None) -> Solver:
+    """The closed form where every row has one path, else EM.
+
+    Constraints are ignored, unless `best_for` gives the best weights under them for any expected counts.
+    """
     objective = point.objective
     assert objective.likelihood is not None
     for step in range(_MAX_STEPS):
         previous = point
-        point = Point(objective, objective.structure.normalised(point.shares, point.weights))
+        counted = objective.structure.normalised(point.shares, point.weights)
+        point = Point(objective, best_for(counted) if best_for else counted)
         yield point
         tolerance = _TIGHT if step < _PATIENT_STEPS else _LOOSE
         if objective.likelihood.closed_form or previous.loss - point.loss <= tolerance:

@@ -14,9 +14,9 @@ from workbench.engine.solvers.conditions import centre_of, emptied
 from workbench.engine.solvers.falls import Fall
 from workbench.engine.solvers.objective import Objective, Point
 from workbench.engine.training.methods.method import Method
-from workbench.engine.training.methods.rebuild import table_over
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Run
+from workbench.engine.training.tables import table_over
 
 REBUILD = "method='rebuild' changes the structure"
 _MAX_STATES = 1024

@@ -3,24 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from workbench.engine.constraints.gaps import hidden_groups
-from workbench.engine.constraints.lowering import variables_of
-from workbench.engine.constraints.rest import CompiledRest
-from workbench.engine.errors import Note, Remedy, WorkbenchError
-from workbench.engine.graph import support
+from workbench.engine.errors import Note, Remedy
 from workbench.engine.graph.factorisation import factorisation, untied
 from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.falls import falls, first_emptied
-from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.objective import Point, last_point
-from workbench.engine.tables.rows import Rows
+from workbench.engine.solvers.objective import Point
 from workbench.engine.training.conflicts import REBUILD, conflict_in, in_conflict, why_unmet
 from workbench.engine.training.methods.method import Method
-from workbench.engine.training.methods.rebuild import table_over
+from workbench.engine.training.optima import can_hold_any_table
 from workbench.engine.training.problem import TOLERANCE, Problem
 from workbench.engine.training.records import Run
+from workbench.engine.training.tables import Optimum
 
 # A price is steep when it passes the full table's by this factor and by this many nats.
 _STEEP_FACTOR, _STEEP_GAP = 1.2, 1e-3
@@ -32,7 +26,7 @@ _ARROWS_LOST = (
 _UNSETTLED = "The likelihood was still rising slowly when the solver stopped. Train again to go on."
 _AVOIDED = "The constraints have the model all but avoiding that case."
 _NEGATIVE = "The price is negative because the rebuilt circuit fits better than the old structure could."
-_MAX_STATES = 1024
+_LOCAL = "This fit is a local optimum, and restarts may find a better one."
 
 
 def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_short: bool) -> Run:
@@ -62,9 +56,9 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     elif not run.converged:
         notes.append(Note(_UNSETTLED, "unsettled", Remedy.MORE_STEPS))
     notes[:0] = [Note(f"{fallen} {_AVOIDED}", "vanishing condition") for fallen in falls(point)]
-    best, in_table = run.log_likelihood, None
+    best = run.log_likelihood
     if problem.compiled:
-        free, in_table = problem.best_without_constraints(problem.circuit.weights), table_price(problem)
+        free = problem.best_without_constraints(problem.circuit.weights)
         if point.objective.structure is free.objective.structure and free.log_likelihood < point.log_likelihood:
             # The constraints led out of the local optimum that EM had found.
             free = problem.best_without_constraints(point.weights)
@@ -72,9 +66,13 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     price = best - run.log_likelihood
     if method.changes_structure:
         notes += [Note(_NEGATIVE, "negative price")] if price < -_STEEP_GAP else []
-    elif in_table is not None and not unmet and point.objective.hard:
-        notes += _steep_price(problem, price, in_table)
-    run = replace(run, unconstrained_log_likelihood=best, price=price, table_price=in_table)
+    elif not unmet and point.objective.hard:
+        notes += _steep_price(problem, price, settled=run.converged)
+    if problem.compiled and run.converged:
+        notes += _unchecked_optimum(problem, method, price)
+    run = replace(
+        run, unconstrained_log_likelihood=best, price=price, full_table=problem.table if problem.compiled else None
+    )
     return replace(run, notes=(*notes, *run.notes))
 
 
@@ -91,44 +89,27 @@ def _impossible_rows(problem: Problem) -> Iterator[Note]:
             )
 
 
-def _steep_price(problem: Problem, price: float, in_table: float) -> Iterator[Note]:
-    def is_steep_beside(other: float | None) -> bool:
-        return other is not None and price > max(_STEEP_FACTOR * other, other + _STEEP_GAP)
+def _steep_price(problem: Problem, price: float, *, settled: bool) -> Iterator[Note]:
+    """A table that would take long to solve gives no note."""
 
-    is_table = not problem.circuit.structure.group.any()
-    if is_table or not is_steep_beside(in_table):
+    def is_steep_beside(other: Optimum) -> bool:
+        return price > max(_STEEP_FACTOR * other.price, other.price + _STEEP_GAP)
+
+    best, is_table = problem.table.solve_if_quick(), not problem.circuit.structure.group.any()
+    if is_table or best is None or not is_steep_beside(best):
         return
-    text = f"In this structure the constraints cost {price:.4f} nats per row, where a full table pays {in_table:.4f}."
-    if is_steep_beside(table_price(problem, allowed_states_only=True)):
-        yield Note(f"{text} {REBUILD} to pay about that.", "steep price", Remedy.REBUILD)
-    else:
-        yield Note(text, "steep price")
+    text = f"In this structure the constraints cost {price:.4f} nats per row, where a full table pays {best.price:.4f}."
+    allowed, remedy = problem.table.allowed.solve_if_quick(), None
+    if allowed and is_steep_beside(allowed):
+        text += f" {REBUILD} to pay about that{', and gives up the arrows' * problem.is_tied}."
+        remedy = Remedy.REBUILD
+    yield Note(f"{text} {_LOCAL}" if settled else text, "steep price", remedy)
 
 
-def table_price(problem: Problem, *, allowed_states_only: bool = False) -> float | None:
-    """The likelihood that the constraints cost an unsmoothed full table over their variables.
-
-    For an independence this is the conditional mutual information. None if the table is large or has no solution.
-    """
-    variables = sorted({v for constraint in problem.constraints for v in variables_of(constraint, problem.circuit)})
-    if any(isinstance(compiled, CompiledRest) for compiled in problem.compiled.values()):
-        variables = list(range(len(problem.circuit.variables)))
-    if support.state_count(problem.circuit, variables) > _MAX_STATES:
-        return None
-    states = support.allowed_states(problem.circuit, variables) if allowed_states_only else None
-    rows = problem.likelihood.rows
-    small = replace(
-        problem,
-        given=table_over(problem.circuit, variables, states),
-        rows=Rows(rows.codes[:, variables], rows.weights).merged(),
-        held_out=None,
-        smoothing=0.0,
-        keep_arrows=False,
-    )
-    try:
-        start = Point(small.objective, small.circuit.weights)
-        end = last_point(start, lagrangian(start, np.random.default_rng(problem.seed)))
-    except WorkbenchError:  # the table cannot state them: `rest` with no other variable, say
-        return None
-    free = small.best_without_constraints(small.circuit.weights)
-    return max(0.0, free.log_likelihood - end.log_likelihood) if end.violation <= 100 * problem.tolerance else None
+def _unchecked_optimum(problem: Problem, method: Method, price: float) -> Iterator[Note]:
+    """A table is expected to reach the best fit of all, so it says when it was too large to be searched for that."""
+    table = problem.table
+    if table.has_one_optimum or abs(price) < _STEEP_GAP or table.allowed.optimum:
+        return
+    if method.changes_structure or can_hold_any_table(problem.circuit):
+        yield Note(f"These constraints may hold in several ways. {_LOCAL}", "local optimum", Remedy.RESTARTS)

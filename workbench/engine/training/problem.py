@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import Floats
+from workbench.engine.arrays import MISSING, Floats
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.closed_forms import closed_form, is_convex
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
-from workbench.engine.constraints.lowering import lower, violation
+from workbench.engine.constraints.lowering import lower, variables_of, violation
+from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.constraints.rules import rule_of, written_conditions
 from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.graph.factorisation import tied, untied
@@ -21,6 +23,7 @@ from workbench.engine.logic.conditions import Condition
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, possible_rows
 from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows
+from workbench.engine.training.tables import FullTable
 from workbench.engine.transforms.restriction import restrict
 
 TOLERANCE = 1e-8
@@ -110,6 +113,20 @@ class Problem:
     @functools.cached_property
     def objective(self) -> Objective:
         return self.unconstrained.under(self.compiled.values(), all_soft=self.all_soft)
+
+    @functools.cached_property
+    def table(self) -> FullTable:
+        """The same constraints and rows in a full table over the constraints' variables."""
+        circuit, constraints, rows = untied(self.circuit), tuple(self.compiled), self.likelihood.rows
+        variables = sorted({v for constraint in self.constraints for v in variables_of(constraint, circuit)})
+        if any(isinstance(compiled, CompiledRest) for compiled in self.compiled.values()):
+            variables = list(range(len(circuit.variables)))
+        rows = Rows(rows.codes[:, variables], rows.weights).merged()
+        hard, soft = self.objective.hard, [compiled for compiled, _ in self.objective.soft]
+        has_formula = len(constraints) == 1 and closed_form(constraints[0], circuit) is not None
+        one_optimum = has_formula or is_convex(hard, soft, complete=bool((rows.codes != MISSING).all()))
+        rules = self._restricted[1]
+        return FullTable(circuit, variables, rows, constraints, rules, self.all_soft, self.tolerance, one_optimum)
 
     def best_without_constraints(self, start: Floats) -> Point:
         point = Point(self.unconstrained, start)

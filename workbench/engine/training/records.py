@@ -13,6 +13,7 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import Note
 from workbench.engine.solvers.objective import Point
 from workbench.engine.training.problem import Problem
+from workbench.engine.training.tables import FullTable
 
 _QUIET_SECONDS = 2.0
 
@@ -70,9 +71,8 @@ class Run:
     converged: bool
     notes: tuple[Note, ...] = ()
     unconstrained_log_likelihood: float | None = None
-    # The likelihood that the constraints cost in this circuit, and what they would cost in a full table.
+    # The likelihood that the constraints cost in this circuit.
     price: float | None = None
-    table_price: float | None = None
     # Training rows that the circuit rules out whatever its weights. The likelihood is over the others.
     impossible_rows: float = 0
     # A smallest set of constraints that was proved not to hold together.
@@ -80,6 +80,8 @@ class Run:
     # What `train` was given, from which the run can be repeated. A learner's run has neither.
     problem: Problem | None = None
     method: str | None = None
+    # Where `table_price` comes from.
+    full_table: FullTable | None = None
 
     @staticmethod
     def collect(steps: Iterable[Step]) -> "Run":
@@ -92,6 +94,12 @@ class Run:
     def outcome(self) -> "Run":
         """So that a run and its last step can be read alike."""
         return self
+
+    @property
+    def table_price(self) -> float | None:
+        """What the constraints would cost in a full table. If that takes a long search, the first use makes it."""
+        optimum = self.full_table.solve() if self.full_table else None
+        return optimum.price if optimum else None
 
     @property
     def start(self) -> Circuit | None:
@@ -110,7 +118,8 @@ class Run:
             lines[0] += f", held-out {self.valid_log_likelihood:.6f}"
         lines += [f"  {text}: violation {value:.2g}" for text, value in self.violations.items()]
         if self.violations and self.price is not None:
-            in_table = "" if self.table_price is None else f" ({self.table_price:.6f} in a full table)"
+            known = self.full_table.optimum if self.full_table and self.full_table.solved else None
+            in_table = f" ({known.price:.6f} in a full table)" if known else ""
             rows = f", with {self.impossible_rows:,.10g} rows ruled out" if self.impossible_rows else ""
             lines.append(f"  price: {self.price:.6f} nats per row{in_table}{rows}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])

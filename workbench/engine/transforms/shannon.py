@@ -1,11 +1,13 @@
 """The Shannon expansion Σ_s q(s) · P(others | s), with the states s of a few variables at the root."""
 
+import functools
 import math
+from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, Floats
+from workbench.engine.arrays import MISSING, Codes, Floats
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.scopes import scope_masks
@@ -17,9 +19,11 @@ from workbench.engine.traversal import recurse
 
 # Stands in for a zero weight, so that a state which the graph allows always has a conditional distribution.
 _TINY = 1e-30
+_FEW_BRANCHES = 32
 
-# A node, and the values allowed for each of the top variables that it mentions.
-_Call = tuple[int, tuple[tuple[int, frozenset[int]], ...]]
+# The values allowed for each of the top variables that a node mentions.
+_Allowed = tuple[tuple[int, frozenset[int]], ...]
+_Call = tuple[int, _Allowed]
 # The conditional's node (None if no variable is left), and the log-probability of the condition.
 _Conditional = tuple[int | None, float]
 
@@ -68,6 +72,7 @@ class _Conditioner:
         self._masks = scope_masks(graph.structure)
         self._log_weights = np.log(np.maximum(graph.weights, _TINY)).tolist()
         self._products: dict[tuple[int, ...], int] = {}
+        self._fixed: dict[int, Mapping[int, Codes]] = {}
 
     def visit(self, call: _Call) -> Generator[_Call, _Conditional, _Conditional]:
         node, allowed = call
@@ -76,13 +81,40 @@ class _Conditioner:
             if not allowed:
                 return self.out.indicator(variable, code), 0.0
             return None, 0.0 if code in allowed[0][1] else -math.inf
-        below = []
-        for child in self._structure.children[node]:
+        below, children = [], self._structure.children[node]
+        places = range(len(children)) if self._kind[node] == PRODUCT else self._open_branches(node, allowed)
+        for child in map(children.__getitem__, places):
             mask = self._masks[child]
             below.append((yield child, tuple(item for item in allowed if mask >> item[0] & 1)))
             if self._kind[node] == PRODUCT and below[-1][1] == -math.inf:
                 return None, -math.inf
-        return self._product(below) if self._kind[node] == PRODUCT else self._sum(node, below)
+        return self._product(below) if self._kind[node] == PRODUCT else self._sum(node, places, below)
+
+    def _open_branches(self, node: int, allowed: _Allowed) -> Sequence[int]:
+        """Those that no indicator of their own rules out. Visiting all of a table's, for each state, is quadratic."""
+        count = len(self._structure.children[node])
+        if count <= _FEW_BRANCHES:
+            return range(count)
+        if node not in self._fixed:
+            self._fixed[node] = self._fixed_codes(node)
+        places = np.arange(count)
+        for variable, codes in allowed:
+            fixed = self._fixed[node][variable][places]
+            places = places[functools.reduce(np.logical_or, (fixed == code for code in (MISSING, *codes)))]
+        return list(places.tolist())
+
+    def _fixed_codes(self, node: int) -> Mapping[int, Codes]:
+        """For each variable, the value that each branch gives it through products alone."""
+        children, structure = self._structure.children, self._structure
+        fixed: defaultdict[int, Codes] = defaultdict(lambda: np.full(len(children[node]), MISSING, np.int16))
+        for place, branch in enumerate(children[node]):
+            waiting = [branch]
+            while waiting:
+                if self._kind[below := waiting.pop()] == PRODUCT:
+                    waiting += children[below]
+                elif self._kind[below] == INDICATOR:
+                    fixed[int(structure.variable[below])][place] = structure.code[below]
+        return fixed
 
     def _product(self, below: list[_Conditional]) -> _Conditional:
         factors = tuple(factor for factor, _ in below if factor is not None)
@@ -90,10 +122,10 @@ class _Conditioner:
             self._products[factors] = self.out.product(factors)
         return self._products.get(factors), sum(log_mass for _, log_mass in below)
 
-    def _sum(self, node: int, below: list[_Conditional]) -> _Conditional:
+    def _sum(self, node: int, places: Sequence[int], below: list[_Conditional]) -> _Conditional:
         terms = [
-            (child, self._log_weights[parameter] + log_mass)
-            for parameter, (child, log_mass) in enumerate(below, self._first[node])
+            (child, self._log_weights[self._first[node] + place] + log_mass)
+            for place, (child, log_mass) in zip(places, below, strict=True)
             if log_mass > -math.inf
         ]
         if not terms:

@@ -40,7 +40,8 @@ function priceInWords(price) {
   if (price.error) return price.error;
   if (price.rows != null) return ["Its price is in rows: it rules out ", ui.bold(countOfRows(price.rows)), "."];
   const inCircuit = ["Price, alone and hard, in nats per row: ", ui.bold(cost(price.circuit, 6)), " in this circuit"];
-  if (price.table == null) return [...inCircuit, ". No price was found for a full table."];
+  if (price.table === undefined) return [...inCircuit, ". The price in a full table is being worked out…"];
+  if (price.table === null) return [...inCircuit, ". No price was found for a full table."];
   return [...inCircuit, ", ", ui.bold(cost(price.table, 6)), " in a full table."];
 }
 

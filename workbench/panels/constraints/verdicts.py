@@ -9,6 +9,7 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.rules import rule_of
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.training.tables import FullTable, Optimum
 from workbench.panels.panel import View
 from workbench.workspace import rules
 from workbench.workspace.background import Derived, explain
@@ -25,6 +26,8 @@ _MAX_KEPT = 64
 class _Finding(NamedTuple):
     view: View
     witness: Circuit | None = None
+    # A table whose price is still to be added, once nothing else is waiting.
+    table: FullTable | None = None
 
 
 class _NoLongerWantedError(Exception):
@@ -77,9 +80,24 @@ class Verdicts:
         if workspace.closed or workspace.deserted or key not in self._jobs:
             raise _NoLongerWantedError
 
+    def _pending(self) -> list[tuple[Hashable, Callable[[], _Finding]]]:
+        return [(key, job) for key, job in self._jobs.items() if key not in self._found]
+
+    def _unpriced_tables(self) -> list[tuple[Hashable, Callable[[], _Finding]]]:
+        def priced(key: Hashable, view: View, table: FullTable) -> _Finding:
+            def give_way() -> None:
+                self._give_way(key)
+                if self._pending():
+                    raise _NoLongerWantedError
+
+            return _with_table_price(view, table.solve(give_way))
+
+        found = ((key, self._found.get(key)) for key in self._jobs)
+        return [(key, functools.partial(priced, key, f.view, f.table)) for key, f in found if f and f.table]
+
     def _work(self) -> None:
         workspace = self._workspace
-        while pending := [(key, job) for key, job in self._jobs.items() if key not in self._found]:
+        while pending := self._pending() or self._unpriced_tables():
             key, job = pending[0]
             try:
                 self._give_way(key)
@@ -124,7 +142,14 @@ class Verdicts:
             return _Finding({"error": " ".join(outcome.notes)})
         if rule := rule_of(wb.Constraint(text).statement):  # the circuit had it built in already
             return _Finding({"rows": rules.rows_breaking(rule.formula, document.table, start)})
-        return _Finding({"circuit": finite(outcome.price), "table": finite(outcome.table_price)})
+        view, table = {"circuit": finite(outcome.price)}, outcome.full_table
+        if table and not table.solved:
+            return _Finding(view, table=table)
+        return _with_table_price(view, table.optimum if table else None)
+
+
+def _with_table_price(view: View, optimum: Optimum | None) -> _Finding:
+    return _Finding(view | {"table": finite(optimum.price) if optimum else None})
 
 
 def unknowns_of(document: Document) -> Hashable:

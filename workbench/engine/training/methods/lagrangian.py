@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point
-from workbench.engine.training.methods.method import Method, Steps, follow, step_at
+from workbench.engine.training.methods.method import Method, Steps, follow_to_best, step_at
 from workbench.engine.training.problem import Problem
 
 
@@ -13,4 +13,4 @@ class Lagrangian(Method):
 
     def steps(self, problem: Problem, start: Point, random: np.random.Generator) -> Steps:
         yield step_at(problem, start)
-        return (yield from follow(lagrangian(start, random), lambda point: step_at(problem, point)))
+        return (yield from follow_to_best(problem, start, lagrangian(start, random), random))

@@ -11,6 +11,7 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import Note, Remedy, WorkbenchError, shorten
 from workbench.engine.solvers.likelihood import mean_log_likelihood
 from workbench.engine.solvers.objective import Point, Solver
+from workbench.engine.training.optima import at_best
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Step
 
@@ -61,3 +62,8 @@ def follow(solver: Solver, record: Callable[[Point], Step]) -> Steps:
         except StopIteration as end:
             return bool(end.value)
         yield record(point)
+
+
+def follow_to_best(problem: Problem, start: Point, solver: Solver, random: np.random.Generator) -> Steps:
+    """The same for a solver of the problem's own circuit, ending at the best optimum that is known."""
+    return follow(at_best(problem, problem.circuit, start, solver, random), lambda point: step_at(problem, point))

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.objective import Point, Solver
-from workbench.engine.training.methods.method import Method, Steps, follow, step_at
+from workbench.engine.training.methods.method import Method, Steps, follow_to_best, step_at
 from workbench.engine.training.problem import Problem
 
 _RATE, _FIRST_DECAY, _SECOND_DECAY = 0.05, 0.9, 0.999
@@ -19,7 +19,7 @@ class Penalty(Method):
 
     def steps(self, problem: Problem, start: Point, random: np.random.Generator) -> Steps:
         yield step_at(problem, start)
-        return (yield from follow(_adam(start, random), lambda point: step_at(problem, point)))
+        return (yield from follow_to_best(problem, start, _adam(start, random), random))
 
 
 def _adam(point: Point, random: np.random.Generator) -> Solver:

@@ -12,23 +12,23 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.circuits.constructors import table_circuit
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.rest import CompiledRest, RestForm
 from workbench.engine.errors import LimitError, Note, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph import support
-from workbench.engine.graph.weighted import Network
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.logic.conditions import describe_state
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import maximise_likelihood
-from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
+from workbench.engine.solvers.objective import Objective, Point, Solver, last_point, lifted
 from workbench.engine.tables.rows import Rows, distinct_rows
 from workbench.engine.training.methods.method import Method, Steps, follow, step_at
+from workbench.engine.training.optima import at_best
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Step
+from workbench.engine.training.tables import table_over
 from workbench.engine.transforms.shannon import shannon_expansion
 
 MAX_TABLE_STATES = 8192
@@ -57,7 +57,7 @@ class Rebuild(Method):
             return replace(step_at(problem, point, table.circuit), notes=table.notes, ending=lambda: solved(table))
 
         def solved(table: Rebuilt) -> Step:
-            return record(table, last_point(table.start, lagrangian(table.start, random)))
+            return record(table, last_point(table.start, table.solver(random)))
 
         def rebuilt(weights: Floats) -> Rebuilt:
             return Rebuilt(problem, weights, problem.likelihood.rows)
@@ -71,7 +71,7 @@ class Rebuild(Method):
             yield fitting(free.weights)
         table = rebuilt(free.weights)
         yield record(table, table.start)
-        return (yield from follow(lagrangian(table.start, random), lambda point: record(table, point)))
+        return (yield from follow(table.solver(random), lambda point: record(table, point)))
 
 
 def top_variables(problem: Problem) -> list[int]:
@@ -89,15 +89,6 @@ def top_variables(problem: Problem) -> list[int]:
             f"and the limit is {MAX_TABLE_STATES:,} states. Constrain fewer variables, or use another method."
         )
     return variables
-
-
-def table_over(circuit: Circuit, variables: Sequence[int], states: Codes | None = None) -> Circuit:
-    """A full table over some of a circuit's variables, which knows the parents that lie among them."""
-    table = table_circuit([circuit.variables[variable] for variable in variables], states)
-    known = circuit.network.parents if circuit.network else {}
-    names = set(table.vocabulary.positions)
-    parents = {name: parents for name, parents in known.items() if names >= {name, *parents}}
-    return table.with_network(Network(parents) if parents else None)
 
 
 class Rebuilt:
@@ -118,12 +109,16 @@ class Rebuilt:
         if forms and not _keeps_support(fitted, self._circuit):
             self.notes += (Note(_SAMPLED_SUPPORT, "sampled support"),)
         table = table_over(fitted, variables, states)
+        self._problem, self._table = problem, table
         # Over the acted-on variable alone, `rest` has nothing left to say.
         remaining = [m.constraint for m in lowered if not (isinstance(m, CompiledRest) and len(variables) == 1)]
         fit = _TableLikelihood(self._circuit, variables, states, rows)
         objective = Objective(table.structure, fit, like.prior, tolerance=like.tolerance)
         objective = objective.under(lower(constraint, table) for constraint in remaining)
         self.start = Point(objective, lifted(table.structure, np.where(masses < 1e-20, 0.0, masses)))
+
+    def solver(self, random: np.random.Generator) -> Solver:
+        return at_best(self._problem, self._table, self.start, lagrangian(self.start, random), random)
 
     def circuit(self, table_weights: Floats) -> Circuit:
         return self._circuit.with_weights(_with_root(self._circuit, table_weights))
