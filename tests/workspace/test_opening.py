@@ -31,9 +31,9 @@ def test_bad_arguments_are_refused_at_once(arguments, culprit):
 def test_a_circuit_opens_before_its_data_and_undo_brings_the_old_work_back(drive, data):
     driver = drive(constraints=[PARITY])
     before = driver.workspace.document
-    reply = driver.toolbar_panel.open("model-zoo/nltcs.psdd", str(data / "circuits"))
+    driver.toolbar_panel.open("model-zoo/nltcs.psdd", str(data / "circuits"))
     driver.wait()
-    assert PARITY in reply["notice"]
+    assert PARITY in driver.bench.screen_notice
     assert "X1, X2" in driver.bench.toolbar_needs["text"]
     assert driver.workspace.document.settings.smoothing == 1
     driver.toolbar_panel.open(str(data / "density" / "nltcs.train.data.gz"))

@@ -109,14 +109,6 @@ def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
     )
 
 
-def set_aside(before: Document, after: Document, *others: str) -> str:
-    """A notice of what a new circuit or table left no place for, if anything."""
-    gone = [entry.text for entry in before.constraints if entry not in after.constraints]
-    gone += [before.own_valid.name] if before.own_valid and not after.valid else []
-    gone += others
-    return f"Set aside, as they no longer fit: {listing(gone, 4)}. Undo brings everything back." if gone else ""
-
-
 def blank(document: Document) -> Document:
     """An empty drawing. The user's own table stays, but an example's goes with it."""
     if document.example is not None:

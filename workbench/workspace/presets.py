@@ -38,6 +38,10 @@ def sample_of(name: str, circuit: Circuit, seed: int = 0) -> Data:
     return Data(f"sample of {name}", circuit.sample(_SAMPLE_ROWS, seed=seed))
 
 
+def suggestions(example: str) -> tuple[Entry, ...]:
+    return tuple(Entry(text, on=False) for text in _SUGGESTIONS.get(example, ()))
+
+
 def example_document(name: str) -> Document:
     check_choice("The example", name, NAMES)
     if name == BERKELEY:
@@ -47,8 +51,7 @@ def example_document(name: str) -> Document:
     else:
         title, circuit, settings = name, wb.example(name), Settings()
         table = sample_of(name, circuit)
-    entries = tuple(Entry(text, on=False) for text in _SUGGESTIONS.get(name, ()))
-    return Document(title, circuit, circuit, table, constraints=entries, settings=settings, example=name)
+    return Document(title, circuit, circuit, table, constraints=suggestions(name), settings=settings, example=name)
 
 
 def first_document(circuit: Circuit | None, table: Table) -> Document:

@@ -83,8 +83,7 @@ def _numbers(violations: dict[str, float | None]) -> dict[str, float]:
 def assign_circuit(workspace: Workspace, given: Circuit) -> list[str]:
     if not isinstance(given, Circuit):
         check_circuit(given)
-    lost = ["the unfinished drawing"] if workspace.document.draft is not None else []
-    return _assign(workspace, "the circuit", lambda now: opening.with_circuit(now, "your circuit", given), lost)
+    return _assign(workspace, "the circuit", lambda now: opening.with_circuit(now, "your circuit", given))
 
 
 def assign_table(workspace: Workspace, given: Table) -> list[str]:
@@ -101,17 +100,15 @@ def assign_table(workspace: Workspace, given: Table) -> list[str]:
         data = None if frame is None else Data("your table", frame)
         return replace(now.with_data(data, valid, Preparation()), example=None)
 
-    lost = ["the held-out rows"] if before.valid and not before.own_valid else []
-    lost += ["the Data tab's corrections and bins"] if before.preparation.columns else []
-    return _assign(workspace, "the table", change, lost)
+    return _assign(workspace, "the table", change, "held out" if before.own_valid else "")
 
 
-def _assign(workspace: Workspace, what: str, change: Callable[[Document], Document], lost: list[str]) -> list[str]:
-    before = workspace.document
-    workspace.edit_slowly(f"assigning {what}", lambda now: replace(change(now), settings=now.settings))
+def _assign(workspace: Workspace, what: str, change: Callable[[Document], Document], *kept: str) -> list[str]:
+    meant = ("table", "names", "arrows", *kept)
+    aside = workspace.edit_slowly(
+        f"assigning {what}", lambda now: replace(change(now), settings=now.settings), meant=meant
+    )
     after = workspace.document
-    if aside := opening.set_aside(before, after, *lost):
-        workspace.give_notice(aside)
     return [text for text in (aside, after.table and opening.mismatch(after.circuit, after.table)) if text]
 
 
@@ -134,7 +131,7 @@ def assign_constraints(workspace: Workspace, given: Constraints) -> list[str]:
         entries = (next(ticked) if text in wanted else replace(listed[text], on=False) for text in texts)
         return replace(now, constraints=tuple(entries))
 
-    workspace.edit("assigning the constraints", change)
+    workspace.edit("assigning the constraints", change, meant=["constraints"])
     return []
 
 

@@ -1,9 +1,10 @@
 """The present document, the edits that change it, and the way back."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
+from workbench.workspace import losses
 from workbench.workspace.background import Monitor
 from workbench.workspace.document import Document
 from workbench.workspace.jobs.runner import Runner
@@ -30,19 +31,25 @@ class History(Monitor):
         self.runner, self.selection = Runner(self), Selection()
         # Each is given the document before and after an edit, ahead of the observers.
         self.followers: list[Callable[[Document, Document], None]] = []
+        # Shown above every view until it is dismissed.
+        self.notice = ""
+        self._loss = ""
 
-    def edit(self, label: str, change: Callable[[Document], Document]) -> None:
+    def edit(self, label: str, change: Callable[[Document], Document], *, meant: Container[str] = ()) -> str:
         """Make one undoable change. If `change` raises, nothing has happened.
 
+        Whatever work it drops is announced, and the notice returned, except for the `losses.KINDS` that are `meant`.
         It runs under the lock, since training replaces the document at each step. Do slow work beforehand.
         """
         with self.lock:
             changed = change(self.document)
-            if changed != self.document:
-                self.checkpoint(label)
-                self.adopt(changed)
+            if changed == self.document:
+                return ""
+            self.checkpoint(label)
+            self.adopt(changed, meant=meant)
+            return self._loss
 
-    def edit_slowly(self, label: str, change: Callable[[Document], Document]) -> None:
+    def edit_slowly(self, label: str, change: Callable[[Document], Document], *, meant: Container[str] = ()) -> str:
         """The same for a `change` that takes time. It runs outside the lock, and again if the document moved on."""
         while True:
             with self.lock:
@@ -51,15 +58,16 @@ class History(Monitor):
             changed = change(before)
             with self.lock:
                 if self.document is before:
-                    self.edit(label, lambda _: changed)  # noqa: B023 - it is called at once
+                    loss = self.edit(label, lambda _: changed, meant=meant)  # noqa: B023 - it is called at once
                     self.notify()
-                    return
+                    return loss
 
     def checkpoint(self, label: str) -> None:
         """Let Undo return to the present document."""
         with self.lock:
             self.past.append(Revision(label, self.document))
             self.future.clear()
+            self._withdraw_loss()
 
     def undo(self) -> None:
         self._travel(self.past, self.future)
@@ -74,13 +82,20 @@ class History(Monitor):
                 destination.append(Revision(label, self.document))
                 # A run that carried on would overwrite the document that was asked for.
                 self.runner.stop()
-                self.adopt(document)
+                self._withdraw_loss()
+                self.adopt(document, meant=losses.KINDS)
 
-    def adopt(self, document: Document, *, quietly: bool = False) -> None:
+    def _withdraw_loss(self) -> None:
+        """Its promise of what Undo brings back holds only until the next edit."""
+        self.notice, self._loss = "" if self.notice == self._loss else self.notice, ""
+
+    def adopt(self, document: Document, *, quietly: bool = False, meant: Container[str] = ()) -> None:
         """Change the document without a way back. Hold the lock. If `quietly`, only the selection is told."""
         before, self.document = self.document, document
         self.selection.follow(before, document)
         if not quietly:
+            if loss := losses.notice(before, document, meant):
+                self.notice = self._loss = loss
             for follow in self.followers:
                 follow(before, document)
             self.notify()

@@ -24,8 +24,6 @@ class Workspace(History):
         self.style = "sums"
         # By this, its views on a page find each other.
         self.identifier = uuid.uuid4().hex
-        # Shown above every view until it is dismissed.
-        self.notice = ""
         # The constraints that are listed only because a notebook's last assignment named them.
         self.assigned: set[str] = set()
         self._viewers = 0

@@ -69,7 +69,9 @@ class Compare(Panel):
 
     def unpin(self, name: str) -> None:
         self.workspace.edit(
-            f"unpinning {name}", lambda d: replace(d, pins=tuple(p for p in d.pins if p is not _pin(d, name)))
+            f"unpinning {name}",
+            lambda d: replace(d, pins=tuple(p for p in d.pins if p is not _pin(d, name))),
+            meant=["pins"],
         )
 
     def rename(self, name: str, to: str) -> None:

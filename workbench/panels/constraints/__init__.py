@@ -12,7 +12,7 @@ from workbench.panels.constraints.equations import Equations
 from workbench.panels.constraints.verdicts import Verdicts
 from workbench.panels.panel import Panel, View
 from workbench.workspace.background import Derived
-from workbench.workspace.document import Entry
+from workbench.workspace.document import Document, Entry
 from workbench.workspace.workspace import Workspace
 
 
@@ -57,11 +57,16 @@ class ConstraintList(Panel):
         }
 
     def add(self, text: str) -> None:
-        """List a constraint, ticked, once it is known to make sense for the circuit."""
+        """List a constraint, ticked, if it makes sense for the circuit. One listed already keeps its strength."""
         constraint = wb.Constraint(text.strip())
         with collected_warnings():
             wb.violation(self.workspace.document.circuit, constraint)
-        self.workspace.edit(f"adding {constraint.text}", lambda document: document.adding(Entry(constraint.text)))
+
+        def change(document: Document) -> Document:
+            listed = {entry.text: entry for entry in document.constraints}
+            return document.adding(replace(listed.get(constraint.text, Entry(constraint.text)), on=True))
+
+        self.workspace.edit(f"adding {constraint.text}", change)
 
     def change(self, text: str, **changes: Any) -> None:
         """Set `on`, `hard` or `weight`."""
@@ -70,7 +75,7 @@ class ConstraintList(Panel):
         self.workspace.edit(f"changing {text}", lambda now: now.adding(replace(now.entry(text), **changes)))
 
     def remove(self, text: str) -> None:
-        self.workspace.edit(f"removing {text}", lambda document: document.removing(text))
+        self.workspace.edit(f"removing {text}", lambda document: document.removing(text), meant=["constraints"])
 
     def appraise(self) -> None:
         """From now on, keep verdicts and prices up to date."""

@@ -102,7 +102,9 @@ class DataPanel(Panel):
     def hold_out(self, percent: float) -> None:
         share = check_number("The share held out", percent) / 100
         self.workspace.edit_slowly(
-            "holding rows out", lambda now: opening.with_preparation(now, replace(now.preparation, held_out=share))
+            "holding rows out",
+            lambda now: opening.with_preparation(now, replace(now.preparation, held_out=share)),
+            meant=["held out"],
         )
 
     def bin_all(self) -> None:

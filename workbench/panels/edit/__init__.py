@@ -132,10 +132,7 @@ class Editor(Panel):
             edit = (self._offers.value or {}).get(text)
             if edit is None or not self._offers.fresh:
                 raise WorkbenchError("That edit is no longer on offer. Select the node again.")
-            had_network = self.workspace.document.circuit.network is not None
             self.workspace.edit(edit.description, lambda now: opening.with_circuit(now, now.name, edit.circuit))
-            if had_network:
-                self.workspace.give_notice("The circuit is no longer a Bayesian network. Undo brings its arrows back.")
             self.workspace.selection.revealed = frozenset(edit.changed_nodes[:1])
             self.select(edit.changed_nodes[0])
 
@@ -169,7 +166,7 @@ class Editor(Panel):
 
         with self.workspace.lock:
             self.workspace.runner.stop()
-            self.workspace.edit(label, edited)
+            self.workspace.edit(label, edited, meant=["drawing", "names"])
 
 
 def _sheet(draft: Draft, selected: int | None, numbering: int) -> View:

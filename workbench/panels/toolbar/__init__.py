@@ -2,7 +2,6 @@
 
 import base64
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -101,7 +100,8 @@ class Toolbar(Panel):
                 return opening.with_circuit(document, target.name, found)
             return found if isinstance(found, Document) else opening.with_vtree(document, found)
 
-        notes += self._setting_aside(f"opening {target.name}", change, quietly=isinstance(found, Document))
+        replaced = ["held out" if held_out else "table"] if isinstance(found, Data) else []
+        self.workspace.edit_slowly(f"opening {target.name}", change, meant=replaced)
         return {"notice": " ".join(notes)}
 
     def save(self, what: str, path: str, folder: str = ".", overwrite: bool = False) -> View:
@@ -140,8 +140,8 @@ class Toolbar(Panel):
             return opening.with_circuit(document, *opening.first_circuit(document.require_table().frame))
 
         before = self.workspace.document.preparation
-        aside = self._setting_aside("modelling the table", change)
-        return {"notice": " ".join([*opening.binning_notes(before, self.workspace.document.preparation), *aside])}
+        self.workspace.edit_slowly("modelling the table", change)
+        return {"notice": " ".join(opening.binning_notes(before, self.workspace.document.preparation))}
 
     def sample(self) -> None:
         """Give the circuit a table of its own samples."""
@@ -173,13 +173,8 @@ class Toolbar(Panel):
         self.workspace.edit_slowly(
             "closing the held-out data",
             lambda d: d.with_data(d.table and d.table.source, None, replace(d.preparation, held_out=0.0)),
+            meant=["held out"],
         )
-
-    def _setting_aside(self, label: str, change: Callable[[Document], Document], *, quietly: bool = False) -> list[str]:
-        before = self.workspace.document
-        self.workspace.edit_slowly(label, change)
-        notice = opening.set_aside(before, self.workspace.document)
-        return [notice] if notice and not quietly else []
 
 
 def _described(data: Data | None) -> str | None:

@@ -100,7 +100,7 @@ class VtreeEditor(Canvas):
                 draft = replace(draft, variables=(*draft.variables, *declared))
             return opening.with_draft(document, editing.with_vtree(draft, vtree))
 
-        self.workspace.edit(label, change)
+        self.workspace.edit(label, change, meant=["drawing"])
 
 
 def _vtree(document: Document) -> Vtree | None:

@@ -1,0 +1,93 @@
+"""The work that an edit leaves behind, found by comparing the documents, so that no action has to remember."""
+
+from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.engine.errors import listing
+from workbench.workspace.document import Data, Document, Pin
+from workbench.workspace.presets import suggestions
+
+
+def _constraints(before: Document, after: Document) -> Iterator[str]:
+    kept = {entry.text for entry in after.constraints}
+    # Going from example to example loses nothing that was not typed or weighted.
+    own = suggestions(before.example) if before.example and after.example else ()
+    return (
+        entry.text for entry in before.constraints if entry.text not in kept and replace(entry, on=False) not in own
+    )
+
+
+def _pins(before: Document, after: Document) -> Iterator[str]:
+    for pin in before.pins:
+        if not any(pin.points == kept.points and _same_model(pin, kept) for kept in after.pins):
+            yield f"the pinned run {pin.name}"
+
+
+def _same_model(one: Pin, other: Pin) -> bool:
+    """Whether renamed, or read back from a file."""
+    return np.array_equal(one.circuit.weights, other.circuit.weights)
+
+
+def _table(before: Document, after: Document) -> Iterator[str]:
+    if before.table and before.example is None and not _same_rows(before.table, after.table):
+        yield f"the table {before.table.name}"
+
+
+def _held_out(before: Document, after: Document) -> Iterator[str]:
+    if before.own_valid and not _same_rows(before.own_valid, after.own_valid):
+        yield f"the held-out table {before.own_valid.name}"
+    elif before.valid and not after.valid:
+        yield "the held-out rows"
+
+
+def _corrections(before: Document, after: Document) -> Iterator[str]:
+    gone = any(column not in after.preparation.columns for column in before.preparation.columns)
+    if gone and (before.table and before.table.source) is not (after.table and after.table.source):
+        yield "the Data tab's corrections and bins"
+
+
+def _drawing(before: Document, after: Document) -> Iterator[str]:
+    if before.draft is not None:
+        if before.draft.pieces and (after.draft is None or after.draft.pieces != before.draft.pieces):
+            yield "the unfinished drawing"
+    elif before.name == "drawing" and (after.draft is not None or after.name != before.name):
+        yield "the drawing"
+
+
+def _names(before: Document, after: Document) -> Iterator[str]:
+    if _is_reshaped(before, after) and (gone := set(before.circuit.names.values()) - {*after.circuit.names.values()}):
+        yield f"the node names {listing(sorted(gone), 3)}"
+
+
+def _arrows(before: Document, after: Document) -> Iterator[str]:
+    if _is_reshaped(before, after) and before.circuit.network and not after.circuit.network:
+        yield "the Bayesian network's arrows"
+
+
+def _same_rows(data: Data, other: Data | None) -> bool:
+    return other is not None and (data.source is other.source or data.source.frame.equals(other.source.frame))
+
+
+def _is_reshaped(before: Document, after: Document) -> bool:
+    """Another circuit is plainly not the old one. An edited circuit is expected to keep what it had."""
+    return before.name == after.name and before.circuit is not after.circuit
+
+
+KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
+    "drawing": _drawing,
+    "table": _table,
+    "held out": _held_out,
+    "corrections": _corrections,
+    "arrows": _arrows,
+    "names": _names,
+    "pins": _pins,
+    "constraints": _constraints,
+}
+
+
+def notice(before: Document, after: Document, meant: Container[str] = ()) -> str:
+    """What `after` lacks, if anything. Kinds that the user `meant` to change go without saying."""
+    gone = [thing for kind, find in KINDS.items() if kind not in meant for thing in find(before, after)]
+    return f"Set aside: {listing(gone, len(KINDS) + 4)}. Undo brings everything back." if gone else ""
