@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +14,7 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.errors import WorkbenchError, check_choice, check_flag, check_number, check_whole, shorten
 from workbench.engine.tables.preparing import Column, hold_out, prepare
+from workbench.engine.tables.values import plain
 from workbench.engine.training.methods import METHODS
 
 
@@ -22,6 +25,15 @@ class Origin:
     path: str
     options: dict[str, Any]
     sha256: str
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a run keeps of a table. Tables with the same cells have the same digest."""
+
+    name: str
+    rows: int
+    digest: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +49,14 @@ class Data:
     @property
     def source(self) -> Data:
         return self.raw or self
+
+    @functools.cached_property
+    def stamp(self) -> Stamp:
+        digest = hashlib.sha256()
+        for name, column in self.frame.items():
+            codes, values = pd.factorize(column)
+            digest.update(ascii([name, *map(plain, values)]).encode() + codes.astype("<i4").tobytes())
+        return Stamp(self.name, len(self.frame), digest.hexdigest())
 
 
 @dataclass(frozen=True)
@@ -56,15 +76,6 @@ class Preparation:
     def applied(self, data: Data) -> Data:
         columns = [column for column in self.columns if column.name in data.frame.columns]
         return Data(data.name, prepare(data.frame, columns), raw=data) if columns else data
-
-
-@dataclass(frozen=True, eq=False)
-class Pin:
-    """A run kept for comparison: its model, and the points of its curves."""
-
-    name: str
-    circuit: Circuit
-    points: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -98,6 +109,32 @@ class Settings:
         check_choice("The method", self.method, METHODS)
         smoothing, seed = check_number("Smoothing", self.smoothing), check_whole("seed", self.seed)
         return Settings(self.method, smoothing, seed, check_flag("keep_arrows", self.keep_arrows))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a run was given."""
+
+    constraints: tuple[Entry, ...]
+    settings: Settings
+    table: Stamp
+    valid: Stamp | None
+    # The training rows that its model allows. Its likelihood is over these.
+    covered: int
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A run kept for comparison. A model that was pinned untrained has no points and no setup."""
+
+    name: str
+    circuit: Circuit
+    points: tuple[dict[str, Any], ...] = ()
+    setup: Setup | None = None
+    # The likelihood of the best fit without constraints.
+    best: float | None = None
+    # The name of the circuit that it was trained from.
+    model: str = ""
 
 
 @dataclass(frozen=True)

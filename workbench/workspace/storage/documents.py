@@ -14,7 +14,7 @@ from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.fields import NUMBER, VALUE, Fields
 from workbench.files.source import PathLike, Source, without_gz
-from workbench.workspace.document import Document, Entry, Learning, Pin, Preparation, Settings
+from workbench.workspace.document import Document, Entry, Learning, Pin, Preparation, Settings, Setup, Stamp
 from workbench.workspace.jobs.learners import VTREES, learners
 from workbench.workspace.storage.tables import data_json, data_of
 
@@ -49,10 +49,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         if same_graph
         else circuit_json(start),
         "draft": document.draft and draft_json(document.draft),
-        "pins": [
-            {"name": pin.name, "circuit": circuit_json(pin.circuit), "points": list(pin.points)}
-            for pin in document.pins
-        ],
+        "pins": [_pin_json(pin) for pin in document.pins],
         "held_out_share": preparation.held_out,
         "columns": [
             {
@@ -66,6 +63,11 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         "table": document.table and data_json(document.table.source, folder),
         "valid": document.own_valid and data_json(document.own_valid, folder),
     }
+
+
+def _pin_json(pin: Pin) -> dict[str, Any]:
+    about = {"name": pin.name, "model": pin.model, "setup": pin.setup and asdict(pin.setup), "best": pin.best}
+    return about | {"circuit": circuit_json(pin.circuit), "points": list(pin.points)}
 
 
 def _document(fields: Fields, folder: Path) -> Document:
@@ -122,4 +124,25 @@ def _pin(fields: Fields) -> Pin:
             | {key: point.get(key, NUMBER, None) for key in ("train", "valid", "penalty")}
             | {"violations": {text: violations.get(text, NUMBER, None) for text in violations.content}}
         )
-    return Pin(fields.get("name", str), read_circuit(fields.part("circuit")), tuple(points))
+    return Pin(
+        fields.get("name", str),
+        read_circuit(fields.part("circuit")),
+        tuple(points),
+        _setup(fields.part("setup")) if "setup" in fields else None,
+        fields.get("best", NUMBER, None),
+        fields.get("model", str, ""),
+    )
+
+
+def _setup(fields: Fields) -> Setup:
+    return Setup(
+        tuple(map(_entry, fields.parts("constraints"))),
+        _settings(fields.part("settings")),
+        _stamp(fields.part("table")),
+        _stamp(fields.part("valid")) if "valid" in fields else None,
+        fields.get("covered", int),
+    )
+
+
+def _stamp(fields: Fields) -> Stamp:
+    return Stamp(fields.get("name", str), fields.get("rows", int), fields.get("digest", str))
