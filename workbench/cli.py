@@ -4,6 +4,7 @@ import argparse
 import importlib.util
 import json
 import os
+import secrets
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ from workbench.papers.names import EXHIBITS
 
 FIRST_NOTEBOOK = "00-start-here.ipynb"
 _DEFAULT_FOLDER = "workbench-notebooks"
+# For a page that crashed, or was left before it had loaded. A kernel with a page connected is never culled.
+_CULLING = ("--MappingKernelManager.cull_idle_timeout=60", "--MappingKernelManager.cull_interval=10")
 
 
 def copy_notebooks(folder: Path) -> None:
@@ -83,22 +86,37 @@ def _opening_call(file: str) -> str:
     return f"wb.load({file!r})" if isinstance(found, Document) else f"wb.Workbench(wb.load({file!r}))"
 
 
+def _voila() -> Any:
+    from voila.app import Voila
+
+    class App(Voila):  # type: ignore[misc]
+        def init_settings(self) -> Any:
+            self.voila_configuration.prelaunch_hook = _give_xsrf_cookie
+            return super().init_settings()
+
+    return App
+
+
+def _give_xsrf_cookie(request: Any, **_: Any) -> None:
+    """A closing page needs it to have its kernel shut down. Tornado sets the cookie when the token is first read."""
+    request.xsrf_token  # noqa: B018
+
+
 def _app(file: str | None, voila_options: list[str]) -> None:
     if importlib.util.find_spec("voila") is None:
         sys.exit("workbench: the app needs Voilà. Install the `app` extra, or run: pip install voila")
     import nbformat
 
     code = f"import os\nos.chdir({os.getcwd()!r})\nos.environ['JPY_SESSION_NAME'] = os.getcwd()\n"
+    code += f"os.environ['WORKBENCH_APP'] = {secrets.token_hex(8)!r}\n"
     code += f"import workbench as wb\n{'wb.Workbench()' if file is None else _opening_call(file)}"
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
         _use_own_kernel(Path(scratch))
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         nbformat.write(notebook, path := Path(scratch) / "circuit-workbench.ipynb")
-        from voila.app import Voila
-
         # The page can read and write the user's files, so it asks for a token as JupyterLab does.
-        Voila.launch_instance([str(path), "--Voila.ip=127.0.0.1", "--token", *voila_options])
+        _voila().launch_instance([str(path), "--Voila.ip=127.0.0.1", "--token", *_CULLING, *voila_options])
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,119 +1,211 @@
 """Unsaved work, kept on disk as it changes and offered back after the kernel restarts."""
 
+import atexit
 import contextlib
-import hashlib
+import functools
+import itertools
 import os
 import secrets
-import time
+import weakref
 from dataclasses import replace
-from pathlib import Path
 
-import psutil
-from jupyter_core.paths import jupyter_data_dir
-
-from workbench.engine.errors import WorkbenchError
-from workbench.workspace.background import Derived, Identity
+from workbench.drafts.draft import Draft
+from workbench.engine.errors import WorkbenchError, warn
 from workbench.workspace.document import Document
-from workbench.workspace.storage.documents import write_document
-from workbench.workspace.storage.tables import MOST_EMBEDDED_CELLS
+from workbench.workspace.storage.chores import Chores
+from workbench.workspace.storage.copies import MOST_KEPT, Copy, all_copies, folder_of, process_name, surplus
+from workbench.workspace.storage.places import APP_VARIABLE, Place
 from workbench.workspace.undo import History
 
-_MOST_KEPT = 20
-_QUIET_SECONDS = 0.25
-# The files of this process's workbenches that someone is looking at.
-_IN_USE: set[str] = set()
+# This process's workbenches that someone is looking at, by the names that they write under.
+_IN_USE: dict[str, "Recovery"] = {}
 
 
-def _folder() -> Path:
-    """One for each notebook."""
-    notebook = os.environ.get("JPY_SESSION_NAME") or os.getcwd()
-    return Path(jupyter_data_dir(), "circuit-workbench", hashlib.sha256(os.fsencode(notebook)).hexdigest()[:16])
+@atexit.register
+def _keep_last_changes() -> None:
+    for recovery in list(_IN_USE.values()):
+        recovery.leave()
 
 
-def _process(pid: int) -> str:
-    """Numbers are used again, so the start time goes with it."""
-    try:
-        return f"{pid}-{psutil.Process(pid).create_time():.0f}"
-    except psutil.Error:
-        return ""
-
-
-def _is_abandoned(path: Path) -> bool:
-    pid, owner = path.name.partition("-")[0], path.name.rpartition("-")[0]
-    if owner == _process(os.getpid()):
-        return path.name not in _IN_USE
-    return pid.isdigit() and owner != _process(int(pid))
+def _is_in_use(copy: Copy) -> bool:
+    return copy.writer in _IN_USE if copy.process == process_name(os.getpid()) else copy.process_lives
 
 
 class Recovery:
-    """Only what was changed in a browser is kept. Call its methods under the workspace's lock."""
+    """Keeps what was changed while a browser showed it. Opening something else begins another copy."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._saved = history, history.document
-        self._path = _folder() / f"{_process(os.getpid())}-{secrets.token_hex(4)}.json"
-        self._writer: Derived[None] = Derived(history)
-        self._active, self._seconds = False, 0.0
-        self.offered: list[tuple[float, Path]] = []
+        self._history, self._chores, self.place = history, Chores(history), Place.here()
+        self.name = f"{process_name(os.getpid())}-{secrets.token_hex(4)}"
+        # The name of the run of `workbench app`, if this is its screen.
+        self.app = os.environ.get(APP_VARIABLE)
+        self._serials = itertools.count(1)
+        self._copy = self._next_copy()
+        # The document that was last looked at, which is None until there has been a view.
+        self._seen: Document | None = None
+        self._saved: Document | None = None
+        self._opened: weakref.WeakValueDictionary[int, Document] = weakref.WeakValueDictionary()
+        self._recovered: tuple[Copy, Document] | None = None
+        self._abandoned: list[Copy] = []
         history.on_close(self.leave)
         history.observe(self._follow)
 
     @property
     def error(self) -> str:
-        return self._writer.error and f"Unsaved work cannot be kept for recovery. {self._writer.error}"
+        error = self._chores.outcome.error
+        return error and f"Unsaved work cannot be kept for recovery. {error}"
+
+    @property
+    def offered(self) -> list[Copy]:
+        """Unsaved work that was left in this place, the newest first."""
+        return [] if self._shows_recovered else self._abandoned
+
+    @property
+    def _shows_recovered(self) -> bool:
+        history = self._history
+        shown = (history.document, *(revision.document for revision in history.past))
+        return self._recovered is not None and any(document is self._recovered[1] for document in shown)
 
     def arrive(self) -> None:
-        self._active = True
-        _IN_USE.add(self._path.name)
-        with contextlib.suppress(OSError):
-            self.offered = sorted((p.stat().st_mtime, p) for p in self._path.parent.glob("*.json") if _is_abandoned(p))
-            for _, stale in self.offered[:-_MOST_KEPT]:
-                self.discard(stale)
+        """A view has appeared."""
+        _IN_USE[self.name] = self
+        if self._seen is not None:
+            return
+        # Whatever the cell did, running it again does too.
+        self._seen = self._opened[id(self._history.document)] = self._history.document
+        # The cell was run again. Its last screen may have gone without a word, as in a page that crashed.
+        for other in list(_IN_USE.values()):
+            if other is not self and self.place.cell and other.place.became(self.place):
+                other._hand_over()
+        unsaved = [copy for copy in all_copies() if copy.state == "unsaved"]
+        self._abandoned = [copy for copy in unsaved if copy.is_from(self.place) and not _is_in_use(copy)]
+        self._chores.add("prune", self._prune)
 
     def leave(self) -> None:
-        _IN_USE.discard(self._path.name)
+        """The last view has gone, or the kernel is ending."""
+        with self._history.lock:
+            self._follow(even_if_busy=True)
+        self._hand_over()
 
-    def _follow(self) -> None:
-        document = self._history.document
-        if self._active and not self._history.runner.busy:
-            unsaved = None if document is self._saved else document
-            self._writer.request(Identity(unsaved), lambda: self._write(unsaved))
+    def _hand_over(self) -> None:
+        _IN_USE.pop(self.name, None)
+        # The try in the background reports it.
+        with contextlib.suppress(WorkbenchError):
+            self._chores.finish()
+
+    def opening(self, before: Document, after: Document, *, whole: bool) -> Document:
+        """Gives `after`, which is about to come from an example or a file. Unless `whole`, it keeps some of `before`."""
+        with self._history.lock:
+            self._follow(even_if_busy=True)
+            if whole or self._is_safe(before):
+                self._opened[id(after)] = after
+            if after != before:
+                self._begin_another_copy()
+        return after
 
     def mark_saved(self, document: Document) -> None:
-        self._saved = document
+        with self._history.lock:
+            self._saved = document
+            if self._seen is not None and self._history.document is document:
+                self._chores.add(self._copy.path, self._copy.delete)
+                self._keep(document)
+                self._supersede_recovered()
 
-    def discard(self, path: Path) -> None:
-        self.offered = [entry for entry in self.offered if entry[1] != path]
-        with contextlib.suppress(OSError):
-            path.unlink()
+    def listed(self) -> list[Copy]:
+        """The latest copies but the one being written: this notebook's, and then other notebooks'. It may be slow."""
+        current = None if self._is_safe(self._history.document) else self._copy.path
+        copies = [copy for copy in all_copies() if copy.state != "untouched" and copy.path != current]
+        own = [copy for copy in copies if copy.path.parent == folder_of(self.place) or copy.is_from(self.place)]
+        return [copy.summarised() for copy in own + [copy for copy in copies if copy not in own][:MOST_KEPT]]
 
-    def take_over(self, path: Path) -> None:
-        """The recovered file becomes this workbench's own, so there is no moment without a copy."""
-        with contextlib.suppress(OSError):
-            path.replace(self._path)
-        self.discard(path)
+    def recover(self, name: str | None = None) -> None:
+        """Open the copy whose file has that name, or else the one on offer. The copy stays."""
+        copies = self.offered if name is None else [copy for copy in all_copies() if copy.path.name == name]
+        if not copies:
+            raise WorkbenchError("That copy is no longer kept. Open lists those that are.")
+        self._open(copies[0])
 
-    def _write(self, document: Document | None) -> None:
-        history = self._history
-        if document is None:
-            with contextlib.suppress(OSError):
-                self._path.unlink()
+    def resume(self, writer: str) -> None:
+        """Carry on from the workbench of that name, which this page showed before it was reloaded."""
+        copy = next((copy for copy in all_copies() if copy.writer == writer and copy.state != "earlier"), None)
+        if copy is None or writer == self.name:
             return
-        # Writing a large document must not crowd out the next edit.
-        quiet = max(_QUIET_SECONDS, 3 * self._seconds)
-        history.wait(lambda: history.closed or history.document is not document, timeout=quiet)
-        if history.document is not document and not history.runner.busy and not history.closed:
+        document = self._open(copy)
+        with self._history.changing():
+            # Other unsaved work was on offer before the reload too, and stays under Open.
+            self._recovered, self._abandoned = None, []
+            if copy.state == "untouched":
+                self._opened[id(document)] = document
+            self._keep(document)
+            if not _is_in_use(copy):
+                self._chores.add(copy.path, copy.delete)
+
+    def discard(self) -> None:
+        with self._history.changing():
+            for copy in self._abandoned:
+                copy.set_aside()
+            self._abandoned = []
+
+    def _open(self, copy: Copy) -> Document:
+        document = copy.read()
+        if copy.lacks_table:
+            warn("The table was too large to keep in the copy. Open it again.")
+        with self._history.changing():
+            self._history.runner.stop()
+            self._follow()
+            self._begin_another_copy()
+            self._recovered = (copy, document)
+            self._history.edit("recovering work", lambda _: document)
+            # An equal document is no edit.
+            self._recovered = (copy, self._history.document)
+            return self._history.document
+
+    def _next_copy(self) -> Copy:
+        return Copy(folder_of(self.place) / f"{self.name}.{next(self._serials)}.json", place=self.place)
+
+    def _begin_another_copy(self) -> None:
+        if self._seen is not None:
+            self._set_aside(self._copy)
+            self._copy = self._next_copy()
+            self._chores.add("prune", self._prune)
+
+    def _set_aside(self, copy: Copy) -> None:
+        self._chores.add(("aside", copy.path), copy.set_aside)
+
+    def _prune(self) -> None:
+        for copy in surplus(folder_of(self.place)):
+            if copy.state == "earlier" or not _is_in_use(copy):
+                copy.delete()
+
+    def _is_safe(self, document: Document) -> bool:
+        """Whether it can be had again without a copy."""
+        return document.draft == Draft() or document in (self._saved, *self._opened.values())
+
+    def _follow(self, *, even_if_busy: bool = False) -> None:
+        before, document = self._seen, self._history.document
+        if before is None or document is before or (self._history.runner.busy and not even_if_busy):
             return
-        began = time.monotonic()
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        except OSError as error:
-            raise WorkbenchError(f"Cannot make {self._path.parent} ({error.strerror}). Save often.") from None
-        write_document(_light(document), self._path)
-        self._seconds = time.monotonic() - began
+        self._seen = document
+        if document.draft == Draft() != before.draft:
+            self._begin_another_copy()
+        self._keep(document)
 
+    def _keep(self, document: Document) -> None:
+        copy, spare = self._copy, replace(self._copy, path=self._copy.path.with_name(f"{self.name}.0.json"))
+        # Recovered work that is on offer has its copy already.
+        source, recovered = self._recovered or (None, None)
+        if self._is_safe(document) or (document is recovered and source in self._abandoned and not self.app):
+            self._set_aside(copy)
+            if self.app:
+                self._chores.add(spare.path, functools.partial(replace(spare, state="untouched").write, document))
+        else:
+            self._chores.add(copy.path, functools.partial(copy.write, document))
+            if self.app:
+                self._chores.add(spare.path, spare.delete)
+            if document is not recovered:
+                self._supersede_recovered()
 
-def _light(document: Document) -> Document:
-    """Without a table that is too large to write at every edit, and has no file to refer to."""
-    sources = [data.source for data in (document.table, document.valid) if data]
-    heavy = any(data.frame.size > MOST_EMBEDDED_CELLS and data.origin is None for data in sources)
-    return replace(document, table=None, valid=None) if heavy else document
+    def _supersede_recovered(self) -> None:
+        if self._recovered and self._shows_recovered:
+            self._set_aside(self._recovered[0])
+            self._recovered, self._abandoned = None, []
