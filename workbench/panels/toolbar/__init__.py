@@ -1,6 +1,7 @@
 """The bar across the top: examples, files, undo, and what is open."""
 
 import base64
+import functools
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from workbench.engine.errors import collected_warnings, listing
 from workbench.files.formats import holds_model
 from workbench.files.source import Source
 from workbench.panels.panel import Panel, View
-from workbench.panels.toolbar import exports, folders
+from workbench.panels.toolbar import exports, folders, recovering
 from workbench.panels.toolbar.script import script_of
 from workbench.workspace import opening, presets
 from workbench.workspace.background import Derived
@@ -25,7 +26,7 @@ class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
     actions = ("undo", "redo", "upload", "discard")
     slow_actions = (
-        *("open", "save", "download", "script", "recover"),
+        *("open", "save", "download", "script", "recover", "resume", "copies"),
         *("example", "model_table", "sample", "drop_held_out"),
     )
 
@@ -38,7 +39,6 @@ class Toolbar(Panel):
 
     def view(self) -> View:
         workspace, document = self.workspace, self.workspace.document
-        offered = workspace.recovery.offered
         return {
             "examples": presets.NAMES,
             "subjects": exports.SUBJECTS,
@@ -51,11 +51,7 @@ class Toolbar(Panel):
                 "valid": _described(document.valid),
             },
             "needs": self._needs(document),
-            "recovery": {
-                "time": offered[-1][0] if offered else None,
-                "count": len(offered),
-                "error": workspace.recovery.error,
-            },
+            "recovery": recovering.banner(workspace.recovery),
         }
 
     def _needs(self, document: Document) -> View | None:
@@ -78,7 +74,9 @@ class Toolbar(Panel):
 
     def example(self, name: str) -> None:
         document = presets.example_document(name)
-        self.workspace.edit(f"opening {name}", lambda _: document)
+        self.workspace.edit(
+            f"opening {name}", lambda before: self.workspace.recovery.opening(before, document, whole=True)
+        )
 
     def upload(self, name: str, offset: int, piece: bytes = b"") -> str:
         return str(self._uploads.receive(name, offset, piece))
@@ -101,7 +99,10 @@ class Toolbar(Panel):
             return found if isinstance(found, Document) else opening.with_vtree(document, found)
 
         replaced = ["held out" if held_out else "table"] if isinstance(found, Data) else []
-        self.workspace.edit_slowly(f"opening {target.name}", change, meant=replaced)
+        opened = functools.partial(self.workspace.recovery.opening, whole=isinstance(found, Document))
+        self.workspace.edit_slowly(
+            f"opening {target.name}", lambda before: opened(before, change(before)), meant=replaced
+        )
         return {"notice": " ".join(notes)}
 
     def save(self, what: str, path: str, folder: str = ".", overwrite: bool = False) -> View:
@@ -153,21 +154,22 @@ class Toolbar(Panel):
     def script(self) -> str:
         return script_of(self.workspace.document)
 
-    def recover(self) -> View:
-        """Open the latest unsaved work of an earlier workbench in this notebook."""
-        recovery = self.workspace.recovery
-        if not recovery.offered:
-            return {}
-        path = recovery.offered[-1][1]
-        reply = self.open(str(path))
-        with self.workspace.changing():
-            recovery.take_over(path)
-        return reply
+    def copies(self) -> list[View]:
+        return recovering.copies(self.workspace.recovery)
 
-    def discard(self) -> None:
-        with self.workspace.changing():
-            for _, path in self.workspace.recovery.offered[-1:]:
-                self.workspace.recovery.discard(path)
+    def recover(self, name: str | None = None) -> View:
+        with collected_warnings() as notes:
+            self.workspace.recovery.recover(name)
+        return {"notice": " ".join(notes)}
+
+    def resume(self, previous: str) -> View:
+        with collected_warnings() as notes:
+            self.workspace.recovery.resume(previous)
+        return {"notice": " ".join(notes)}
+
+    def discard(self) -> View:
+        self.workspace.recovery.discard()
+        return {"notice": "Discarded. Open still lists it, under Copies of unsaved work."}
 
     def drop_held_out(self) -> None:
         self.workspace.edit_slowly(

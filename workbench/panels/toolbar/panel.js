@@ -3,11 +3,12 @@
 import * as ui from "../frontend/base.js";
 import { hear } from "../frontend/link.js";
 import { openDialog } from "./open.js";
+import { recoveryBanner, recoveryList } from "./recovery.js";
 import { saveDialog } from "./save.js";
 
 /**
  * @typedef {{ subjects: Subjects, examples: string[], example: string | null, undo: string | null, redo: string | null,
- *   recovery: { time: number, count: number, error: string }, needs: { text: string, detail: string } | null,
+ *   recovery: import("./recovery.js").Recovery, needs: { text: string, detail: string } | null,
  *   contents: { circuit: string, table: string | null, valid: string | null } }} View
  */
 
@@ -15,7 +16,7 @@ const banner = (classes = "") => ui.html("div", { class: `wb-banner ${classes}`.
 
 /** @param {Link<View>} link */
 export default function toolbarPanel({ watch, ask, screen }) {
-  const [noticeBar, recoveryBar, needsBar] = [banner(), banner("wb-recovery"), banner("wb-needs")];
+  const [noticeBar, needsBar] = [banner(), banner("wb-needs")];
   const [error, notice, contents] = [ui.errorBox(), ui.span(), ui.div("wb-contents")];
   noticeBar.append(
     notice,
@@ -55,6 +56,7 @@ export default function toolbarPanel({ watch, ask, screen }) {
     dialogs[1] = saveDialog("Save", ask, conclude, { workbench });
     dialogs[2] = saveDialog("Export", ask, conclude, others);
   });
+  dialogs[0].element.append(recoveryList(ask, run, dialogs[0]));
   hear(screen, "wb-open", dialogs[0].toggle);
   const script = ui.button("Copy as Python", copyScript, { "data-control": "script" });
   const [undo, redo] = [ui.button("Undo", () => run("undo")), ui.button("Redo", () => run("redo"))];
@@ -73,12 +75,7 @@ export default function toolbarPanel({ watch, ask, screen }) {
       control.title = labels[at] ? `${control.textContent} ${labels[at]}` : "";
     }
   });
-  watch(["recovery"], ({ time, count, error }) => {
-    recoveryBar.hidden = !time && !error;
-    const when = new Date(1000 * time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const text = error || `There is unsaved work from ${when}${count > 1 ? `, and ${count - 1} older` : ""}.`;
-    ui.fill(recoveryBar, ui.span(null, text), !error && [offer("Recover", "recover"), offer("Discard", "discard")]);
-  });
+  const recoveryBar = recoveryBanner(watch, run);
   watch(["examples", "example"], (names, chosen) => {
     const [none] = ui.fillMenu(examples, [["", "choose…"], ...names], chosen ?? "").options;
     ui.withAttributes(none, { disabled: true, hidden: true });

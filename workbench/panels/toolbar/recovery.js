@@ -59,7 +59,8 @@ export function recoveryList(ask, run, dialog) {
   }
 
   ui.whileShown(dialog.element, async (showing) => {
-    if (!showing) return void (element.open = false);
+    element.open = false;
+    if (!showing) return;
     const /** @type {Copy[]} */ copies = (await ask("copies")).value ?? [];
     heading.textContent = `Copies of unsaved work (${copies.length})`;
     element.hidden = !copies.length;

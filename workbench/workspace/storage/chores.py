@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from workbench.engine.errors import WorkbenchError
 from workbench.workspace.background import Derived, Monitor
 
 _QUIET_SECONDS = 0.25
@@ -32,16 +33,20 @@ class Chores:
             self.finish()
 
     def finish(self) -> None:
-        """After a failure, what is left waits for the next try."""
+        """One that fails holds up no other. It waits for the next try, and its error is raised at the end."""
         with self._working:
-            began = time.monotonic()
-            for name, chore in self._waiting():
-                chore()
+            began, failures = time.monotonic(), []
+            with self._listing:
+                waiting = list(self._chores.items())
+            for name, chore in waiting:
+                try:
+                    chore()
+                except WorkbenchError as error:
+                    failures.append(error)
+                    continue
                 with self._listing:
                     if self._chores.get(name) is chore:
                         del self._chores[name]
             self._seconds = time.monotonic() - began
-
-    def _waiting(self) -> list[tuple[object, Callable[[], None]]]:
-        with self._listing:
-            return list(self._chores.items())
+        if failures:
+            raise failures[0]

@@ -7,10 +7,12 @@ import itertools
 import os
 import secrets
 import weakref
+from collections.abc import Container
 from dataclasses import replace
 
 from workbench.drafts.draft import Draft
 from workbench.engine.errors import WorkbenchError, warn
+from workbench.workspace import losses
 from workbench.workspace.document import Document
 from workbench.workspace.storage.chores import Chores
 from workbench.workspace.storage.copies import MOST_KEPT, Copy, all_copies, folder_of, process_name, surplus
@@ -94,7 +96,7 @@ class Recovery:
             self._chores.finish()
 
     def opening(self, before: Document, after: Document, *, whole: bool) -> Document:
-        """Gives `after`, which is about to come from an example or a file. Unless `whole`, it keeps some of `before`."""
+        """Gives `after`, which comes from an example or a file. Unless `whole`, it keeps some of `before`."""
         with self._history.lock:
             self._follow(even_if_busy=True)
             if whole or self._is_safe(before):
@@ -130,7 +132,7 @@ class Recovery:
         copy = next((copy for copy in all_copies() if copy.writer == writer and copy.state != "earlier"), None)
         if copy is None or writer == self.name:
             return
-        document = self._open(copy)
+        document = self._open(copy, meant=losses.KINDS)
         with self._history.changing():
             # Other unsaved work was on offer before the reload too, and stays under Open.
             self._recovered, self._abandoned = None, []
@@ -146,7 +148,7 @@ class Recovery:
                 copy.set_aside()
             self._abandoned = []
 
-    def _open(self, copy: Copy) -> Document:
+    def _open(self, copy: Copy, meant: Container[str] = ()) -> Document:
         document = copy.read()
         if copy.lacks_table:
             warn("The table was too large to keep in the copy. Open it again.")
@@ -155,7 +157,7 @@ class Recovery:
             self._follow()
             self._begin_another_copy()
             self._recovered = (copy, document)
-            self._history.edit("recovering work", lambda _: document)
+            self._history.edit("recovering work", lambda _: document, meant=meant)
             # An equal document is no edit.
             self._recovered = (copy, self._history.document)
             return self._history.document
