@@ -1,7 +1,10 @@
 // Builds the panels that the widget lists, and arranges them.
 /** @import { Link, Model } from "./link.js" */
 import { button, div, html, span, targetOf } from "./base.js";
+import { hintBubble } from "./hints.js";
 import { connect, hear, sent, tell } from "./link.js";
+import { adaptToRoom, divider, PANES } from "./panes.js";
+import { fullWindowButton } from "./presenting.js";
 import { joinViews } from "./views.js";
 
 /**
@@ -55,7 +58,7 @@ function restoreEnter(event) {
   field.focus();
 }
 
-/** @param {Record<string, (link: Link<object>) => Element[]>} builders @param {{ model: Model, el: Element }} view */
+/** @param {Record<string, (link: Link<object>) => Element[]>} builders @param {{ model: Model, el: HTMLElement }} view */
 export function render(builders, { model, el }) {
   const { panels, workspace, whole, show = [], hide = [] } = /** @type {Outline} */ (model.get("_outline"));
   const screen = div(whole ? "wb wb-whole" : "wb wb-alone");
@@ -89,6 +92,13 @@ export function render(builders, { model, el }) {
     [words.textContent, notice.hidden] = [text, !text];
     screen.classList.toggle("wb-unfinished", unfinished);
   });
+  if (whole) {
+    stage.append(divider(stage, PANES.aside));
+    screen.append(divider(screen, PANES.side), divider(screen, PANES.lower));
+    screen.append(fullWindowButton(screen, el, removal.signal));
+    adaptToRoom(screen, stage);
+  }
+  screen.append(hintBubble(screen));
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const name of show) tell(screen, "wb-show", name);
   el.append(screen);

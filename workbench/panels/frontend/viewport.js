@@ -11,6 +11,16 @@ const LARGEST_FIT = 1.6;
 const DRAG_PIXELS = 4;
 const GLIDE = { duration: 200, easing: "ease-out" };
 
+/** The page's pixels to one of this element's: above 1 in the full-window mode. @param {HTMLElement} element */
+export const magnification = (element) => element.getBoundingClientRect().width / element.offsetWidth || 1;
+
+/** Where a point of the page is in an element, in the element's pixels.
+ * @param {HTMLElement} element @param {{ x: number, y: number }} point */
+export function pointIn(element, { x, y }) {
+  const [box, scale] = [element.getBoundingClientRect(), magnification(element)];
+  return { left: (x - box.left) / scale, top: (y - box.top) / scale };
+}
+
 /** Centres a drawing in a frame. @type {(width: number, height: number, across: number, down: number) => Camera} */
 export function fitting(width, height, across, down) {
   const scale = Math.min((across - 8) / width, (down - 8) / height, LARGEST_FIT);
@@ -68,22 +78,23 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
     // Until the drawing is clicked, the wheel goes on scrolling the notebook.
     if (!event.ctrlKey && !hasFocus(element)) return;
     event.preventDefault();
-    const box = element.getBoundingClientRect();
-    place(zoomed(camera, Math.exp(-event.deltaY / 400), event.clientX - box.left, event.clientY - box.top));
+    const { left, top } = pointIn(element, event);
+    place(zoomed(camera, Math.exp(-event.deltaY / 400), left, top));
   });
   element.addEventListener("pointerdown", (event) => {
     const target = targetOf(event);
     if (event.button !== 0 || target.matches("input")) return;
-    drag = { left: event.clientX, top: event.clientY, start: camera, target, drop: ondrag(target) };
+    drag = { ...pointIn(element, event), start: camera, target, drop: ondrag(target) };
     element.setPointerCapture(event.pointerId);
   });
   element.addEventListener("pointermove", (event) => {
     if (!drag) return;
-    const [right, down, box] = [event.clientX - drag.left, event.clientY - drag.top, element.getBoundingClientRect()];
+    const { left, top } = pointIn(element, event);
+    const [right, down] = [left - drag.left, top - drag.top];
     drag.moved ||= Math.hypot(right, down) > DRAG_PIXELS;
     if (!drag.moved) return;
     if (!drag.drop) return pan(right, down, drag.start);
-    band.setAttribute("d", `M${drag.left - box.left} ${drag.top - box.top}l${right} ${down}`);
+    band.setAttribute("d", `M${drag.left} ${drag.top}l${right} ${down}`);
     aim(nodeUnder(event));
   });
   element.addEventListener("pointerup", (event) => {
@@ -120,7 +131,7 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
     sheet.innerHTML = markup;
     const was = places.get(before(anchor));
     const now = sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect();
-    if (!fitted && was && now) pan(was.x - now.x, was.y - now.y);
+    if (!fitted && was && now) pan((was.x - now.x) / magnification(element), (was.y - now.y) / magnification(element));
     else zoomToFit();
     if (matchMedia("(prefers-reduced-motion: reduce)").matches || !element.offsetWidth) return;
     const glides = nodes().flatMap((node) => {

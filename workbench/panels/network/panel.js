@@ -46,7 +46,7 @@ export default function networkPanel({ watch, ask }) {
     keep,
     "Keep arrows in training",
   );
-  const [list, part] = [ui.div("wb-tables wb-preview"), ui.p("wb-muted wb-part")];
+  const [list, part] = [ui.html("div", { class: "wb-tables wb-preview", tabindex: 0 }), ui.p("wb-muted wb-part")];
   const verdict = ui.html("p", { class: "wb-factorises", role: "status" });
   const parts = [ui.row(setting, menu), ui.div("wb-arrows", view.element, part), list, verdict];
   const body = ui.div("wb-known-network", parts);
