@@ -35,7 +35,8 @@ def at_best(problem: Problem, circuit: Circuit, start: Point, solver: Solver, ra
         return exact[1]
     end, settled = yield from _kept(start, solver)
     sound = _is_sound(end)
-    better = exact or _from_table(problem, circuit, end, random, sound=sound)
+    # After a failure the constraints probably conflict, and a search of the table would fail as slowly.
+    better = exact or (_from_table(problem, circuit, end, random) if sound else None)
     if better and (not sound or better[0].loss < end.loss - (_GAIN if settled else 0)) and _is_sound(better[0]):
         yield better[0]
         return better[1]
@@ -112,7 +113,7 @@ def _codes(table: Circuit, variable: int) -> Codes:
 
 
 def _from_table(
-    problem: Problem, circuit: Circuit, end: Point, random: np.random.Generator, *, sound: bool
+    problem: Problem, circuit: Circuit, end: Point, random: np.random.Generator
 ) -> tuple[Point, bool] | None:
     """The optimum beside the table's, if the circuit can express that and it promises more than `end`."""
     objective, table = end.objective, problem.table
@@ -120,7 +121,7 @@ def _from_table(
         return None
     # Only then is a search of the table sure to be of use.
     is_table = can_hold_any_table(circuit)
-    if not (is_table or (sound and objective.hard)):
+    if not (is_table or objective.hard):
         return None
     optimum = table.allowed.solve_if_quick(restarts=is_table)
     known = None if optimum is None else _expressed(problem, circuit, end, optimum)
@@ -128,7 +129,7 @@ def _from_table(
         return None
     # Smoothing counts against the unsmoothed table, so with it only a search from there can tell.
     gain = known.log_likelihood - known.penalty - (end.log_likelihood - end.penalty)
-    if sound and (end.loss - known.loss if table.has_one_optimum else gain) < _GAIN:
+    if (end.loss - known.loss if table.has_one_optimum else gain) < _GAIN:
         return None
     return _finished(known, (projected if objective.has_jacobian else lagrangian)(known, random))
 
