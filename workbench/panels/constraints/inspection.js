@@ -3,6 +3,8 @@
 import * as ui from "../frontend/base.js";
 import { lightSymbols } from "../frontend/canvas.js";
 import { cost, countOfRows, typeset } from "../frontend/format.js";
+import { VERDICTS } from "../frontend/glossary.js";
+import { explained } from "../frontend/hints.js";
 import { tell } from "../frontend/link.js";
 
 /**
@@ -25,13 +27,16 @@ const VERDICT_LOOKS = {
   unknown: ["?", "unknown"],
 };
 
+/** @param {Verdict | undefined} found */
+const reasonFor = (found) => typeset(found?.reason ?? found?.error ?? "Worked out while training is not running.");
+
 /** Fills `badge` with the verdict's word. @param {HTMLElement} badge @param {Verdict | undefined} found */
 export function showVerdict(badge, found) {
   const word = found ? (found.verdict ?? "no verdict") : "verdict…";
   const [sign, look] = VERDICT_LOOKS[word] ?? ["", "unknown"];
   badge.className = `wb-badge wb-verdict wb-${look}`;
   badge.textContent = `${sign} ${word}`.trim();
-  badge.title = found?.reason ?? found?.error ?? "Worked out while training is not running";
+  explained(badge, [VERDICTS[word], reasonFor(found)].filter(Boolean).join("\n"));
 }
 
 /** @param {Price | undefined} price */
@@ -92,7 +97,7 @@ export function constraintInspector(link) {
     const found = verdicts[text];
     name.textContent = name.title = text === TOGETHER ? "The ticked constraints together" : typeset(text);
     showVerdict(badge, found);
-    reason.textContent = typeset(found?.reason ?? badge.title);
+    reason.textContent = reasonFor(found);
     witness.hidden = !found?.witness;
     algebra.hidden = price.hidden = text === TOGETHER;
     ui.fill(price, priceInWords(prices[text]));
