@@ -50,7 +50,7 @@ def _corrections(before: Document, after: Document) -> Iterator[str]:
 
 def _drawing(before: Document, after: Document) -> Iterator[str]:
     if before.draft is not None:
-        if before.draft.pieces and (after.draft is None or after.draft.pieces != before.draft.pieces):
+        if after.draft is None or replace(after.draft, vtree=before.draft.vtree) != before.draft:
             yield "the unfinished drawing"
     elif before.name == "drawing" and (after.draft is not None or after.name != before.name):
         yield "the drawing"

@@ -57,7 +57,8 @@ export function fieldControl(field, chosen, domains, set) {
   if (Array.isArray(now)) return termChips(field, now, domains, set);
   if (kind === "value") return pickMenu(valuesOf(domains, chosen[of]), now, set, { empty });
   if (kind !== "number") return pickMenu(kind === "variable" ? [...domains.keys()] : options, now, set);
-  const number = input("number", null, { min: 0, max: 1, step: "any", value: now, placeholder: empty });
+  // The step is only for the arrows. No form checks this field, so any number can be typed.
+  const number = input("number", null, { min: 0, max: 1, step: 0.05, value: now, placeholder: empty });
   number.addEventListener("input", () => set(number.value === "" ? null : number.valueAsNumber));
   return number;
 }

@@ -40,7 +40,14 @@ class QueryPanel(Panel):
             again = parts[mode].get(variable) == chosen
             kept = {key: {name: v for name, v in part.items() if name != variable} for key, part in parts.items()}
             kept[mode] |= {} if again else {variable: chosen}
-            self._ask(replace(question, observed=kept["observed"], done=kept["done"]))
+            declared = {} if circuit.network else self._declared_parents(variable)
+            self._ask(Query(kept["observed"], kept["done"], {**declared, **question.parents}, question.seed))
+
+    def _declared_parents(self, variable: str) -> dict[str, tuple[str, ...]]:
+        """What the listed constraints say of a variable's parents, so that nobody is asked twice."""
+        statements = (entry.constraint.statement for entry in self.workspace.document.constraints)
+        declared = (pair for statement in statements for pair in getattr(statement, "parents", ()))
+        return {own.text: tuple(word.text for word in parents) for own, parents in declared if own.text == variable}
 
     def set_parents(self, variable: str, parents: list[str]) -> None:
         with self.workspace.lock:

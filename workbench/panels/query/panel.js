@@ -17,9 +17,21 @@ function parentPicker(name, known, variables, choose) {
   const parents = known ?? [];
   const others = variables.map(([other]) => other).filter((other) => other !== name && !parents.includes(other));
   const menu = ui.menu(`Add a parent of ${name}`, (parent) => choose([...parents, parent]), [["", "add…"], ...others]);
-  const chips = parents.map((parent, at) => ui.quietButton(`${parent} ×`, () => choose(parents.toSpliced(at, 1))));
+  const chips = parents.map((parent, at) =>
+    ui.span(
+      "wb-chip",
+      parent,
+      ui.cross(`Drop the parent ${parent}`, () => choose(parents.toSpliced(at, 1))),
+    ),
+  );
   const none = !known && ui.button("None", () => choose([]));
-  return ui.div("wb-row wb-wrap wb-parents", known?.length === 0 ? "no parents" : "parents", chips, menu, none);
+  return ui.div(
+    "wb-row wb-wrap wb-parents",
+    known?.length === 0 ? `${name} has no parents` : `parents of ${name}`,
+    chips,
+    menu,
+    none,
+  );
 }
 
 /** @param {Answer} answer @param {string[]} names @param {boolean} intervening */
@@ -47,6 +59,7 @@ export default function queryPanel({ watch, ask, screen }) {
   const clear = ui.button("Clear", () => ask("clear"));
   const filter = ui.input("text", "Find a variable", { placeholder: "Find a variable", oninput: () => repaint() });
   const [list, summary, samples] = [ui.div("wb-posteriors"), ui.html("div", { role: "status" }), ui.div("wb-preview")];
+  const causes = ui.div("wb-causes");
   const resample = ui.quietButton("Draw again", () => ask("resample"));
   const results = ui.div("wb-results", summary, ui.div(null, ui.row(ui.bold("Samples"), resample), samples));
   queueMicrotask(() => screen.append(ui.div("wb-answers wb-under", results)));
@@ -63,9 +76,7 @@ export default function queryPanel({ watch, ask, screen }) {
         return ui.button(parts, () => ask("put", { mode: mode(), variable: name, value }), aria);
       });
       const tag = how && ui.span("wb-badge", how === "done" ? "set by do" : "observed");
-      const choose = (/** @type {string[]} */ parents) => ask("set_parents", { variable: name, parents });
-      const parents = how === "done" && parentPicker(name, question.parents[name], variables, choose);
-      return ui.html("div", { "data-how": how }, ui.row(ui.bold(name), tag), rows, parents);
+      return ui.html("div", { "data-how": how }, ui.row(ui.bold(name), tag), rows);
     }
     repaint = () => {
       const found = variables.filter(([name]) => name.toLowerCase().includes(filter.value.toLowerCase()));
@@ -73,6 +84,13 @@ export default function queryPanel({ watch, ask, screen }) {
       const remark = more > 0 && ui.p("wb-muted", `${more} more: type a name above.`);
       ui.fillKeepingFocus(list, found.slice(0, MOST_VARIABLES_SHOWN).map(bars), remark);
     };
+    // Above the list, since a variable that is filtered or scrolled away can hold up every answer.
+    const pickers = Object.keys(question.done).map((name) =>
+      parentPicker(name, question.parents[name], variables, (parents) =>
+        ask("set_parents", { variable: name, parents }),
+      ),
+    );
+    ui.fillKeepingFocus(causes, pickers);
     filter.hidden = variables.length <= 12;
     if (filter.hidden) filter.value = "";
     repaint();
@@ -87,7 +105,7 @@ export default function queryPanel({ watch, ask, screen }) {
   });
 
   const toggles = { class: "wb-row wb-toggles", role: "group", "aria-label": "What a click on a value does" };
-  const body = ui.div("wb-scroll", ui.html("div", toggles, modes, clear), filter, error, caution, list);
+  const body = ui.div("wb-scroll", ui.html("div", toggles, modes, clear), filter, error, causes, caution, list);
   beginWhileShown({ screen, ask }, body, "wb-querying");
   return [body];
 }
