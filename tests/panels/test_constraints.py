@@ -42,6 +42,21 @@ def test_only_the_conflicting_subset_is_named_and_a_witness_can_be_undone(drive)
     assert bench.circuit is before
 
 
+@pytest.mark.parametrize("hard", [True, False])
+def test_a_conflict_stays_marked_while_training(drive, monkeypatch, hard):
+    clash = [PARITY, "P(admit=Admitted | gender=Female) >= P(admit=Admitted | gender=Male) + 0.1"]
+    driver = drive(constraints=["always dept=A -> gender=Male", *clash])
+    for text in clash:
+        driver.constraints_panel.change(text, hard=hard)
+    bench = appraised(driver)
+    # No new verdict comes, as is so while a run goes on.
+    monkeypatch.setattr(verdicts.Verdicts, "_work", lambda _: None)
+    driver.train()
+    assert bench.constraints_verdicts[verdicts.TOGETHER]["conflict"] == clash
+    status = bench.training_status
+    assert ("conflict" in status["text"], status["price"] is None, status["offers_rebuild"]) == (hard, hard, False)
+
+
 def test_a_hard_always_redraws_the_circuit_and_is_priced_in_rows(drive):
     table = wb.dataset("berkeley")
     rule = "always dept=A -> gender=Male"

@@ -45,6 +45,7 @@ class Verdicts:
         self._jobs: dict[Hashable, Callable[[], _Finding]] = {}
         self._worker: Derived[None] = Derived(workspace)
         self._round = 0
+        self._clash: dict[Hashable, View] = {}
 
     def view(self) -> View:
         """`verdicts` and `prices` by text, with None for those still to come."""
@@ -62,7 +63,14 @@ class Verdicts:
         self._jobs = jobs
         if self.wanted and not self._workspace.deserted:
             self._worker.request(self._round, self._work)
-        return {"verdicts": self._views(verdicts), "prices": self._views(prices)}
+        return {"verdicts": self._keeping_clash(document, self._views(verdicts)), "prices": self._views(prices)}
+
+    def _keeping_clash(self, document: Document, views: View) -> View:
+        """A conflict that is not the structure's doing stays marked while training changes the structure."""
+        key, found = (document.start.properties, _subjects(document).get(TOGETHER)), views.get(TOGETHER)
+        if found is not None:
+            self._clash = {key: found} if found.get("conflict") and not found["structural"] else {}
+        return views | {TOGETHER: self._clash[key]} if key in self._clash else views
 
     def witness(self, name: str) -> Circuit:
         document = self._workspace.document
@@ -173,4 +181,4 @@ def _verdict(document: Document, texts: tuple[str, ...]) -> _Finding:
     # Where it always holds, the weights at hand are witness enough.
     witness = None if found.verdict == "always" else found.witness
     view = {"verdict": found.verdict, "reason": found.reason, "conflict": list(found.conflict)}
-    return _Finding(view | {"witness": witness is not None}, witness)
+    return _Finding(view | {"witness": witness is not None, "structural": found.structural}, witness)
