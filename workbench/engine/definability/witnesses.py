@@ -54,9 +54,11 @@ class WitnessSearch:
         return range(max(1, round(most * self._effort)))
 
     def is_easy(self) -> bool:
-        """Whether a few Gauss-Newton steps from even weights reach a solution with positive ones."""
+        """Whether a few Gauss-Newton steps from nearly even weights reach a solution with positive ones."""
         even = Point(self._objective, self._even_weights())
-        return even.violation < 1e-15 or self._is_inside(restore(even, _EASY_STEPS))
+        # Even weights can be a saddle, where no single weight moves a dependence.
+        nudge = self._random.normal(scale=0.5, size=len(even.weights))
+        return even.violation < 1e-15 or self._is_inside(restore(even.moved(nudge), _EASY_STEPS))
 
     def generic(self) -> Point | None:
         """A solution with positive weights, reached from random ones."""

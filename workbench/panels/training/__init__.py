@@ -71,9 +71,10 @@ class Training(Panel):
         if training.warming_up:
             return "Warming up (slow only the first time)…"
         if training.outcome is not None:
+            if len(training.outcome.conflict) > 1:
+                return "Stopped: the constraints conflict"
             if not training.outcome.converged:
-                cause = ": the constraints conflict" if len(training.outcome.conflict) > 1 else ""
-                return f"Stopped at {step} without converging{cause}"
+                return f"Stopped at {step} without converging"
             return f"Converged at {step}" + ("" if ticked else ", with no constraint ticked")
         return {
             "ready": "Press Train" if ticked else "Tick a constraint, then press Train",
