@@ -32,7 +32,7 @@ test("only the reading options that were filled in are sent", () => {
   expect(read()).toEqual({});
 });
 
-test("an upload goes in pieces, and a circuit is opened in place of its vtree", async () => {
+test("an upload goes in pieces, and its files are opened together", async () => {
   const ask = vi.fn(async (action, { name }) => ({ value: action === "upload" ? name : {} }));
   const opened = vi.fn();
   const chooser = openDialog(ask, opened).element.querySelector("[type=file]");
@@ -42,7 +42,49 @@ test("an upload goes in pieces, and a circuit is opened in place of its vtree", 
   const requests = ask.mock.calls.map(
     ([, { name, offset, path }, piece]) => path ?? `${name} ${offset} ${piece.byteLength}`,
   );
-  expect(requests).toEqual(["a.vtree 0 0", "a.psdd 0 1048576", "a.psdd 1048576 5", "a.psdd"]);
+  expect(requests).toEqual(["a.vtree 0 0", "a.psdd 0 1048576", "a.psdd 1048576 5", ["a.vtree", "a.psdd"]]);
+});
+
+const settle = () => new Promise((resolve) => setTimeout(resolve));
+const submit = ({ element }) => {
+  element.dispatchEvent(new Event("submit"));
+  return settle();
+};
+
+test("the table options unfold for an error's remedy, and not for its words", () => {
+  const { element, offer } = tableOptions();
+  offer({ error: "There is no file header=1.csv." });
+  expect(element.open).toBeFalsy();
+  offer({ error: "Which sheet?", remedy: "table options" });
+  expect(element.open).toBe(true);
+});
+
+test("what was filled in for a file that failed is not used for the next", async () => {
+  const ask = vi.fn(async (_, { path }) => (path[0] === "bad.xlsx" ? { error: "No such sheet." } : { value: {} }));
+  const dialog = openDialog(ask, vi.fn());
+  dialog.element.querySelector('[aria-label="Sheet"]').value = "2019";
+  for (const name of ["bad.xlsx", "bad.xlsx", "good.xlsx"]) {
+    dialog.path.value = name;
+    await submit(dialog);
+  }
+  expect(ask.mock.calls.map(([, { options }]) => options.sheet)).toEqual(["2019", "2019", undefined]);
+  expect([dialog.path.value, dialog.error.hidden]).toEqual(["", true]);
+});
+
+test.each(["other.json", "folder/"])("the offer to replace a file goes when %s is picked", async (name) => {
+  const entries = [
+    { name: "other.json", kind: "saved work" },
+    { name: "folder", kind: "folder" },
+  ];
+  const listing = { folder: "/", entries, more: 0 };
+  const ask = async (action) => ({ value: action === "save" ? { exists: "It exists." } : { listing } });
+  const dialog = saveDialog("Save", ask, vi.fn(), { workbench: ["All", [".json"]] });
+  const button = (text) => [...dialog.element.querySelectorAll("button")].find((b) => b.textContent.startsWith(text));
+  dialog.show(listing);
+  await submit(dialog);
+  expect(button("Replace it").hidden).toBe(false);
+  button(name).click();
+  expect(button("Replace it").hidden).toBe(true);
 });
 
 test("a file's name follows the subject until the user has typed one", () => {

@@ -62,7 +62,7 @@ def test_a_table_of_ones_own_gets_a_full_table_and_held_out_rows(drive, tmp_path
 
 def test_mistakes_name_their_cause_and_change_nothing(drive, tmp_path):
     (tmp_path / "bad.psdd").write_text("psdd 1\nL zero\n")
-    (tmp_path / "other.csv").write_text("a,b\n1,2\n")
+    (tmp_path / "wrong.csv").write_text("admit,gender,dept\nperhaps,female,A\n")
     (tmp_path / "other.vtree").write_text("vtree 1\nL 0 1\n")
     driver = drive()
     before, toolbar, constraints = driver.workspace.document, driver.toolbar_panel, driver.constraints_panel
@@ -73,7 +73,7 @@ def test_mistakes_name_their_cause_and_change_nothing(drive, tmp_path):
         "bad.psdd": lambda: toolbar.open("bad.psdd", str(tmp_path)),
         "absent.csv": lambda: toolbar.open("absent.csv", str(tmp_path)),
         "same variables": lambda: toolbar.open("other.vtree", str(tmp_path)),
-        "cannot be held out": lambda: toolbar.open("other.csv", str(tmp_path), held_out=True),
+        "cannot be held out": lambda: toolbar.open("wrong.csv", str(tmp_path), held_out=True),
         "usable path": lambda: toolbar.open("a\0b"),
         "constraints": lambda: driver.bench.panel("constrains"),
     }

@@ -22,6 +22,7 @@ class Remedy(enum.StrEnum):
     EXACT_METHOD = "exact method"
     MORE_STEPS = "more steps"
     BINS = "bins"
+    TABLE_OPTIONS = "table options"
 
 
 class Note(str):

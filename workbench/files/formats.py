@@ -85,7 +85,7 @@ def write_model(subject: Circuit | Vtree, path: Path) -> None:
     else:
         subject.properties.require("decomposable", "smooth", purpose="Only a .json file holds such a circuit.")
         written = CIRCUIT_FORMATS[extension].write(subject)
-    companion = without_gz(path).with_suffix(".vtree")
+    companion = companion_of(path)
     beside = written.vtree is not None and _may_replace(companion, written.vtree, path)
     if written.vtree is not None and not beside and extension == ".sdd":
         raise WorkbenchError(
@@ -100,6 +100,19 @@ def write_model(subject: Circuit | Vtree, path: Path) -> None:
     write_file(path, "\n".join([*written.lines, ""]))
     if written.vtree is not None and beside and not _is_same(companion, written.vtree):
         write_file(companion, "\n".join([*written.vtree.lines, ""]))
+
+
+def companion_of(path: Path) -> Path:
+    return without_gz(path).with_suffix(".vtree")
+
+
+def replaces_companion(circuit: Circuit, path: Path) -> bool:
+    """Whether writing the circuit would also put another vtree in a file that exists."""
+    form, companion = CIRCUIT_FORMATS.get(without_gz(path).suffix.lower()), companion_of(path)
+    if form is None or not companion.is_file() or not (circuit.properties.decomposable and circuit.properties.smooth):
+        return False
+    vtree = form.write(circuit).vtree
+    return vtree is not None and not _is_same(companion, vtree) and _may_replace(companion, vtree, path)
 
 
 def _is_same(path: Path, written: Written) -> bool:

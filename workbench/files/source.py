@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from workbench.engine.errors import LimitError, WorkbenchError, shorten, suggestion
+from workbench.engine.errors import LimitError, Note, Remedy, WorkbenchError, shorten, suggestion
 
 MAX_BYTES = 10**9
 # A line is split into fields all at once, which takes some twenty times its length in memory.
@@ -45,6 +45,10 @@ class Source:
 
     def error(self, problem: str, line: int | None = None) -> WorkbenchError:
         return WorkbenchError(self.located(problem, line))
+
+    def doubt(self, problem: str, line: int | None = None) -> WorkbenchError:
+        """An error that one of `read_table`'s options may settle."""
+        return WorkbenchError(Note(self.located(problem, line), remedy=Remedy.TABLE_OPTIONS))
 
     def located(self, problem: str, line: int | None = None) -> str:
         return f"{self.path.name}{'' if line is None else f', line {line}'}: {problem}"
@@ -93,7 +97,7 @@ class Source:
             guessable = not self._encoding and _unicode_encoding(content) == "utf-8"
             text = content.decode("cp1252", "replace") if guessable else "\N{REPLACEMENT CHARACTER}"
             if "\N{REPLACEMENT CHARACTER}" in text:
-                raise self.error("its text cannot be decoded. Save it as UTF-8, or name its encoding=.") from None
+                raise self.doubt("its text cannot be decoded. Save it as UTF-8, or name its encoding=.") from None
         if odd := _NOT_TEXT.search(text):
             line = text.count("\n", 0, odd.start()) + 1
             raise self.error("this is not text. Check the file's type, or save it as UTF-8.", line)

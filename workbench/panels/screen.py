@@ -74,7 +74,8 @@ class Screen(anywidget.AnyWidget):
 
     def _views(self) -> View:
         views = {name: panel.view() for name, panel in self._panels.items()}
-        views["screen"] = {"notice": self._workspace.notice, "unfinished": self._workspace.document.draft is not None}
+        document, notice = self._workspace.document, self._workspace.notice
+        views["screen"] = {"notice": notice, "unfinished": document.draft is not None, "work": document.work.hex}
         return {f"{name}_{key}": value for name, view in views.items() for key, value in view.items()}
 
     def _publish(self) -> None:
@@ -94,6 +95,8 @@ class Screen(anywidget.AnyWidget):
                 reply = {"value": panel.action(request["action"])(**arguments)}
             except Exception as error:
                 reply = {"error": explain(error)}
+                if isinstance(error, WorkbenchError) and error.note.remedy:
+                    reply["remedy"] = error.note.remedy
             self.send({"id": request["id"], **reply})
 
         if request["action"] in panel.slow_actions:

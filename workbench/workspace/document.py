@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import hashlib
-from dataclasses import dataclass, replace
+import uuid
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -163,6 +164,11 @@ class Document:
     # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
     draft: Draft | None = None
     pins: tuple[Pin, ...] = ()
+    # Edits keep this, and opening something changes it. It is not saved.
+    work: uuid.UUID = field(default_factory=uuid.uuid4, compare=False, repr=False)
+
+    def as_new_work(self) -> Document:
+        return replace(self, work=uuid.uuid4())
 
     def require_finished(self) -> None:
         if self.draft is not None:

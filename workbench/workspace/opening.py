@@ -7,9 +7,10 @@ from dataclasses import replace
 import pandas as pd
 
 import workbench as wb
+from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
-from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
@@ -113,7 +114,7 @@ def blank(document: Document) -> Document:
     """An empty drawing. The user's own table stays, but an example's goes with it."""
     if document.example is not None:
         document = replace(_own(document).with_data(None, None, Preparation()), constraints=())
-    return replace(document, name="drawing", draft=Draft())
+    return replace(document, name="drawing", draft=Draft()).as_new_work()
 
 
 def with_draft(document: Document, draft: Draft) -> Document:
@@ -124,20 +125,59 @@ def with_draft(document: Document, draft: Draft) -> Document:
 
 
 def with_vtree(document: Document, vtree: Vtree) -> Document:
-    draft = document.draft and replace(document.draft, vtree=vtree)
-    circuit, start = document.circuit.with_vtree(vtree), document.start.with_vtree(vtree)
-    return replace(document, circuit=circuit, start=start, draft=draft)
+    """One with other variables than the circuit's turns the circuit into a drawing."""
+    circuit = document.circuit
+    if document.draft is None and set(vtree.variables) == set(circuit.vocabulary.positions):
+        return replace(document, circuit=circuit.with_vtree(vtree), start=document.start.with_vtree(vtree))
+    draft = document.draft or Draft.of(circuit)
+    # The vtree's new names are declared as the table has them.
+    known = document.table.frame.columns if document.table else ()
+    if new := [name for name in vtree.variables if name in known and name not in draft.vocabulary.positions]:
+        declared = variables(domains_of(document.require_table().frame[new]))
+        draft = replace(draft, variables=(*draft.variables, *declared))
+    return with_draft(document, editing.with_vtree(draft, vtree))
+
+
+def with_vtree_file(document: Document, name: str, vtree: Vtree) -> Document:
+    """Unlike a typed vtree, one that does not fit what is drawn is more likely the wrong file than an edit."""
+    draft, names = document.draft, set(vtree.variables)
+    if differing := names ^ set(document.circuit.vocabulary.positions) if draft is None else draft.used - names:
+        raise WorkbenchError(
+            f"{name} and the circuit need the same variables, but only one has {listing(sorted(differing), 6)}. "
+            "Open its own circuit first or, to draw one on it, press New in the Edit tab."
+        )
+    return with_vtree(document, vtree)
 
 
 def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
     """A training table need not match, since its circuit may be opened next. Corrections stay if its columns do."""
-    table = document.table and document.table.source
+    table, valid = document.table and document.table.source, document.own_valid
     if not held_out:
+        document = document.as_new_work()
         if table is not None and set(table.frame.columns) == set(data.frame.columns):
             with contextlib.suppress(WorkbenchError):
-                return _own(document.with_data(data, document.own_valid, document.preparation))
-        return _own(document.with_data(data, None if table else document.own_valid, Preparation()))
+                return _own(document.with_data(data, valid, document.preparation))
+        stays = table is None or (valid is not None and has_columns_of(valid, data))
+        return _own(document.with_data(data, valid if stays else None, Preparation()))
     opened = document.with_data(table, data, document.preparation)
     if opened.valid and (problem := mismatch(document.circuit, opened.valid)):
         raise WorkbenchError(f"{data.name} cannot be held out for this circuit. {problem}")
+    return opened
+
+
+def has_columns_of(data: Data, other: Data) -> bool:
+    return set(data.frame.columns) >= set(other.frame.columns)
+
+
+def with_held_out_file(document: Document, data: Data) -> Document:
+    """Files come in any order, so a circuit that is only left over from before has no say."""
+    circuit, table = document.circuit, document.table
+    if document.example is not None and not set(circuit.vocabulary.domains) <= set(data.frame.columns):
+        return document.with_data(None, data, Preparation())
+    if document.draft is None and not (table and mismatch(circuit, table)):
+        return with_table(document, data, held_out=True)
+    opened = document.with_data(table and table.source, data, document.preparation)
+    if table and opened.valid and not has_columns_of(opened.valid, table) and mismatch(circuit, opened.valid):
+        absent = listing(table.frame.columns.difference(opened.valid.frame.columns), 6)
+        raise WorkbenchError(f"{data.name} cannot be held out for {table.name}, as it has no column for {absent}.")
     return opened

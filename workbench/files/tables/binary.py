@@ -55,7 +55,7 @@ def excel_grid(source: Source, sheet: str | None, skip: int) -> Grid:
                 name for name, page in sheets.items() if any(any(c is not None for c in row) for row in page.values)
             ]
             if len(used) > 1:
-                raise source.error(f"it has the sheets {listing(map(repr, used))}. Choose one with sheet=.")
+                raise source.doubt(f"it has the sheets {listing(map(repr, used))}. Choose one with sheet=.")
             sheet = [*used, *sheets][0]
         if sheet not in sheets:
             raise source.error(

@@ -75,7 +75,7 @@ class Interpreter:
         if len(marks) == 2 and (doubtful := [word for word in words if re.search(r"[0-9][.,][0-9]", word)]):
             marks = self._evident if len(self._evident) == 1 else marks
             if len(marks) == 2 and (self._commas_likely or "," in doubtful[0]):
-                raise self._source.error(
+                raise self._source.doubt(
                     f"{doubtful[0]!r} in column {name!r} may be a fraction or thousands. Give decimal=',' or "
                     "decimal='.'.",
                     self._line_of(position, doubtful[0]),

@@ -64,7 +64,7 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
             shares[delimiter] = count / len(widths)
     best = max(shares, key=shares.__getitem__, default=None)
     if best == "," and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in sample[1:]) and "," not in sample[0]:
-        raise source.error(
+        raise source.doubt(
             "under its first line is either one column with decimal commas, or two columns with a title. "
             "Give decimal=',' for the first, or delimiter=',' for the second."
         )
@@ -81,7 +81,7 @@ def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
     if not numbers and (count < 0.8 * len(rows) or width == 2) and len(set(map(len, exact))) > 1:
         return None
     if not numbers and width == 2 and source.extension == ".csv":
-        raise source.error("it is either one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
+        raise source.doubt("it is either one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
     is_exact = all(exact[0]) and len(set(map(len, exact[1:] or exact))) == 1 and "\t" not in "".join(sample)
     return _ONE_SPACE if is_exact and len(exact[-1]) == len(exact[0]) else " "
 

@@ -24,7 +24,7 @@ def find_table(
     _check_widths(source, grid)
     has_header = _is_header(grid, missing) if header is None else header
     if has_header is None:
-        raise source.error(
+        raise source.doubt(
             f"the first row ({listing(grid.row(0), 5)}) may be the columns' names or data. Give header=True or "
             "header=False.",
             int(grid.lines[0]),
@@ -42,7 +42,7 @@ def find_table(
     line, given = int(grid.lines[0]), grid.row(0)
     names = defaults if _is_numbering(given) else [label(n) if n else d for n, d in zip(given, defaults, strict=True)]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise source.error(
+        raise source.doubt(
             f"more than one column is called {listing(twice)}. Give them distinct names, or header=False if this row "
             "is data.",
             line,
@@ -50,10 +50,10 @@ def find_table(
     # Files that were joined end to end repeat their header.
     rows = np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1) | all(map(is_number, given)))
     if not len(rows := rows[rows > 0]):
-        raise source.error("it has column names but no rows. Add some, or give header=False.", line)
+        raise source.doubt("it has column names but no rows. Add some, or give header=False.", line)
     grid = grid.rows(rows)
     if header is None and (_words_over_numbers(grid, missing) > 1 or _is_second_header(grid, missing)):
-        raise source.error(
+        raise source.doubt(
             "this looks like a second row of names or units. Delete it, or give skip= to start from it, or "
             "header=True if it is data.",
             int(grid.lines[0]),
@@ -141,7 +141,7 @@ def _check_widths(source: Source, grid: Grid) -> None:
     first, needed = int(grid.widths[0]), int(np.flatnonzero(grid.cells[:1000].any(axis=0))[-1]) + 1
     wrong = np.flatnonzero((grid.widths < min(first, needed)) | grid.cells[:, first:].any(axis=1))
     if len(wrong):
-        raise source.error(
+        raise source.doubt(
             f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}. Give every row the same number, "
             "and quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=.",
             int(grid.lines[wrong[0]]),

@@ -1,6 +1,7 @@
 """`read_table`: one way in for every kind of table file."""
 
 import itertools
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -20,6 +21,15 @@ from workbench.files.tables.headers import find_table
 TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".data", ".dat", ".txt", ".arff", ".xlsx", ".xlsm", ".parquet", ".pq")
 OPTIONS = ("header", "delimiter", "decimal", "encoding", "skip", "missing", "text", "counts", "sheet")
 _MODELS = (".json", ".psdd", ".sdd", ".vtree", ".jpc", ".spn", ".spflow", ".cnf", ".dnf", ".bif", ".uai")
+# Text of these kinds can pass for a table of one column, or be split at its commas.
+_OTHER_KINDS = {
+    "a notebook": (".ipynb",),
+    "a program": (".py", ".r", ".jl", ".js", ".sh", ".sql"),
+    "a document": (".md", ".rst", ".tex", ".rtf", ".html", ".htm", ".xml", ".pdf", ".docx", ".pptx"),
+    "a picture": (".svg", ".dot", ".gv", ".png", ".jpg", ".jpeg"),
+    "a file of settings": (".toml", ".yaml", ".yml", ".ini"),
+}
+_JSON = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:')
 
 
 def read_table(
@@ -44,6 +54,8 @@ def read_table(
     source = Source(path, encoding)
     if source.extension in _MODELS or (source.extension == ".txt" and looks_like_spflow(source)):
         raise source.error("it is not a table. Open it with load.")
+    if delimiter is None:
+        _refuse_other_kinds(source)
     _check_options(header, delimiter, decimal, sheet)
     lines_above = 0 if skip is None else check_whole("skip", skip)
     marks = MISSING_MARKS if missing is None else {"", *_words("missing", missing)}
@@ -85,6 +97,14 @@ def read_table(
             frame = _weighed(frame) if weighted else frame
         chosen_columns(frame, as_text)
         return frame if counts is None else repeated(frame, counts)
+
+
+def _refuse_other_kinds(source: Source) -> None:
+    for kind, extensions in _OTHER_KINDS.items():
+        if source.extension in extensions:
+            raise source.error(f"it is {kind}, not a table. Choose a CSV, Excel, ARFF or Parquet file.")
+    if _JSON.match(source.content(200)):
+        raise source.error("it is JSON, not a table. If it is saved work, end its name in .json.")
 
 
 def _weighed(frame: pd.DataFrame) -> pd.DataFrame:

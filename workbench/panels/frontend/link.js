@@ -11,13 +11,14 @@
  */
 /** @template View, K @typedef {{ [I in keyof K]: View[K[I] & keyof View] }} Values */
 /** @typedef {(action: string, parameters?: object, piece?: ArrayBuffer) => Promise<Reply>} Ask */
-/** @typedef {{ value?: any, error?: string }} Reply */
+/** @typedef {{ value?: any, error?: string, remedy?: string }} Reply */
 /** @typedef {[name: string, values: string[]]} Variable */
 
 /**
  * What panels tell each other.
  * @typedef {{
  *   "wb-show": string, "wb-shown": { region: string }, "wb-open": void, "wb-train": void, "wb-smooth": void,
+ *   "wb-opened": void,
  *   "wb-light": string | void, "wb-blame": number[], "wb-symbol": string | void, "wb-symbols": boolean,
  *   "wb-pick": { target: Element, frame: HTMLElement, numbering: number }, "wb-key": { event: KeyboardEvent },
  *   "wb-connect": { parent: number, child: number, numbering: number }, "wb-vtree-pick": number | null,
@@ -63,6 +64,11 @@ export function connect(model, screen, removal) {
   listen("msg:custom", (reply) => {
     waiting.get(reply.id)?.(reply);
     waiting.delete(reply.id);
+  });
+  // Other work is on the screen, so what was refused or half typed in the last no longer applies.
+  listen("change:screen_work", () => {
+    for (const refusal of screen.querySelectorAll(".wb-refusal")) refusal.toggleAttribute("hidden", true);
+    tell(screen, "wb-opened");
   });
 
   return (panel) => ({

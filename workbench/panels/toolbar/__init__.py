@@ -1,24 +1,17 @@
 """The bar across the top: examples, files, undo, and what is open."""
 
-import base64
 import functools
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import workbench as wb
-from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import collected_warnings, listing
-from workbench.files.formats import holds_model
-from workbench.files.source import Source
 from workbench.panels.panel import Panel, View
-from workbench.panels.toolbar import exports, folders, recovering
+from workbench.panels.toolbar import exports, folders, recovering, saving
 from workbench.panels.toolbar.script import script_of
 from workbench.workspace import opening, presets
 from workbench.workspace.background import Derived
+from workbench.workspace.chosen_files import read_files
 from workbench.workspace.document import Data, Document
-from workbench.workspace.storage.documents import read_file
-from workbench.workspace.storage.tables import read_data
 from workbench.workspace.workspace import Workspace
 
 
@@ -34,7 +27,7 @@ class Toolbar(Panel):
         super().__init__(workspace)
         self._mismatch: Derived[str] = Derived(workspace)
         self._uploads = folders.Uploads()
-        self._saved_to: Path | None = None
+        self._saver = saving.Saver(workspace)
         workspace.on_close(self._uploads.clear)
 
     def view(self) -> View:
@@ -74,64 +67,51 @@ class Toolbar(Panel):
 
     def example(self, name: str) -> None:
         document = presets.example_document(name)
-        self.workspace.edit(
-            f"opening {name}", lambda before: self.workspace.recovery.opening(before, document, whole=True)
-        )
+
+        def change(before: Document) -> Document:
+            return self.workspace.recovery.opening(before, replace(document, pins=before.pins), whole=not before.pins)
+
+        self.workspace.edit(f"opening {name}", change)
 
     def upload(self, name: str, offset: int, piece: bytes = b"") -> str:
         return str(self._uploads.receive(name, offset, piece))
 
-    def open(self, path: str, folder: str = ".", held_out: bool = False, options: View | None = None) -> View:
-        """Open a file, or list a folder. A relative path starts from `folder`. The options are `read_table`'s."""
-        target = folders.resolve(path, folder)
-        if target.is_dir():
-            return {"listing": folders.list_folder(target)}
+    def open(
+        self, path: str | list[str], folder: str = ".", held_out: bool = False, options: View | None = None
+    ) -> View:
+        """Open a file or several, or list a folder. A relative path starts from `folder`.
+
+        The options are `read_table`'s.
+        """
+        targets = [folders.resolve(each, folder) for each in ([path] if isinstance(path, str) else path)]
+        if len(targets) == 1 and targets[0].is_dir():
+            return {"listing": folders.list_folder(targets[0])}
         with collected_warnings() as notes:
-            found = read_file(target) if holds_model(Source(target)) else read_data(target, options or {})
-        if isinstance(found, Data) and self._uploads.holds(target):
-            found = replace(found, origin=None)
-
-        def change(document: Document) -> Document:
-            if isinstance(found, Data):
-                return opening.with_table(document, found, held_out=held_out)
-            if isinstance(found, Circuit):
-                return opening.with_circuit(document, target.name, found)
-            return found if isinstance(found, Document) else opening.with_vtree(document, found)
-
-        replaced = ["held out" if held_out else "table"] if isinstance(found, Data) else []
-        opened = functools.partial(self.workspace.recovery.opening, whole=isinstance(found, Document))
-        self.workspace.edit_slowly(
-            f"opening {target.name}", lambda before: opened(before, change(before)), meant=replaced
-        )
+            chosen = read_files(targets, options or {}, held_out=held_out, is_passing=self._uploads.holds)
+        replaced = [kind for kind, data in (("table", chosen.table), ("held out", chosen.valid)) if data]
+        label = f"opening {listing((target.name for target in targets), 3)}"
+        opened = functools.partial(self.workspace.recovery.opening, whole=chosen.has_workbench)
+        self.workspace.edit_slowly(label, lambda before: opened(before, chosen.opened_in(before)), meant=replaced)
+        self._uploads.forget(targets)
         return {"notice": " ".join(notes)}
 
-    def save(self, what: str, path: str, folder: str = ".", overwrite: bool = False) -> View:
-        """Only the file that this workbench was last saved to is replaced without asking."""
+    def save(
+        self, what: str, path: str, folder: str = ".", overwrite: bool = False, extension: str | None = None
+    ) -> View:
+        """`extension` is for a name that has none."""
         target = folders.resolve(path, folder)
         if target.is_dir():
             return {"listing": folders.list_folder(target)}
-        if target.exists() and not overwrite and (what, target) != ("workbench", self._saved_to):
-            return {"exists": f"{target.name} exists already. Replace it, or choose another name."}
-        with collected_warnings() as notes:
-            wb.save(subject := exports.subject_of(self.workspace, what), target)
-        if isinstance(subject, Document):
-            with self.workspace.changing():
-                self._saved_to = target
-                self.workspace.recovery.mark_saved(subject)
-        return {"notice": " ".join([f"Saved {target.name}.", *notes])}
-
-    def download(self, what: str, path: str) -> View:
         subject = exports.subject_of(self.workspace, what)
-        if isinstance(subject, Document):
-            # A downloaded file goes where a reference could not follow.
-            table, valid = (d and replace(d.source, origin=None) for d in (subject.table, subject.own_valid))
-            subject = subject.with_data(table, valid, subject.preparation)
-        with tempfile.TemporaryDirectory() as folder, collected_warnings() as notes:
-            wb.save(subject, Path(folder) / (Path(path).name or "unnamed"))
-            files = [
-                {"name": p.name, "base64": base64.b64encode(p.read_bytes()).decode()} for p in Path(folder).iterdir()
-            ]
-        return {"files": files, "notice": " ".join(notes)}
+        target = saving.with_extension(target, what, extension)
+        if not overwrite and (question := self._saver.question(subject, target)):
+            return {"exists": question}
+        return {"notice": self._saver.write(subject, target)}
+
+    def download(self, what: str, path: str, extension: str | None = None) -> View:
+        subject = exports.subject_of(self.workspace, what)
+        name = saving.with_extension(Path(Path(path.strip()).name or "unnamed"), what, extension).name
+        return saving.for_download(subject, name)
 
     def model_table(self) -> View:
         """Give the open table a circuit of its own, binning it if need be."""

@@ -6,10 +6,12 @@ import * as ui from "../frontend/base.js";
 
 /**
  * `pick` gets a listed file's name, and `submit` is for the typed one. Both stay in `folder`.
+ * `shown` is called when the dialog opens or goes to another folder, so that it can drop what it said before.
  * @param {string} title @param {Ask} ask
- * @param {{ label?: string, verb: string, field: string, extras: Element[], pick(name: string): void, submit(): void }} parts
+ * @param {{ label?: string, verb: string, field: string, extras: Element[], pick(name: string): void, submit(): void,
+ *   shown(): void }} parts
  */
-export function folderDialog(title, ask, { label = title, verb, field, extras, pick, submit }) {
+export function folderDialog(title, ask, { label = title, verb, field, extras, pick, submit, shown }) {
   // Replies can overtake each other, and only the newest request's listing should show.
   let newest = 0;
   const [error, where, path] = [ui.errorBox(), ui.html("bdi"), ui.input("text", field, { spellcheck: "false" })];
@@ -33,8 +35,8 @@ export function folderDialog(title, ask, { label = title, verb, field, extras, p
     newest += 1;
     dialog.folder = where.textContent = folder;
     const rows = entries.map(({ name, kind }) => {
-      const [shown, act] = kind === "folder" ? [`${name}/`, enter] : [name, pick];
-      return ui.button([ui.span(null, shown), ui.html("i", {}, kind)], () => act(name));
+      const [text, act] = kind === "folder" ? [`${name}/`, enter] : [name, pick];
+      return ui.button([ui.span(null, text), ui.html("i", {}, kind)], () => act(name));
     });
     const remark = more ? `${more} more: type a name above.` : !rows.length && "Nothing to open here.";
     ui.fill(list, rows, ui.html("p", { class: "wb-muted", hidden: !remark }, remark)).scrollTop = 0;
@@ -44,6 +46,8 @@ export function folderDialog(title, ask, { label = title, verb, field, extras, p
   /** @param {string} name */
   async function enter(name) {
     const request = ++newest;
+    error.report();
+    shown();
     const reply = await ask("open", { path: name, folder: dialog.folder });
     if (request !== newest) return;
     if (reply.value?.listing) return show(reply.value.listing);
@@ -54,10 +58,9 @@ export function folderDialog(title, ask, { label = title, verb, field, extras, p
   function toggle() {
     if (!element.hidden) return close();
     for (const other of element.parentElement?.querySelectorAll("form") ?? []) other.hidden = other !== element;
-    error.report();
+    enter(".");
     path.select();
     path.focus();
-    enter(".");
   }
   return dialog;
 }

@@ -48,6 +48,11 @@ class Uploads:
     def holds(self, path: Path) -> bool:
         return self._folder is not None and path.parent == Path(self._folder.name).resolve()
 
+    def forget(self, paths: list[Path]) -> None:
+        """Once they are open, so that a later circuit does not find an earlier one's vtree beside it."""
+        for path in filter(self.holds, paths):
+            path.unlink(missing_ok=True)
+
     def receive(self, name: str, offset: int, piece: bytes) -> Path:
         if offset + len(piece) > MAX_BYTES:
             raise LimitError(f"{name} holds more than the limit of {MAX_BYTES / 1e9:g} GB. Use a part of it.")

@@ -28,8 +28,8 @@ export function tableOptions() {
   return {
     element,
     read: () => Object.fromEntries(given().map(([name, , { value }, read = String]) => [name, read(value)])),
-    /** @param {string} message */
-    offer: (message) => (element.open ||= fields.some(([name]) => message.includes(`${name}=`))),
+    /** @param {Reply} reply */
+    offer: ({ remedy }) => (element.open ||= remedy === "table options"),
     reset() {
       for (const [, , field] of fields) field.value = "";
       element.open = false;
@@ -46,30 +46,44 @@ export function openDialog(ask, opened) {
   const holding = html("label", { class: "wb-field" }, heldOut, "Use the table as held-out data");
   const browse = button("Upload…", () => chooser.click());
   const extras = [row(browse, chooser, holding, progress), options.element];
-  const parts = { label: "Open a file", verb: "Load", field: "Path", extras, pick: visit };
-  const dialog = folderDialog("Open", ask, { ...parts, submit: () => void visit(dialog.path.value) });
+  const parts = { label: "Open a file", verb: "Load", field: "Path", extras };
+  const dialog = folderDialog("Open", ask, { ...parts, pick: (name) => visit([name]), submit, shown: forget });
   dialog.path.placeholder = "Path to a circuit, vtree, table or folder";
 
-  /** Says if a file was opened. @param {string} path @returns {Promise<boolean>} */
-  async function visit(path) {
-    const request = { path, folder: dialog.folder, held_out: heldOut.checked, options: options.read() };
+  // What last failed to open. Load tries it again, with other options.
+  let /** @type {{ paths: string[], text: string, options: string } | null} */ failed = null;
+
+  function submit() {
+    const text = dialog.path.value;
+    visit(failed?.text === text ? failed.paths : [text], text);
+  }
+
+  /** What was filled in for the file that failed is not meant for another. */
+  function forget() {
+    if (failed?.text === dialog.path.value) dialog.path.value = "";
+    if (failed?.options === JSON.stringify(options.read())) options.reset();
+    failed = null;
+  }
+
+  /** `text` stands for the paths in the field. @param {string[]} paths */
+  async function visit(paths, text = paths[0]) {
+    if (failed?.text !== text) forget();
+    const [typed, given] = [dialog.path.value, options.read()];
+    const request = { path: paths, folder: dialog.folder, held_out: heldOut.checked, options: given };
     const reply = await busyWith(dialog.element, ask("open", request));
     if (!dialog.error.report(reply)) {
-      // Load then tries the same file again, with other options.
-      [dialog.path.value, dialog.element.hidden] = [path, false];
-      options.offer(`${reply.error}`);
-      return false;
+      failed = { paths, text, options: JSON.stringify(given) };
+      [dialog.path.value, dialog.element.hidden] = [text, false];
+      options.offer(reply);
+      return;
     }
-    if (dialog.path.value === path) dialog.path.value = "";
-    if (reply.value.listing) {
-      dialog.show(reply.value.listing);
-      return false;
-    }
+    failed = null;
+    if (dialog.path.value === typed) dialog.path.value = "";
+    if (reply.value.listing) return dialog.show(reply.value.listing);
     heldOut.checked = false;
     options.reset();
     opened(reply);
     dialog.close();
-    return true;
   }
 
   /** The last piece's reply has the file's path in the kernel. @param {File} file */
@@ -92,9 +106,7 @@ export function openDialog(ask, opened) {
       if (!dialog.error.report(reply)) return;
       paths.push(reply.value);
     }
-    // A circuit finds the vtree that came with it.
-    const others = paths.filter((path) => !/\.vtree(\.gz)?$/i.test(path));
-    for (const path of others.length ? others : paths) if (!(await visit(path))) return;
+    if (paths.length) await visit(paths, files.map(({ name }) => name).join(", "));
   }
   return dialog;
 }

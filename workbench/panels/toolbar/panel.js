@@ -53,9 +53,11 @@ export default function toolbarPanel({ watch, ask, screen }) {
   const examples = ui.menu(null, (name) => run("example", { name }));
   const dialogs = [openDialog(ask, conclude)];
   watch(["subjects"], ({ workbench, ...others }) => {
-    dialogs[1] = saveDialog("Save", ask, conclude, { workbench });
-    dialogs[2] = saveDialog("Export", ask, conclude, others);
+    const writers = [saveDialog("Save", ask, conclude, { workbench }), saveDialog("Export", ask, conclude, others)];
+    dialogs.splice(1, 2, ...writers);
+    for (const { forgetName } of writers) hear(screen, "wb-opened", forgetName);
   });
+  hear(screen, "wb-opened", () => conclude({}));
   dialogs[0].element.append(recoveryList(ask, run, dialogs[0]));
   hear(screen, "wb-open", dialogs[0].toggle);
   const script = ui.button("Copy as Python", copyScript, { "data-control": "script" });

@@ -19,8 +19,6 @@ export function saveDialog(title, ask, saved, subjects) {
   const replace = button("Replace it", () => write(true), { hidden: true });
   const toBrowser = button("Download", async () => finish(await ask("download", request())));
   toBrowser.title = "Save through the browser instead";
-  /** @type {(name: string) => void} */
-  const pick = (value) => Object.assign(dialog.path, { value }).focus();
   const extras = [row(what, format, toBrowser, replace)];
   const dialog = folderDialog(title, ask, {
     verb: "Write",
@@ -28,13 +26,32 @@ export function saveDialog(title, ask, saved, subjects) {
     extras,
     pick,
     submit: () => write(false),
+    shown: withdraw,
   });
-  const request = () => ({ what: what.value, path: dialog.path.value });
-  const stem = () => dialog.path.value.replace(/\.[^./]*$/, "");
+  const request = () => ({ what: what.value, path: dialog.path.value, extension: format.value });
+  const destination = () => ({ ...request(), folder: dialog.folder });
+  const extensions = Object.values(subjects).flatMap(([, own]) => own);
+  const stem = () =>
+    dialog.path.value.replace(/\.[^./]*$/, (end) => (extensions.includes(end.toLowerCase()) ? "" : end));
 
+  /** The question was about one file, so it goes when another is meant. */
+  function withdraw() {
+    replace.hidden = true;
+    dialog.error.report();
+  }
+  /** @param {string} value */
+  function pick(value) {
+    Object.assign(dialog.path, { value }).focus();
+    withdraw();
+  }
   function rename() {
     dialog.path.value = (stem() || what.value) + format.value;
-    replace.hidden = true;
+    withdraw();
+  }
+  /** Other work is not offered the last one's name. */
+  function forgetName() {
+    dialog.path.value = "";
+    rename();
   }
   function offerFormats() {
     fillMenu(format, subjects[what.value][1]);
@@ -46,8 +63,7 @@ export function saveDialog(title, ask, saved, subjects) {
     replace.hidden = !reply.value?.exists;
     if (!dialog.error.report(reply.value?.exists ? { error: reply.value.exists } : reply)) return;
     if (reply.value.listing) {
-      dialog.path.value = "";
-      rename();
+      forgetName();
       return dialog.show(reply.value.listing);
     }
     reply.value.files?.forEach(download);
@@ -56,9 +72,11 @@ export function saveDialog(title, ask, saved, subjects) {
   }
   /** @param {boolean} overwrite */
   async function write(overwrite) {
-    finish(await busyWith(dialog.element, ask("save", { ...request(), folder: dialog.folder, overwrite })));
+    const asked = destination();
+    const reply = await busyWith(dialog.element, ask("save", { ...asked, overwrite }));
+    if (!reply.value?.exists || JSON.stringify(asked) === JSON.stringify(destination())) finish(reply);
   }
-  dialog.path.addEventListener("input", () => (replace.hidden = true));
+  dialog.path.addEventListener("input", withdraw);
   offerFormats();
-  return dialog;
+  return Object.assign(dialog, { forgetName });
 }

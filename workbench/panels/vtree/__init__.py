@@ -1,17 +1,13 @@
 """The vtree: drawn, rearranged, and turned into a PSDD."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import workbench as wb
-from workbench.drafts import editing
-from workbench.drafts.draft import Draft
-from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.graph import vtree_edits
 from workbench.engine.graph.scopes import members, scope_masks
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.tables.encoding import domains_of
 from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.vtree_graph import vtree_graph
@@ -90,15 +86,8 @@ class VtreeEditor(Canvas):
     def _adopt(self, label: str, make: Callable[[Document], Vtree]) -> None:
         def change(document: Document) -> Document:
             vtree = make(document)
-            if document.draft is None and set(vtree.variables) == set(document.circuit.vocabulary.positions):
-                return document if vtree == document.circuit.vtree else opening.with_vtree(document, vtree)
-            draft = document.draft or Draft.of(document.circuit)
-            # The vtree's new names are declared as the table has them.
-            known = document.table.frame.columns if document.table else ()
-            if new := [name for name in vtree.variables if name in known and name not in draft.vocabulary.positions]:
-                declared = variables(domains_of(document.require_table().frame[new]))
-                draft = replace(draft, variables=(*draft.variables, *declared))
-            return opening.with_draft(document, editing.with_vtree(draft, vtree))
+            unchanged = document.draft is None and vtree == document.circuit.vtree
+            return document if unchanged else opening.with_vtree(document, vtree)
 
         self.workspace.edit(label, change, meant=["drawing"])
 
