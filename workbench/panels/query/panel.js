@@ -58,7 +58,8 @@ export default function queryPanel({ watch, ask, screen }) {
   ui.press(modes, "observed");
   const clear = ui.button("Clear", () => ask("clear"));
   const filter = ui.input("text", "Find a variable", { placeholder: "Find a variable", oninput: () => repaint() });
-  const [list, summary, samples] = [ui.div("wb-posteriors"), ui.html("div", { role: "status" }), ui.div("wb-preview")];
+  const [list, summary] = [ui.div("wb-posteriors"), ui.html("div", { role: "status", tabindex: 0 })];
+  const samples = ui.html("div", { class: "wb-preview", tabindex: 0, role: "group", "aria-label": "Samples" });
   const causes = ui.div("wb-causes");
   const resample = ui.quietButton("Draw again", () => ask("resample"));
   const results = ui.div("wb-results", summary, ui.div(null, ui.row(ui.bold("Samples"), resample), samples));
