@@ -47,7 +47,7 @@ class Drawing:
     def content(self, extension: str) -> bytes:
         """The bytes of a file with that extension."""
         makers = {
-            ".svg": lambda: self.svg().encode(),
+            ".svg": lambda: self.svg(background="white").encode(),
             ".png": lambda: self._rendered("png", _PNG_DPI),
             ".pdf": lambda: self._rendered("pdf", 72),
             ".dot": lambda: to_dot(self.graph).encode(),

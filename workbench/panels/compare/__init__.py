@@ -12,7 +12,7 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.panels.panel import Panel, View
-from workbench.workspace import opening, rules
+from workbench.workspace import runs
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Data, Document, Pin
 from workbench.workspace.workspace import Workspace
@@ -41,8 +41,11 @@ class Compare(Panel):
         if self._wanted and document.pins and not self.workspace.runner.busy:
             key = (pair, style, document.table, document.valid, document.constraints)
             self._report.request(key, lambda: _compared(document, pair, style))
+        facts = {pin.name: runs.sentences(pin) for pin in document.pins}
+        live = self.workspace.training.record()
+        facts[_NOW] = runs.sentences(live) if live and live.circuit is document.circuit else []
         return {
-            "models": {"names": list(models), "chosen": chosen},
+            "models": {"names": list(models), "chosen": chosen, "facts": [facts[name] for name in chosen]},
             "report": self._report.value if document.pins else None,
             "status": {
                 "busy": bool(document.pins) and (self.workspace.runner.busy or not self._report.fresh),
@@ -59,13 +62,12 @@ class Compare(Panel):
             self._chosen[side] = name
 
     def restore(self, name: str) -> None:
-        def change(document: Document) -> Document:
-            restored = opening.with_circuit(document, name, _pin(document, name).circuit)
-            # Its rules can be lifted only from a start that has their states.
-            has_rules = rules.built_in(document.constraints, restored.circuit, document.start)
-            return replace(restored, start=document.start) if has_rules else restored
-
-        self.workspace.edit(f"restoring {name}", change)
+        with self.workspace.changing():
+            start, pin = self.workspace.document.start, _pin(self.workspace.document, name)
+            loss = self.workspace.edit(f"restoring {name}", lambda document: runs.restored(document, pin))
+            if self.workspace.document.start is not start:
+                moved = f"“{name}” is a run of another circuit, so Reset now returns to it."
+                self.workspace.give_notice(f"{moved} {loss}".strip())
 
     def unpin(self, name: str) -> None:
         self.workspace.edit(

@@ -8,7 +8,7 @@ import { beginWhileShown } from "../frontend/views.js";
 /**
  * @typedef {{ text: string, why?: string }} Cell
  * @typedef {{ rows: [title: string, left: Cell, right: Cell][], drawings: string[] } | null} Report
- * @typedef {{ models: { names: string[], chosen: string[] }, report: Report, status: { busy: boolean, error: string } }} View
+ * @typedef {{ models: { names: string[], chosen: string[], facts: string[][] }, report: Report, status: { busy: boolean, error: string } }} View
  */
 
 const HINT = "Press Pin run to keep a model and its curves. Then change something, and compare the two here.";
@@ -27,7 +27,8 @@ function modelSide(title, side, run) {
   const rename = quietButton("Rename", () => naming(true));
   const unpin = quietButton("Unpin", () => run("unpin", { name: models.value }));
   const [tools, view] = [span("wb-row", restore, rename, unpin), viewport(`${title} model's drawing`)];
-  return { models, tools, view, element: div(null, models, name, tools, view.element) };
+  const about = p("wb-muted wb-facts");
+  return { models, tools, about, view, element: div(null, models, name, tools, about, view.element) };
 }
 
 /** @param {Link<View>} link */
@@ -37,10 +38,11 @@ export default function comparePanel({ watch, ask, screen }) {
   const [table, pair, empty] = [html("table"), div("wb-pair", sides[0].element, sides[1].element), p("wb-empty", HINT)];
   const body = div("wb-comparison", error, pair, div("wb-figures", table), empty);
 
-  watch(["models"], ({ names, chosen }) => {
+  watch(["models"], ({ names, chosen, facts }) => {
     [pair.hidden, empty.hidden] = [names.length < 2, names.length > 1];
     const /** @type {[string, string][]} */ options = names.map((name) => [name, typeset(name)]);
-    sides.forEach(({ models, tools }, side) => {
+    sides.forEach(({ models, tools, about }, side) => {
+      about.textContent = about.title = typeset(facts[side].join(" "));
       fillMenu(models, options, chosen[side]);
       tools.style.visibility = chosen[side] === names.at(-1) ? "hidden" : "";
     });

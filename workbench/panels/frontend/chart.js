@@ -14,11 +14,21 @@ const MARGIN = { left: 56, right: 12, top: 6, bottom: 19 };
 const MARK_LABEL_HEIGHT = 12;
 // Dashes repeat at another period than colours, so that colour is never the only difference.
 const DASHES = ["", "7 3", "2 3", "8 3 2 3"];
+const COLOURS = 5;
+const GOLDEN_ANGLE = 137.5;
 export const TRAIN_LINE = { colour: "var(--wb-blue)" };
 export const HELD_OUT_LINE = { colour: "var(--wb-green)", dash: "7 3" };
 
-/** The line of the constraint at this place in the list, the same in every panel. @type {(at: number) => Look} */
-export const constraintLine = (at) => ({ colour: `var(--wb-series-${at % 5})`, dash: DASHES[at % DASHES.length] });
+/**
+ * The line of the constraint at this place in the list, the same in every panel. No two places share one: when the
+ * palette's colours and dashes have been paired in every way, hues go round the wheel and dashes grow.
+ * @param {number} at @returns {Look}
+ */
+export function constraintLine(at) {
+  const round = Math.floor(at / (COLOURS * DASHES.length));
+  if (!round) return { colour: `var(--wb-series-${at % COLOURS})`, dash: DASHES[at % DASHES.length] };
+  return { colour: `hsl(${(at * GOLDEN_ANGLE) % 360} 60% 48%)`, dash: `${2 + 2 * round} ${1 + (at % DASHES.length)}` };
+}
 
 /** @param {Look} look */
 export function swatch({ colour, dash }) {

@@ -41,6 +41,7 @@ class Learn(Panel):
                 "last": len(rows) - 1,
                 "shown": _point(rows[job.shown]) if rows else None,
                 "best": job.showing_best,
+                "criterion": search.growth.criterion if search and search.growth else None,
                 "gaps_filled": bool(search and search.growth and search.growth.has_gaps),
             },
             "points": _points(rows),

@@ -12,7 +12,7 @@ import { tell } from "../frontend/link.js";
  *   menus: { data: string | null, target: string[], learner: Record<string, string>, vtree: Record<string, string>,
  *     chosen: { target: string | null, learner: string, vtree: string } },
  *   status: { running: boolean, finished: boolean, text: string, error: string, offers_bins: boolean, notes: string[],
- *     last: number, shown: Point | null, best: boolean, gaps_filled: boolean },
+ *     last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean },
  *   points: Point[], earlier: { name: string, points: Point[] } | null,
  * }} View
  */
@@ -61,10 +61,10 @@ export default function learnPanel({ watch, ask, screen }) {
 
   const learn = ui.button("Learn", () => run("learn"), { class: "wb-primary" });
   const pause = ui.button("Pause", () => run("pause"));
-  const step = ui.button("Step", () => run("step"), { title: "Make one edit" });
+  const step = ui.button("Step", () => run("step"));
   const slider = ui.input("range", "Edit shown", { min: 0 });
   slider.addEventListener("input", () => run("show", { index: slider.valueAsNumber }));
-  const best = ui.button("Best", () => run("show_best"), { title: "Show the model that does best on held-out rows" });
+  const best = ui.button("Best", () => run("show_best"));
   const edit = ui.html("p", { class: "wb-learn-edit", role: "status" });
   const carryOn = ui.button("Constrain this model", () => tell(screen, "wb-show", "constraints"));
   const [likelihood, accuracy] = ["Log-likelihood", "Accuracy"].map((title) => lineChart(title, { across: "size" }));
@@ -81,7 +81,10 @@ export default function learnPanel({ watch, ask, screen }) {
   });
 
   watch(["status", "points", "earlier"], (now, points, earlier) => {
-    learn.disabled = step.disabled = now.running;
+    learn.disabled = now.running;
+    step.disabled = now.running || now.finished;
+    step.title = now.finished ? "This run has made its last edit" : "Make one edit";
+    best.title = `Show ${now.criterion ?? "the model that the learner would return"}`;
     learn.textContent = now.finished ? "Learn again" : "Learn";
     pause.disabled = !now.running;
     slider.disabled = best.disabled = now.last < 1;

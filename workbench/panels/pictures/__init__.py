@@ -114,5 +114,6 @@ def _svg(kind: str, numbers: Any, width: float, height: float, *, dark: bool) ->
     looks = replace(style.DARK if dark else style.PAPER, width=width, height=height)
     buffer = io.StringIO()
     module = {"probabilities": probabilities, "tradeoff": tradeoff, "simplex": simplex}[kind]
-    module.draw(numbers, looks).savefig(buffer, format="svg", facecolor="none")
+    # It keeps its background, since a saved copy is seen on a page of any colour.
+    module.draw(numbers, looks).savefig(buffer, format="svg")
     return buffer.getvalue()

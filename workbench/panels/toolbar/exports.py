@@ -1,47 +1,46 @@
 """What the Save and Export dialogs can write."""
 
+from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.files.formats import CIRCUIT_FORMATS
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS
+from workbench.panels.toolbar.curves import LearningCurves, TrainingCurves
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.drawing import PICTURE_EXTENSIONS
 from workbench.workspace.query import Query
 from workbench.workspace.workspace import Workspace
 
 _SAMPLES = 1000
+_FIGURES = (".svg", ".png", ".pdf")
 # Each subject's title and extensions.
 SUBJECTS = {
     "workbench": ("The whole workbench", (".json",)),
     "drawing": ("Drawing of the circuit", PICTURE_EXTENSIONS),
     "vtree-drawing": ("Drawing of the vtree", PICTURE_EXTENSIONS),
     "circuit": ("The circuit", (".json", *CIRCUIT_FORMATS, ".vtree")),
-    "history": ("Training curves", WRITTEN_EXTENSIONS),
-    "growth": ("Learning curves", WRITTEN_EXTENSIONS),
+    "history": ("Training curves", (*WRITTEN_EXTENSIONS, *_FIGURES)),
+    "growth": ("Learning curves", (*WRITTEN_EXTENSIONS, *_FIGURES)),
     "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),
     "table": ("The prepared table", WRITTEN_EXTENSIONS),
 }
 
 
-def subject_of(workspace: Workspace, what: str) -> Any:
-    """Something for `wb.save`."""
+def subject_of(workspace: Workspace, what: str, name: str = "") -> Any:
+    """Something for `wb.save`. The file's name decides whether curves are a table or a figure."""
     check_choice("What to save", what, SUBJECTS)
     with workspace.lock:
-        document, points, search = workspace.document, workspace.training.trace.points, workspace.learning.run
+        document = workspace.document
+        curves = LearningCurves(workspace) if what == "growth" else TrainingCurves(workspace)
     circuit = document.circuit
-    tables = {
-        "history": [{key: p[key] for key in p if key != "violations"} | p["violations"] for p in points],
-        "growth": search and list(search.rows),
-        "table": document.table and document.table.frame,
-    }
-    if what in tables:
-        if (frame := pd.DataFrame(tables[what])).empty:
-            raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
-        return frame
+    if what in ("history", "growth") and curves:
+        return curves.figure() if Path(name).suffix.lower() in _FIGURES else curves.table()
+    if what == "table" and document.table:
+        return document.table.frame
+    if what in ("history", "growth", "table"):
+        raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
     if what == "workbench":
         return document
     if what == "drawing":

@@ -1,19 +1,23 @@
 """The training controls and the live curves."""
 
-import itertools
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
-from workbench.engine.errors import Note, Remedy, check_choice, check_number, shorten
+from workbench.engine.errors import Note, Remedy, check_choice, check_number
 from workbench.engine.training.methods import METHODS, Rebuild
 from workbench.engine.training.records import Run
 from workbench.panels.panel import Panel, View
-from workbench.workspace import rules
+from workbench.workspace import rules, runs
 from workbench.workspace.document import Document, Pin
 from workbench.workspace.jobs.trace import finite
 
 _BROKEN = 1e-6
 _VISIBLE = 1e-3
 _MOST_OVERLAID = 4
+
+
+def _overlay(pin: Pin, document: Document) -> View:
+    rows, facts = runs.coverage(pin.setup, document.table), runs.sentences(pin) or [pin.name]
+    return {"name": runs.short_name(pin), "rows": rows, "facts": facts, "points": pin.points}
 
 
 class Training(Panel):
@@ -37,11 +41,12 @@ class Training(Panel):
                 "price": self._price(),
                 "ruled_out": ruled_out.rows if outcome and ruled_out else None,
             },
-            "pins": [{"name": pin.name, "points": pin.points} for pin in document.pins[-_MOST_OVERLAID:]],
+            "pins": [_overlay(pin, document) for pin in runs.comparable(document)[-_MOST_OVERLAID:]],
             "curves": {
                 "points": training.trace.points,
                 "marks": training.trace.marks,
                 "best": finite(training.unconstrained_best),
+                "rows": [runs.coverage(setup, document.table) for setup in training.trace.setups],
                 "rows_left": ruled_out.left if ruled_out and ruled_out.rows else None,
                 "listed": [entry.text for entry in document.constraints],
             },
@@ -96,15 +101,11 @@ class Training(Panel):
         self.workspace.reset()
 
     def pin(self) -> None:
-        """Keep the present model and its curves."""
+        """Keep the last run or, if there are no curves, the present model."""
 
         def change(document: Document) -> Document:
             document.require_finished()
-            points, ticked = self.workspace.training.trace.points, "; ".join(entry.text for entry in document.ticked)
-            about = shorten(f"{document.settings.method}, {ticked or 'unconstrained'}" if points else document.name)
-            taken = {pin.name.partition(":")[0] for pin in document.pins}
-            number = next(number for number in itertools.count(1) if str(number) not in taken)
-            return replace(document, pins=(*document.pins, Pin(f"{number}: {about}", document.circuit, tuple(points))))
+            return runs.pinned(document, self.workspace.training.record())
 
         self.workspace.edit("pinning the run", change)
 

@@ -7,12 +7,14 @@ import { brief, cost, countOfRows, nats, typeset } from "../frontend/format.js";
 import { tell } from "../frontend/link.js";
 
 /**
- * @typedef {{ step: number, train: number, valid: number, penalty: number, violations: Record<string, number> }} Point
+ * @typedef {{ run: number, step: number, train: number, valid: number, penalty: number, violations: Record<string, number> }} Point
  * @typedef {{
- *   methods: string[], settings: { method: string, smoothing: number }, pins: { name: string, points: Point[] }[],
+ *   methods: string[], settings: { method: string, smoothing: number },
+ *   pins: { name: string, rows: string, facts: string[], points: Point[] }[],
  *   status: { phase: string, text: string, error: string, notes: string[], offers_rebuild: boolean, price?: number,
  *     ruled_out?: number },
- *   curves: { points: Point[], marks: Mark[], best: number | null, rows_left: number | null, listed: string[] },
+ *   curves: { points: Point[], marks: Mark[], best: number | null, rows: string[], rows_left: number | null,
+ *     listed: string[] },
  * }} View
  */
 
@@ -22,11 +24,17 @@ const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
 const PIN_COLOUR = "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))";
 
 /** @param {View["curves"]} curves */
-function likelihoodSeries({ points, best, rows_left: left }) {
-  const [some, all] = left === null ? ["", ""] : [`, ${countOfRows(left)}`, ", all rows"];
+function likelihoodSeries({ points, best, rows, rows_left: left }) {
+  const all = left === null ? "" : ", all rows";
+  // Likelihoods over different rows are different curves. The latest has the usual line.
+  const fits = [...new Set([...rows].reverse())].flatMap((some, age) => {
+    const read = (/** @type {Point} */ point) => (rows[point.run] === some ? point.train : null);
+    const own = points.slice(0, points.map((point) => rows[point.run]).lastIndexOf(some) + 1);
+    return curveOf(own, `train${some}`, read, nats, { ...TRAIN_LINE, dash: age ? `${2 * age} 2` : "" });
+  });
   const level = { name: `unconstrained best${all}`, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
   return [
-    ...curveOf(points, `train${some}`, (point) => point.train, nats, TRAIN_LINE),
+    ...fits,
     ...curveOf(points, "held-out", (point) => point.valid, nats, HELD_OUT_LINE),
     ...(best != null && points.length ? [{ ...level, level: best }] : []),
   ];
@@ -45,11 +53,14 @@ function violationSeries({ points, listed }) {
 /** @param {Point} point */
 const worst = ({ violations }) => (Object.keys(violations).length ? Math.max(...Object.values(violations)) : null);
 
-/** @param {View["pins"]} pins @param {(point: Point) => number | null} read @param {Format} format */
-function pinnedSeries(pins, read, format) {
-  return pins.flatMap(({ name, points }, at) => {
-    const look = { colour: PIN_COLOUR, dash: PIN_DASHES[at], title: typeset(name) };
-    return curveOf(points, name.replace(/^(\d+):.*/s, "run $1"), read, format, look);
+/**
+ * @param {View["pins"]} pins @param {(pin: View["pins"][0]) => string} about
+ * @param {(point: Point) => number | null} read @param {Format} format
+ */
+function pinnedSeries(pins, about, read, format) {
+  return pins.flatMap((pin, at) => {
+    const look = { colour: PIN_COLOUR, dash: PIN_DASHES[at], title: typeset(pin.facts.join("\n")) };
+    return curveOf(pin.points, typeset(pin.name) + about(pin), read, format, look);
   });
 }
 
@@ -108,8 +119,16 @@ export default function trainingPanel({ watch, ask, screen }) {
   watch(["curves", "pins"], (curves, pins) => {
     const marks = curves.marks.map((mark) => ({ ...mark, label: typeset(mark.label) }));
     const steps = Math.max(...[curves, ...pins].map(({ points }) => points.at(-1)?.step ?? 0));
-    const fits = [...likelihoodSeries(curves), ...pinnedSeries(pins, (point) => point.train, nats)];
-    const breaks = [...violationSeries(curves), ...pinnedSeries(pins, worst, brief)];
+    const fits = [
+      ...likelihoodSeries(curves),
+      ...pinnedSeries(
+        pins,
+        (pin) => pin.rows,
+        (point) => point.train,
+        nats,
+      ),
+    ];
+    const breaks = [...violationSeries(curves), ...pinnedSeries(pins, () => ", largest", worst, brief)];
     likelihood.draw({ marks, steps, series: fits, empty: "How well the circuit fits the data" });
     violations.draw({ marks, steps, series: breaks, empty: "How far each ticked constraint is from holding" });
   });

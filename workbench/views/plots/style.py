@@ -1,5 +1,6 @@
 """The look of every figure. It is set on each figure, never in `rcParams`, which all threads share."""
 
+import colorsys
 import functools
 import math
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,7 @@ FLOOR = 1e-12
 
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (6, 1.5, 1, 1.5)))
 _MARKERS = "osD^vPX"
+_GOLDEN_ANGLE = 137.5
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -45,10 +47,18 @@ class Style:
         return Sheet(figsize=size, dpi=200, layout="constrained", facecolor=self.paper)
 
     def series(self, number: int) -> dict[str, Any]:
-        """A line's looks. Colours, dashes and markers repeat at different periods, so two of them always differ."""
+        """A line's looks. No two numbers share both colour and dashes.
+
+        When the palette's have been paired in every way, hues go round the wheel and dashes grow.
+        """
+        colour: Any = self.colours[number % len(self.colours)]
+        dashes: Any = _DASHES[number % len(_DASHES)]
+        if lap := number // math.lcm(len(self.colours), len(_DASHES)):
+            colour = colorsys.hls_to_rgb(number * _GOLDEN_ANGLE / 360 % 1, 0.48, 0.6)
+            dashes = (0, (1.5 + lap, 0.7 * (1 + number % len(_DASHES))))
         return {
-            "color": self.colours[number % len(self.colours)],
-            "linestyle": _DASHES[number % len(_DASHES)],
+            "color": colour,
+            "linestyle": dashes,
             "marker": _MARKERS[number % len(_MARKERS)],
             "markersize": 4,
             "linewidth": 1.4,

@@ -48,6 +48,12 @@ def title(learning: Learning) -> str:
     return learners(learning)[learning.learner]
 
 
+def description(learning: Learning) -> str:
+    """The title, with the vtree if one was chosen."""
+    vtree = learning.vtree != "auto" and vtrees(learning).get(learning.vtree)
+    return title(learning) + (f", vtree: {vtree}" if vtree else "")
+
+
 def vtrees(learning: Learning) -> dict[str, str]:
     """Nothing for a learner that brings its own."""
     if LEARNERS[learning.learner].function != "grow_psdd":

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from workbench.engine.arrays import MISSING
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.solvers.likelihood import log_probs
+from workbench.engine.tables.rows import Rows
 from workbench.engine.training.records import Run
 from workbench.workspace import opening
 from workbench.workspace.document import Document
@@ -30,6 +36,22 @@ class Highlight(NamedTuple):
     nodes: tuple[int, ...]
 
 
+def _accuracies(document: Document, circuit: Circuit) -> dict[str, float]:
+    """Of the rows that have a class, the share whose class is the most probable one given their other cells."""
+    if document.learning.target is None:
+        return {}
+    position, found = circuit.vocabulary.position(document.learning.target), {}
+    for name, data in {"accuracy": document.table, "valid_accuracy": document.valid}.items():
+        rows = data and Rows.from_table(data.frame, circuit.vocabulary.domains)
+        if rows and (rows := rows.select(rows.codes[:, position] != MISSING)):
+            supposed, joint = Rows(rows.codes.copy(), rows.weights), []
+            for code in range(circuit.vocabulary.sizes[position]):
+                supposed.codes[:, position] = code
+                joint.append(log_probs(circuit, supposed))
+            found[name] = float(np.average(np.argmax(joint, axis=0) == rows.codes[:, position], weights=rows.weights))
+    return found
+
+
 @dataclass
 class _Search:
     document: Document
@@ -43,7 +65,8 @@ class _Search:
         if self.growth is None:
             started = learners.start(self.document)
             if isinstance(started, Run):
-                self.result, self.rows = started, started.history.to_dict("records")
+                accuracies = _accuracies(self.document, started.circuit)
+                self.result, self.rows = started, started.history.assign(**accuracies).to_dict("records")
                 return
             self.growth = started
         assert self.growth is not None
@@ -71,7 +94,7 @@ class LearningJob:
         self._history, self._runner = history, history.runner
         self.highlight: Highlight | None = None
         self._wanted: int | None = None
-        # The last search with another learner or vtree, to compare with: its learner's name and its records.
+        # The last search with another learner or vtree, to compare with: its description and its records.
         self.earlier: tuple[str, list[dict[str, Any]]] | None = None
         self.clear()
 
@@ -89,7 +112,9 @@ class LearningJob:
         return self._wanted is not None
 
     def start(self, steps: float) -> None:
-        """Take that many more steps, or search afresh if the last search has ended."""
+        """Take that many more steps, or search afresh if the last search has ended. A step leaves that one alone."""
+        if self.run is not None and self.run.result is not None and math.isfinite(steps):
+            return
         if self.run is None or self.run.result is not None:
             self.clear()
             self.run, self.highlight = _Search(self._history.document), None
@@ -118,7 +143,7 @@ class LearningJob:
             self.clear()
         elif before.learning != after.learning:
             if self.run is not None and self.run.rows:
-                self.earlier = learners.title(before.learning), self.run.rows
+                self.earlier = learners.description(self.run.document.learning), self.run.rows
             self.clear()
         elif before.circuit is not after.circuit and not self._is_mine(after.circuit):
             self._halt()

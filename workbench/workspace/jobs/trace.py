@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from workbench.engine.training.records import Step
+from workbench.workspace.document import Setup
 
 MAX_POINTS = 400
 MAX_MARKS = 40
@@ -15,11 +16,15 @@ def finite(value: float | None) -> float | None:
 
 
 class Trace:
-    """Steps numbered on across restarts. A long run is thinned evenly, keeping its ends and marked steps."""
+    """Steps numbered on across restarts. A long run is thinned evenly, keeping its ends and marked steps.
+
+    Each change of the problem begins another run. A point's "run" is the position of that one in `setups`.
+    """
 
     def __init__(self) -> None:
         self.points: list[dict[str, Any]] = []
         self.marks: list[dict[str, Any]] = []
+        self.setups: list[Setup | None] = []
         self._stride = 1
 
     @property
@@ -33,8 +38,12 @@ class Trace:
         earlier = [mark for mark in self.marks if mark["step"] != self.step]
         self.marks = [*earlier, {"step": self.step, "label": label}][-MAX_MARKS:]
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step, setup: Setup | None = None) -> None:
+        follows_change = step.index == 0 and self.marks and self.marks[-1]["step"] == self.step
+        if not self.setups or follows_change:
+            self.setups.append(setup)
         point = {
+            "run": len(self.setups) - 1,
             # A restart measures the same model again, under the new constraints.
             "step": self.step + (step.index > 0),
             "train": finite(step.log_likelihood),

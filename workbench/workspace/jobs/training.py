@@ -1,5 +1,6 @@
 """Training as a job: it follows edits on the way, and keeps the curves."""
 
+import itertools
 import math
 import time
 from collections.abc import Hashable, Iterable, Iterator
@@ -7,11 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.training.records import Run, Step
-from workbench.workspace import rules
+from workbench.workspace import rules, runs
 from workbench.workspace.background import Derived
-from workbench.workspace.document import Document, Entry
-from workbench.workspace.jobs.trace import Trace
+from workbench.workspace.document import Document, Entry, Pin, Setup
+from workbench.workspace.jobs.trace import Trace, finite
 from workbench.workspace.rules import RuledOut
 from workbench.workspace.undo import History
 
@@ -57,6 +59,11 @@ def _setting(name: str, value: object) -> str:
     return f"{name} {value}"
 
 
+def _same_fit(one: Setup | None, other: Setup | None) -> bool:
+    """Whether they would give the same model without their constraints."""
+    return one is not None and other is not None and one.settings == other.settings
+
+
 @dataclass
 class _Run:
     """One call of `train`. `held` is a step that was computed but not shown, as Pause came first."""
@@ -66,6 +73,7 @@ class _Run:
     held: Step | None = None
     shown: int = 0
     ruled_out: RuledOut | None = None
+    setup: Setup | None = None
 
 
 class TrainingJob:
@@ -89,6 +97,8 @@ class TrainingJob:
         # As of the curves' latest points.
         self.ruled_out: RuledOut | None = None
         self._last_problem: Document | None = None
+        # Where the curves end. The screen has another model once a rule is lifted.
+        self._model: Circuit | None = None
         self._runner.pause(self)
         self._best.request(None, lambda: None)
 
@@ -110,11 +120,32 @@ class TrainingJob:
             return best
         return self._best.value if self._best.fresh else None
 
+    def runs(self) -> list[Pin]:
+        """The curves, cut at each change of the problem. All are given the last run's model."""
+        if self._model is None:
+            return []
+        name, setups, best = self._history.document.name, self.trace.setups, finite(self.unconstrained_best)
+        return [
+            Pin("", self._model, tuple(points), setups[run], best if _same_fit(setups[run], setups[-1]) else None, name)
+            for run, points in itertools.groupby(self.trace.points, lambda point: point["run"])
+        ]
+
+    def record(self) -> Pin | None:
+        """The last run alone, with its steps counted from 0."""
+        if not (found := self.runs()):
+            return None
+        points = found[-1].points
+        own = ({k: v for k, v in p.items() if k != "run"} | {"step": p["step"] - points[0]["step"]} for p in points)
+        return replace(found[-1], points=tuple(own))
+
     def start(self, steps: float) -> None:
         """Take that many more steps, carrying on from a pause."""
         self._history.document.require_finished()
         if self.run is None:
             self._history.checkpoint("training")
+            if any(pin.points and pin.circuit is self._model for pin in self._history.document.pins):
+                # The pin has these curves. The next run starts beside them, to be compared.
+                self.clear()
             self._begin()
         self._runner.start(self, steps)
 
@@ -144,11 +175,16 @@ class TrainingJob:
             self.trace.mark("; ".join(changes))
         self.run, self._last_problem = _Run(document), document
         self.outcome, self.error = None, ""
-        key = (document.start, document.table, document.settings)
+
+    def _seek_best(self, document: Document) -> None:
+        key = (document.start, document.circuit.structure, document.table, document.settings)
         self._best.request(key, lambda: self._fit_freely(document, key))
 
     def _fit_freely(self, document: Document, key: Hashable) -> float | None:
-        for step in steps_for(replace(document, circuit=document.start, constraints=(), valid=None)):
+        circuit, start = document.circuit, document.start
+        # A model that was rebuilt or restored has a best of its own.
+        from_start = circuit.structure is start.structure or rules.built_in(document.constraints, circuit, start)
+        for step in steps_for(replace(document, circuit=start if from_start else circuit, constraints=(), valid=None)):
             if step.outcome is not None:
                 return step.log_likelihood
             if not self._best.is_wanted(key) or self._history.deserted:
@@ -161,14 +197,17 @@ class TrainingJob:
             run.held = next(run.steps)
             if run.held.index == 0:
                 run.ruled_out = rules.ruled_out(run.document, run.held.circuit)
+                run.setup = runs.setup_of(run.document, run.held.circuit)
         return run.held
 
     def publish(self, step: Step, seconds: float) -> float:
         assert self.run is not None
         self.run.held, self.run.shown, self.latest = None, self.run.shown + 1, step
-        self.ruled_out = self.run.ruled_out
+        self.ruled_out, self._model = self.run.ruled_out, step.circuit
+        if step.index == 0:
+            self._seek_best(self.run.document)
         rest = self.first_step_seconds * _HASTE**self.run.shown - seconds
-        self.trace.add(step)
+        self.trace.add(step, self.run.setup)
         self._history.adopt(replace(self._history.document, circuit=step.circuit), quietly=True)
         if step.outcome is not None:
             self.run, self.outcome = None, step.outcome

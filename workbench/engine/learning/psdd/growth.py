@@ -75,6 +75,17 @@ class Growth(Iterator[EditStep]):
             raise StopIteration
         return step
 
+    @property
+    def criterion(self) -> str:
+        """Which model `result` gives, in words."""
+        rows = "training" if self._search.data.held_out is None else "held-out"
+        if self._by_accuracy:
+            return (
+                "the model with the highest training accuracy, among those whose "
+                f"{rows} log-likelihood beat every earlier one"
+            )
+        return f"the model with the highest {rows} log-likelihood"
+
     def result(self) -> Run:
         """The run, with the best circuit found."""
         given, best = self._given, self._best
