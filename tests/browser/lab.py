@@ -81,6 +81,9 @@ class Lab:
         nbformat.write(content, self.folder / name)
         workspace = secrets.token_hex(4)
         self.page.goto(f"{self._address}lab/workspaces/{workspace}/tree/{name}?token={self._token}")
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
         self.page.wait_for_function(_KERNEL_IS_READY)
 
     def command(self, name, **arguments):

@@ -132,6 +132,16 @@ def test_work_that_an_example_or_a_new_drawing_replaced_stays_in_the_list(show):
     ]
 
 
+def test_work_on_a_table_is_kept_while_the_drawing_is_empty(show, tmp_path):
+    wb.dataset("berkeley").to_csv(tmp_path / "rows.csv", index=False)
+    driver = show()
+    driver.toolbar_panel.open(str(tmp_path / "rows.csv"))
+    driver.edit_panel.new()
+    driver.data_panel.hold_out(20)
+    leave(driver)
+    assert "rows.csv" in offer(show())
+
+
 def test_undoing_recover_keeps_the_copy_and_offers_it_again(show):
     leave(worked(show()))
     second = show()

@@ -10,8 +10,9 @@ const QUIET_MILLISECONDS = 300;
 // Each widget loads its own copy of this module, and one save does for all.
 const TIMER = Symbol.for("circuit-workbench autosave");
 
-/** Brings the notebook's next autosave forward, unless autosave is off. @param {{ widget_manager?: Manager }} model */
-export function autosaveSoon({ widget_manager: manager }) {
+/** Brings the notebook's next autosave forward, unless autosave is off. @param {object} model */
+export function autosaveSoon(model) {
+  const manager = /** @type {{ widget_manager?: Manager }} */ (model).widget_manager;
   const context = /** @type {(Context & { [TIMER]?: number }) | undefined} */ (manager?.context);
   if (!context?.contentsModel?.writable) return;
   const save = async () => {

@@ -113,13 +113,13 @@ class Copy:
 def summary_of(document: Document) -> str:
     draft, table = document.draft, document.table
     variables = [variable.name for variable in (document.circuit if draft is None else draft).variables]
-    size = f"nodes: {document.circuit.num_nodes:,}" if draft is None else f"unfinished, nodes: {len(draft.pieces):,}"
+    nodes = document.circuit.num_nodes if draft is None else len(draft.pieces)
     parts = [
         f"{document.name} over {listing(variables, 4)}" if variables else document.name,
         listing([entry.text for entry in document.ticked], 2) if document.ticked else "",
         table.name if table else "",
-        size,
-        f"pins: {len(document.pins)}" if document.pins else "",
+        f"{nodes:,} node{'s' * (nodes != 1)}{', unfinished' * (draft is not None)}",
+        f"{len(document.pins)} pinned" if document.pins else "",
     ]
     return " · ".join(filter(None, parts))
 

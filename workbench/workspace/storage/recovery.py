@@ -114,18 +114,20 @@ class Recovery:
                 self._supersede_recovered()
 
     def listed(self) -> list[Copy]:
-        """The latest copies but the one being written: this notebook's, and then other notebooks'. It may be slow."""
+        """This notebook's copies and the latest of other notebooks, but not the one being written. It may be slow."""
         current = None if self._is_safe(self._history.document) else self._copy.path
         copies = [copy for copy in all_copies() if copy.state != "untouched" and copy.path != current]
         own = [copy for copy in copies if copy.path.parent == folder_of(self.place) or copy.is_from(self.place)]
-        return [copy.summarised() for copy in own + [copy for copy in copies if copy not in own][:MOST_KEPT]]
+        others = [copy for copy in copies if copy not in own][:MOST_KEPT]
+        return [copy.summarised() for copy in copies if copy in own or copy in others]
 
     def recover(self, name: str | None = None) -> None:
         """Open the copy whose file has that name, or else the one on offer. The copy stays."""
         copies = self.offered if name is None else [copy for copy in all_copies() if copy.path.name == name]
-        if not copies:
+        if copies:
+            self._open(copies[0])
+        elif name is not None:
             raise WorkbenchError("That copy is no longer kept. Open lists those that are.")
-        self._open(copies[0])
 
     def resume(self, writer: str) -> None:
         """Carry on from the workbench of that name, which this page showed before it was reloaded."""
@@ -139,8 +141,10 @@ class Recovery:
             if copy.state == "untouched":
                 self._opened[id(document)] = document
             self._keep(document)
-            if not _is_in_use(copy):
-                self._chores.add(copy.path, copy.delete)
+        # The old copy goes only once the new one is written.
+        self._chores.finish()
+        if not _is_in_use(copy):
+            copy.delete()
 
     def discard(self) -> None:
         with self._history.changing():
@@ -181,7 +185,7 @@ class Recovery:
 
     def _is_safe(self, document: Document) -> bool:
         """Whether it can be had again without a copy."""
-        return document.draft == Draft() or document in (self._saved, *self._opened.values())
+        return document in (self._saved, *self._opened.values())
 
     def _follow(self, *, even_if_busy: bool = False) -> None:
         before, document = self._seen, self._history.document
@@ -189,6 +193,9 @@ class Recovery:
             return
         self._seen = document
         if document.draft == Draft() != before.draft:
+            # A new drawing keeps the user's table, and any work done on that.
+            if document.table is None or self._is_safe(before):
+                self._opened[id(document)] = document
             self._begin_another_copy()
         self._keep(document)
 
