@@ -103,23 +103,28 @@ def suggestion(word: object, known: Iterable[object]) -> str:
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
 
 
+def _given(value: object) -> str:
+    """A refused value in words. A blank field arrives as None, and a percentage with rounding error in it."""
+    if value is None:
+        return "missing"
+    return shorten(repr(float(f"{value:.15g}") if isinstance(value, float) else value))
+
+
 def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
     known = list(choices)
     if not isinstance(value, str) or value not in known:
-        raise WorkbenchError(
-            f"{option} is {shorten(repr(value))}; choose one of {listing(known)}.{suggestion(value, known)}"
-        )
+        raise WorkbenchError(f"{option} is {_given(value)}; choose one of {listing(known)}.{suggestion(value, known)}")
 
 
 def check_flag(name: str, value: object) -> bool:
     if value not in (True, False):
-        raise WorkbenchError(f"{name} is {shorten(repr(value))}; give True or False.")
+        raise WorkbenchError(f"{name} is {_given(value)}; give True or False.")
     return bool(value)
 
 
 def check_whole(option: str, value: object, *, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise WorkbenchError(f"{option} is {shorten(repr(value))}; give a whole number, {least} or more.")
+        raise WorkbenchError(f"{option} is {_given(value)}; give a whole number, {least} or more.")
     return int(value)
 
 
@@ -130,4 +135,4 @@ def check_number(option: str, value: object, *, positive: bool = False) -> float
         if in_range and not (positive and value == 0):
             return float(value)
     wanted = "above 0" if positive else "0 or more"
-    raise WorkbenchError(f"{option} is {shorten(repr(value))}; give a finite number, {wanted}.")
+    raise WorkbenchError(f"{option} is {_given(value)}; give a finite number, {wanted}.")
