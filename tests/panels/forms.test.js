@@ -8,7 +8,7 @@ test.each(["0.25", "0,25", " 1 / 4 ", "0,5/2,0", "2.5e-1"])("%j is a quarter", (
   expect(parseWeight(text)).toBe(0.25);
 });
 
-test.each(["", "half", "1/", "/2", "1/0", "1/2/3", "1,000.5"])("%j is no weight", (text) => {
+test.each(["", "half", "1/", "/2", "1/0", "1/2/3", "1,000.5", "0x1", "1/Infinity"])("%j is no weight", (text) => {
   expect(Number.isFinite(parseWeight(text))).toBe(false);
 });
 

@@ -60,9 +60,14 @@ def add(draft: Draft, kind: str, variable: str | None = None, value: object = No
     found = draft.variables[draft.vocabulary.position(variable)]
     if kind == "indicator":
         return _with(draft, {key: Piece(kind, literal=(found.name, found.values[found.code(value)]))}), key
-    values = (1, 0) if found.is_boolean else found.values
-    indicators = {key + 1 + at: Piece("indicator", literal=(found.name, each)) for at, each in enumerate(values)}
-    return _with(draft, {key: Piece("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}), key
+    return _with(draft, uniform_leaf(found, key)), key
+
+
+def uniform_leaf(variable: Variable, key: int) -> dict[int, Piece]:
+    """A sum with this key, and its indicators with the next ones."""
+    values = (1, 0) if variable.is_boolean else variable.values
+    indicators = {key + 1 + at: Piece("indicator", literal=(variable.name, each)) for at, each in enumerate(values)}
+    return {key: Piece("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}
 
 
 def connect(draft: Draft, parent: int, child: int) -> Draft:
@@ -90,8 +95,17 @@ def disconnect(draft: Draft, parent: int, position: int) -> Draft:
     return _without(draft, {child}) if draft.pieces[child].literal and child in draft.tops else draft
 
 
-def delete(draft: Draft, key: int) -> Draft:
-    """Its own indicators go with it. Other children stay as loose pieces."""
+def delete(draft: Draft, key: int, link: tuple[int, int] | None = None) -> Draft:
+    """Its own indicators go with it. Other children stay as loose pieces.
+
+    An indicator is drawn once for each parent, and only the copy at `link`, a parent and a position, goes.
+    """
+    if draft.piece(key).literal:
+        links = [(above, at) for above, p in draft.pieces.items() for at, c in enumerate(p.children) if c == key]
+        if link is not None and link in links:
+            return disconnect(draft, *link)
+        if len(links) > 1:
+            raise WorkbenchError(f"{draft.label(key)} is in {len(links)} places. Click the one to delete.")
     indicators = {child for child in draft.piece(key).children if draft.pieces[child].literal}
     draft = _without(draft, {key})
     return _without(draft, indicators.intersection(draft.tops))
@@ -133,23 +147,6 @@ def set_weight(draft: Draft, parent: int, position: int, weight: float, *, balan
 
 def normalise(draft: Draft, key: int) -> Draft:
     return _with(draft, {key: replace(draft.piece(key), weights=_scaled(draft.piece(key).weights, 1))})
-
-
-def smooth(draft: Draft) -> Draft:
-    """Each child of a sum is multiplied by a uniform leaf for every variable that only its siblings mention."""
-    scopes = draft.scopes
-    for key, piece in draft.pieces.items():
-        children = list(piece.children)
-        for position, child in enumerate(children if piece.kind == "sum" else ()):
-            if scopes[child] != scopes[key]:
-                factors = [child]
-                for name in draft.names_in(scopes[key] ^ scopes[child]):
-                    draft, leaf = add(draft, "leaf", name)
-                    factors.append(leaf)
-                children[position] = _fresh_key(draft)
-                draft = _with(draft, {children[position]: Piece("product", tuple(factors))})
-                draft = _with(draft, {key: replace(piece, children=tuple(children))})
-    return draft
 
 
 def _scaled(weights: tuple[float, ...], total: float) -> tuple[float, ...]:

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.drafts import editing
 from workbench.drafts.draft import Draft
+from workbench.drafts.smoothing import smoothed
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph.factorisation import settled
@@ -83,7 +83,10 @@ def finished(draft: Draft) -> tuple[Circuit, dict[int, int]]:
 
 
 def smooth(circuit: Circuit) -> Circuit:
-    """The circuit with a uniform leaf wherever a child of a sum lacks a variable that its siblings have."""
+    """The circuit with a uniform leaf wherever a child of a sum lacks a variable that its siblings have.
+
+    If it follows its vtree, so does the result.
+    """
     if not isinstance(circuit, Circuit):
         raise WorkbenchError(f"Expected a circuit, not {shorten(repr(circuit))}.")
-    return circuit if circuit.properties.smooth else finished(editing.smooth(Draft.of(circuit)))[0]
+    return circuit if circuit.properties.smooth else finished(smoothed(Draft.of(circuit), circuit.vtree))[0]

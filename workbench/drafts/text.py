@@ -10,6 +10,7 @@ from typing import Any
 
 import lark
 
+from workbench.drafts.comments import Comment, Comments, relabelled, with_comments
 from workbench.drafts.draft import Draft, Piece
 from workbench.drafts.finishing import finished
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
@@ -20,11 +21,11 @@ from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.values import Value, plain
 
 _GRAMMAR = r"""
-start: (_statement? _NEWLINE)*
+start: (_statement? COMMENT? NEWLINE)*
 _statement: declarations | vtree | definition
 declarations: "variables" ":" (declaration ","?)*
 declaration: WORD ("(" (value ","?)+ ")")?
-vtree: "vtree" ":" /([^"\n]|"(\\.|[^"\\])*")+/s
+vtree: "vtree" ":" /([^"#\n]|"(\\.|[^"\\])*")+/s
 definition: WORD "=" _expression
 _expression: sum | product
 sum: NUMBER "*"? product ("+" NUMBER "*"? product)*
@@ -38,8 +39,9 @@ value: WORD | NUMBER
 NOT: "¬" | "~" | "!"
 NUMBER.2: /-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf\b)/
 WORD: /[^\W\d]\w*|"(\\.|[^"\\])*"/s
-_NEWLINE: /\n/
-%ignore /[ \t\r]+|#[^\n]*/
+COMMENT: /#[^\n]*/
+NEWLINE: /\n/
+%ignore /[ \t\r]+/
 """
 _RESERVED = ("variables", "vtree", "sum", "product", "inf")
 # Such a label only links lines, and is not kept as a name.
@@ -59,10 +61,22 @@ def _value(value: Value) -> str:
     return _word(value) if isinstance(value, str) else repr(value)
 
 
-def draft_text(draft: Draft, *, keyed: bool = False) -> str:
-    """A line for each sum, and for any other node that is named, shared or loose. The top comes first.
+def _label(piece: Piece, key: int) -> str:
+    return _word(piece.name) if piece.name else f"_{key}"
 
-    A line without a name is labelled by its position, or if `keyed` by its key, as the editor calls it.
+
+def moved_comments(comments: Comments, before: Draft, after: Draft, keys: Mapping[int, int]) -> Comments:
+    """For a drawing whose pieces have these new keys. The comments of a piece that is gone come last."""
+    if not comments:
+        return ()
+    now = {old: _label(after.pieces[new], new) for old, new in keys.items()}
+    return relabelled(comments, {_label(piece, key): now.get(key, "") for key, piece in before.pieces.items()})
+
+
+def draft_text(draft: Draft, *, keyed: bool = False, comments: Comments = ()) -> str:
+    """A line for each sum, and for any other node that is named, shared, loose or has a comment.
+
+    The top comes first. A line without a name is labelled by its position, or if `keyed` by its key.
     """
     uses = Counter(child for piece in draft.pieces.values() for child in piece.children)
     order, labels, taken = list(draft.tops), {}, set()
@@ -71,12 +85,17 @@ def draft_text(draft: Draft, *, keyed: bool = False) -> str:
         order += (fresh := [child for child in dict.fromkeys(draft.pieces[key].children) if child not in listed])
         listed.update(fresh)
     under_product = {child for piece in draft.pieces.values() if piece.kind == "product" for child in piece.children}
+    commented = {comment.line for comment in comments}
     for key in order:
         piece = draft.pieces[key]
         if piece.name and piece.name not in taken:
             labels[key] = _word(piece.name)
             taken.add(piece.name)
-        elif not uses[key] or (not piece.literal and (piece.kind == "sum" or uses[key] > 1 or key in under_product)):
+        elif (
+            not uses[key]
+            or f"_{key}" in commented
+            or (not piece.literal and (piece.kind == "sum" or uses[key] > 1 or key in under_product))
+        ):
             labels[key] = f"_{key if keyed else len(labels) + 1}"
 
     def spelt(key: int) -> str:
@@ -93,8 +112,10 @@ def draft_text(draft: Draft, *, keyed: bool = False) -> str:
     declared = (
         _word(v.name) + ("" if v.values == (0, 1) else f"({', '.join(map(_value, v.values))})") for v in draft.variables
     )
-    lines = [f"variables: {', '.join(declared)}", *([f"vtree: {draft.vtree}"] if draft.vtree else [])]
-    return "\n".join([*lines, *(f"{label} = {spelt(key)}" for key, label in labels.items()), ""])
+    lines = [("variables", f"variables: {', '.join(declared)}")]
+    lines += [("vtree", f"vtree: {draft.vtree}")] if draft.vtree else []
+    lines += [(_label(draft.pieces[key], key), f"{label} = {spelt(key)}") for key, label in labels.items()]
+    return "\n".join([*with_comments(lines, comments), ""])
 
 
 def _number(weight: float) -> str:
@@ -119,10 +140,30 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
         self.labels: dict[str, int] = {}
         self.variables: list[Variable] = []
         self.shape: Vtree | None = None
+        self.comments: list[Comment] = []
 
     def _new(self, kind: str, children: Iterable[Any] = (), weights: Iterable[float] = (), literal: Any = None) -> int:
         self.pieces.append(Piece(kind, tuple(children), tuple(weights), literal))
         return len(self.pieces) - 1
+
+    def start(self, parts: list[Any]) -> None:
+        """Each statement has become its line's label."""
+        above: list[str] = []
+        line = ""
+        for part in parts:
+            if not isinstance(part, lark.Token):
+                self.comments += (Comment(text, part) for text in above)
+                above, line = [], part
+            elif part.type == "NEWLINE":
+                line = ""
+            elif line:
+                self.comments.append(Comment(part.rstrip(), line, beside=True))
+            else:
+                above.append(part.rstrip())
+        self.comments += map(Comment, above)
+
+    def declarations(self, _parts: list[Any]) -> str:
+        return "variables"
 
     def value(self, parts: list[Any]) -> Value:
         if (word := parts[0]).type == "WORD":
@@ -132,14 +173,16 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
     def declaration(self, parts: list[Any]) -> None:
         self.variables.append(Variable(_unquoted(parts[0]), parts[1:] or (0, 1)))
 
-    def vtree(self, parts: list[Any]) -> None:
+    def vtree(self, parts: list[Any]) -> str:
         self.shape = Vtree(str(parts[0]))
+        return "vtree"
 
-    def definition(self, parts: list[Any]) -> None:
+    def definition(self, parts: list[Any]) -> str:
         label, key = parts[0], self._new("product", [parts[1]]) if isinstance(parts[1], str) else parts[1]
         if self.labels.setdefault(_key(label), key) != key:
             raise _at(label, f"{shorten(label)} is defined twice. Rename one.")
         self.pieces[key] = replace(self.pieces[key], name="" if _UNNAMED.fullmatch(label) else _unquoted(label))
+        return _label(self.pieces[key], key)
 
     def sum(self, parts: list[Any]) -> int:
         return self._new("sum", parts[1::2], [check_number(f"Line {w.line}: a weight", float(w)) for w in parts[::2]])
@@ -168,6 +211,10 @@ def _key(label: str) -> str:
 
 
 def parse_draft(text: str) -> Draft:
+    return parse_commented(text)[0]
+
+
+def parse_commented(text: str) -> tuple[Draft, Comments]:
     """A variable that is used but not declared is Boolean."""
     if not isinstance(text, str):
         raise WorkbenchError(f"Give the circuit as text, not {shorten(repr(text))}.")
@@ -176,7 +223,7 @@ def parse_draft(text: str) -> Draft:
         reader.transform(_parser().parse(f"{text}\n"))
     except lark.UnexpectedInput as error:
         found = shorten(text[error.pos_in_stream :].partition("\n")[0], 20)
-        problem = f"unexpected {found!r}" if found else "it ends too soon"
+        problem = f"unexpected {found!r}" if found and found[0] != "#" else "it ends too soon"
         raise _at(error, f"{problem}. A line reads like: A = 0.6 [X1] * B + 0.4 [¬X1] * X2(0.3)") from None
     except lark.exceptions.VisitError as error:
         raise error.orig_exc from None
@@ -203,7 +250,7 @@ def parse_draft(text: str) -> Draft:
     except graphlib.CycleError as error:
         label = next(label for label, key in reader.labels.items() if key in error.args[1])
         raise WorkbenchError(f"{label} is defined in terms of itself, which makes a cycle.") from None
-    return Draft(tuple(declared.values()), pieces, reader.shape)
+    return Draft(tuple(declared.values()), pieces, reader.shape), tuple(reader.comments)
 
 
 def parse_circuit(

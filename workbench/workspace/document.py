@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.drafts.comments import Comments
 from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
@@ -164,6 +165,8 @@ class Document:
     # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
     draft: Draft | None = None
     pins: tuple[Pin, ...] = ()
+    # In the text of the drawing, or of the circuit if that is finished.
+    comments: Comments = ()
     # Edits keep this, and opening something changes it. It is not saved.
     work: uuid.UUID = field(default_factory=uuid.uuid4, compare=False, repr=False)
 

@@ -61,6 +61,11 @@ def _names(before: Document, after: Document) -> Iterator[str]:
         yield f"the node names {listing(sorted(gone), 3)}"
 
 
+def _comments(before: Document, after: Document) -> Iterator[str]:
+    if {comment.text for comment in before.comments} - {comment.text for comment in after.comments}:
+        yield "the comments in the circuit's text"
+
+
 def _arrows(before: Document, after: Document) -> Iterator[str]:
     if _is_reshaped(before, after) and before.circuit.network and not after.circuit.network:
         yield "the Bayesian network's arrows"
@@ -82,6 +87,7 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
     "corrections": _corrections,
     "arrows": _arrows,
     "names": _names,
+    "comments": _comments,
     "pins": _pins,
     "constraints": _constraints,
 }

@@ -10,6 +10,7 @@ import workbench as wb
 from workbench.drafts import editing
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
+from workbench.drafts.text import moved_comments
 from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
@@ -105,23 +106,24 @@ def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
     stray = not same and document.own_valid and document.valid and mismatch(circuit, document.valid)
     entries = tuple(entry for entry in document.constraints if same or _applies(circuit, entry.text))
     valid = None if stray else document.valid
-    return replace(
-        _own(document), name=name, circuit=circuit, start=circuit, draft=None, valid=valid, constraints=entries
-    )
+    document = replace(_own(document), name=name, circuit=circuit, start=circuit, draft=None, comments=())
+    return replace(document, valid=valid, constraints=entries)
 
 
 def blank(document: Document) -> Document:
     """An empty drawing. The user's own table stays, but an example's goes with it."""
     if document.example is not None:
         document = replace(_own(document).with_data(None, None, Preparation()), constraints=())
-    return replace(document, name="drawing", draft=Draft()).as_new_work()
+    return replace(document, name="drawing", draft=Draft(), comments=()).as_new_work()
 
 
 def with_draft(document: Document, draft: Draft) -> Document:
     """A drawing becomes the circuit once it is finished."""
     if problems(draft):
         return replace(document, draft=draft)
-    return with_circuit(document, document.name, finished(draft)[0])
+    circuit, numbers = finished(draft)
+    comments = document.comments and moved_comments(document.comments, draft, Draft.of(circuit), numbers)
+    return replace(with_circuit(document, document.name, circuit), comments=comments)
 
 
 def with_vtree(document: Document, vtree: Vtree) -> Document:

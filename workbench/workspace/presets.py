@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import workbench as wb
-from workbench.drafts.text import parse_draft
+from workbench.drafts.text import parse_commented
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.examples import EXAMPLES
 from workbench.engine.constraints.constraint import Constraints, as_constraints
@@ -88,4 +88,7 @@ def with_options(document: Document, valid: Table, drawing: str | None, **settin
     document = replace(document, settings=replace(document.settings, **given).checked())
     if valid is not None:
         document = with_table(document, Data("your held-out rows", as_frame(valid).copy()), held_out=True)
-    return document if drawing is None else with_draft(blank(document), parse_draft(drawing))
+    if drawing is None:
+        return document
+    draft, comments = parse_commented(drawing)
+    return with_draft(replace(blank(document), comments=comments), draft)

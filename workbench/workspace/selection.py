@@ -11,6 +11,8 @@ _MOST_ANIMATED = 400
 class Selection:
     def __init__(self) -> None:
         self.selected: int | None = None
+        # An indicator is drawn once for each parent. This is the parent and the position of the copy that was picked.
+        self.link: tuple[int, int] | None = None
         # Nodes that the canvas must not leave inside a collapsed one.
         self.revealed: frozenset[int] = frozenset()
         # Whether the editor has been used, so that the canvas shows small circuits whole.
@@ -33,6 +35,7 @@ class Selection:
             self.numbering += 1
         numbers = numbers or {}
         self.selected = numbers.get(-1 if self.selected is None else self.selected)
+        self.link = (numbers[self.link[0]], self.link[1]) if self.link and self.link[0] in numbers else None
         self.revealed = frozenset(numbers[node] for node in self.revealed if node in numbers)
         self.moved = {str(new): old for old, new in numbers.items()} if len(numbers) <= _MOST_ANIMATED else {}
 

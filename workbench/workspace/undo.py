@@ -85,6 +85,11 @@ class History(Monitor):
                 self._withdraw_loss()
                 self.adopt(document, meant=losses.KINDS)
 
+    def remark(self, text: str) -> None:
+        """Say what else the last edit did, until the next one."""
+        with self.changing():
+            self.notice = self._loss = f"{text} {self._loss}".strip()
+
     def _withdraw_loss(self) -> None:
         """Its promise of what Undo brings back holds only until the next edit."""
         self.notice, self._loss = "" if self.notice == self._loss else self.notice, ""

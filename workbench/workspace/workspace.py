@@ -2,6 +2,7 @@
 
 import math
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.engine.errors import WorkbenchError, check_whole
@@ -32,8 +33,10 @@ class Workspace(History):
         with self.changing():
             self.notice = text
 
-    def select(self, node: int | None, numbering: int | None = None, *, reveal: bool = False) -> None:
-        """`numbering` is that of the picture that the node was picked from."""
+    def select(
+        self, node: int | None, numbering: int | None = None, link: Sequence[int] | None = None, *, reveal: bool = False
+    ) -> None:
+        """`numbering` is that of the picture that the node was picked from, and `link` says which copy of it."""
         with self.changing():
             if node is not None:
                 self.selection.check(numbering)
@@ -43,7 +46,7 @@ class Workspace(History):
                 elif node >= count:
                     raise WorkbenchError(f"There is no node {node}. Give a number from 0 to {count - 1}.")
                 self.selection.revealed |= {node} if reveal else set()
-            self.selection.selected = node
+            self.selection.selected, self.selection.link = node, (link[0], link[1]) if link else None
 
     def count_viewers(self, change: int) -> None:
         """When the last view goes, as when its cell is run again, nothing is left running."""

@@ -21,7 +21,7 @@ test("a menu keeps its options when they have not changed", () => {
 });
 
 test("the focus survives a redraw", () => {
-  const fields = () => [ui.input("text", "one"), ui.input("text", "two")];
+  const fields = () => [ui.input("checkbox", "one"), ui.input("checkbox", "two")];
   const box = document.body.appendChild(ui.div(null, fields()));
   box.children[1].focus();
   const again = fields();
@@ -33,4 +33,18 @@ test("an error shows until a request succeeds", async () => {
   const [box, run] = ui.reporting(async (action) => (action === "bad" ? { error: "No such variable." } : {}));
   expect([await run("bad"), box.hidden, box.textContent]).toEqual([false, false, "No such variable."]);
   expect([await run("good"), box.hidden, box.textContent]).toEqual([true, true, ""]);
+});
+
+test("a field that is being typed in outlasts a redraw, and what is around it does not", () => {
+  const rows = (value) => ["a", "b"].map((name) => ui.row(name + value, ui.input("text", "Cut at", { value })));
+  const box = document.body.appendChild(ui.div(null, rows("1")));
+  const field = box.querySelectorAll("input")[1];
+  field.focus();
+  field.value = "0.";
+  field.dispatchEvent(new Event("input"));
+  ui.fillKeepingFocus(box, rows("2"));
+  expect(document.activeElement).toBe(field);
+  expect([box.textContent, ...ui.all(box, "input").map(({ value }) => value)]).toEqual(["a2b2", "2", "0."]);
+  field.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  expect(field.value).toBe("2");
 });

@@ -53,6 +53,7 @@ class CircuitCanvas(Canvas):
             "numbering": picture.value.numbering if picture.value else -1,
             "moved": selection.moved,
             "selected": selection.selected,
+            "link": selection.link,
             "symbols": dict(zip(weights, drawn.symbols, strict=True)),
             "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
             "overlay": answer.overlay(drawn.nodes, drawn.edges) if answer else None,
@@ -65,8 +66,8 @@ class CircuitCanvas(Canvas):
         with self.workspace.changing():
             self.workspace.style = style
 
-    def select(self, node: int | None, numbering: int | None = None) -> None:
-        self.workspace.select(node, numbering)
+    def select(self, node: int | None, numbering: int | None = None, link: list[int] | None = None) -> None:
+        self.workspace.select(node, numbering, link)
 
     def reveal(self, node: int) -> None:
         """Open the way down to a node."""

@@ -1,7 +1,7 @@
 // The circuit's drawing, with its weights, its properties and the values of a query.
 /** @import { CanvasView } from "../frontend/canvas.js" @import { Link } from "../frontend/link.js" */
 import { all, button, closest, div, fill, fillMenu, html, menu, p, span, svg, targetOf } from "../frontend/base.js";
-import { graphCanvas, keyOf, lightNodes, lightSymbols } from "../frontend/canvas.js";
+import { graphCanvas, keyOf, lightNodes, lightSymbols, linkOf } from "../frontend/canvas.js";
 import { hear, tell } from "../frontend/link.js";
 import { EDITING, viewThat } from "../frontend/views.js";
 
@@ -9,6 +9,7 @@ import { EDITING, viewThat } from "../frontend/views.js";
  * @typedef {{ label: string, holds: boolean | null, node: number | null, why: string }} Badge
  * @typedef {CanvasView & {
  *   style: string, numbering: number, moved: Record<string, number>, selected: number | null, size: string,
+ *   link: number[] | null,
  *   symbols: Record<string, string>, weights: Record<string, [label: string, width: number]>, badges: Badge[],
  *   overlay: { values: Record<string, string>, path: string[] } | null,
  * }} View
@@ -77,7 +78,7 @@ export default function circuitPanel(link) {
     pick(target) {
       const node = closest(target, ".node");
       if (editing()) tell(screen, "wb-pick", { target, frame: view.element, numbering });
-      else ask("select", { node: node && keyOf(node), numbering });
+      else ask("select", { node: node && keyOf(node), numbering, link: node && linkOf(node) });
     },
     drag(target) {
       const from = editing() && closest(target, ".node");
@@ -116,7 +117,13 @@ export default function circuitPanel(link) {
     labelEdges();
   });
   lightSymbols(sheet, screen);
-  watch(["selected", "svg", "numbering"], () => lightNodes(sheet, "wb-selected", [idOf(selected)]));
+  watch(["link", "selected", "svg", "numbering"], (link) => {
+    lightNodes(sheet, "wb-selected", [idOf(selected)]);
+    // Each parent has its own copy of an indicator.
+    for (const copy of link ? all(sheet, ".indicator.wb-selected") : []) {
+      copy.classList.toggle("wb-selected", `${linkOf(copy)}` === `${link}`);
+    }
+  });
   watch(["overlay", "svg"], (overlay) => paintOverlay(sheet, overlay));
   hear(screen, "wb-blame", (keys) => lightNodes(sheet, "wb-lit", keys.map(idOf)));
   const empty = p("wb-empty", "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.");

@@ -6,21 +6,25 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.drafts import editing
+from workbench.drafts.comments import Comments
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
-from workbench.drafts.retyping import retyped
-from workbench.drafts.text import draft_text, parse_draft
-from workbench.engine.circuits.circuit import Variable, variables
+from workbench.drafts.retyping import counterparts, renaming, retyped
+from workbench.drafts.smoothing import smoothed
+from workbench.drafts.text import draft_text, moved_comments, parse_commented
+from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.values import loose
 from workbench.panels.edit.offers import Offers, offers
 from workbench.panels.panel import Panel, View
-from workbench.workspace import opening
+from workbench.workspace import losses, opening, renames
 from workbench.workspace.background import Derived, Identity
 from workbench.workspace.document import Document
 from workbench.workspace.workspace import Workspace
 
 _MOST_IN_TEXT, _MOST_LISTED = 3000, 60
+# What editing a drawing is for, so that changing it goes without saying.
+_MEANT = ("drawing", "names", "comments")
 
 
 class Editor(Panel):
@@ -47,7 +51,10 @@ class Editor(Panel):
         subject = Identity(document.draft or document.circuit)
         selected, numbering = selection.selected, selection.numbering
         if self._wanted and not self.workspace.runner.busy:
-            self._sheet.request((subject, selected), lambda: _sheet(self._draft(document), selected, numbering))
+            self._sheet.request(
+                (subject, selected, document.comments),
+                lambda: _sheet(self._draft(document), document.comments, selected, numbering),
+            )
             self._offers.request(
                 (subject, selected, document.table, document.settings), lambda: offers(document, selected)
             )
@@ -61,8 +68,8 @@ class Editor(Panel):
         with self.workspace.changing():
             self._wanted = self.workspace.selection.drawing = showing
 
-    def select(self, node: int | None, numbering: int | None = None) -> None:
-        self.workspace.select(node, numbering)
+    def select(self, node: int | None, numbering: int | None = None, link: list[int] | None = None) -> None:
+        self.workspace.select(node, numbering, link)
 
     def new(self) -> None:
         self.workspace.edit("starting a new drawing", opening.blank)
@@ -93,11 +100,16 @@ class Editor(Panel):
     def connect(self, parent: int, child: int, numbering: int | None = None) -> None:
         self._apply("connecting", lambda draft: editing.connect(draft, parent, child), numbering)
 
-    def disconnect(self, parent: int, position: int, numbering: int | None = None) -> None:
-        self._apply("disconnecting", lambda draft: editing.disconnect(draft, parent, position), numbering)
+    def disconnect(self, node: int, position: int, numbering: int | None = None) -> None:
+        self._apply("disconnecting", lambda draft: editing.disconnect(draft, node, position), numbering)
 
     def delete(self, node: int, numbering: int | None = None) -> None:
-        self._apply("deleting a node", lambda draft: editing.delete(draft, node), numbering)
+        with self.workspace.lock:
+            selection = self.workspace.selection
+            was_selected, link = selection.selected == node, selection.link
+            self._apply("deleting a node", lambda draft: editing.delete(draft, node, link), numbering)
+            if was_selected:
+                self.select(None)
 
     def duplicate(self, node: int, numbering: int | None = None) -> None:
         self._apply("duplicating", lambda draft: editing.duplicate(draft, node), numbering)
@@ -106,24 +118,30 @@ class Editor(Panel):
         self._apply("renaming", lambda draft: editing.rename(draft, node, name), numbering)
 
     def set_weight(
-        self, parent: int, position: int, weight: float, balance: bool = True, numbering: int | None = None
+        self, node: int, position: int, weight: float, balance: bool = True, numbering: int | None = None
     ) -> None:
-        change = functools.partial(editing.set_weight, parent=parent, position=position, weight=weight, balance=balance)
+        change = functools.partial(editing.set_weight, parent=node, position=position, weight=weight, balance=balance)
         self._apply("changing a weight", change, numbering, same_graph=True)
 
     def normalise(self, node: int, numbering: int | None = None) -> None:
         self._apply("normalising", lambda draft: editing.normalise(draft, node), numbering, same_graph=True)
 
     def smooth(self) -> None:
-        self._apply("smoothing", editing.smooth)
+        def change(draft: Draft) -> Draft:
+            document = self.workspace.document
+            return smoothed(draft, draft.vtree if document.draft else document.circuit.vtree)
+
+        self._apply("smoothing", change)
 
     def set_text(self, text: str) -> None:
-        typed = parse_draft(text)
-
-        def change(draft: Draft) -> Draft:
-            return draft if draft_text(draft) == draft_text(typed) else retyped(draft, typed)
-
-        self._apply("editing the text", change, same_keys=False)
+        typed, comments = parse_commented(text)
+        with self.workspace.lock:
+            draft = self._draft(self.workspace.document)
+            if draft_text(draft) != draft_text(typed):
+                self._apply("editing the text", lambda _: retyped(draft, typed), typed=comments)
+                return
+            comments = moved_comments(comments, typed, draft, dict(counterparts(typed, draft)))
+            self.workspace.edit("editing a comment", lambda now: replace(now, comments=comments), meant=_MEANT)
 
     def accept(self, text: str) -> None:
         """Make the Split or Clone that was offered with this text."""
@@ -132,7 +150,12 @@ class Editor(Panel):
             edit = (self._offers.value or {}).get(text)
             if edit is None or not self._offers.fresh:
                 raise WorkbenchError("That edit is no longer on offer. Select the node again.")
-            self.workspace.edit(edit.description, lambda now: opening.with_circuit(now, now.name, edit.circuit))
+            self.workspace.edit(edit.description, lambda now: _reshaped(now, edit.circuit))
+            if edit.gain is not None:
+                ignoring = ", ignoring the constraints. Train applies them" * bool(self.workspace.document.ticked)
+                self.workspace.remark(
+                    f"After the {edit.description}, all weights were refitted to the table{ignoring}."
+                )
             self.workspace.selection.revealed = frozenset(edit.changed_nodes[:1])
             self.select(edit.changed_nodes[0])
 
@@ -143,38 +166,55 @@ class Editor(Panel):
         numbering: int | None = None,
         *,
         same_graph: bool = False,
-        same_keys: bool = True,
+        typed: Comments | None = None,
     ) -> None:
-        selection = self.workspace.selection
-
-        def edited(document: Document) -> Document:
-            selection.check(numbering)
+        """If the change was `typed`, it brings its own comments and its own keys."""
+        workspace = self.workspace
+        with workspace.lock:
+            workspace.runner.stop()
+            workspace.selection.check(numbering)
+            document = workspace.document
             draft = change(before := self._draft(document))
-            if draft == before:
-                return document
-            numbers = {key: key for key in draft.pieces}
+            if typed is None and draft == before:
+                return
+            numbers, carried = {key: key for key in draft.pieces}, document
             if problems(draft):
                 after = replace(document, draft=draft)
             elif same_graph and document.draft is None:
                 circuit = document.circuit.with_weights([w for piece in draft.pieces.values() for w in piece.weights])
                 after = opening.with_circuit(document, document.name, circuit)
             else:
+                # Constraints are about the last finished circuit, however many edits have come since.
+                if new_names := renaming(last := self._draft_of(document.circuit), draft):
+                    carried = renames.carried(document, new_names)
+                    draft = retyped(last, draft) if before.network else draft
                 circuit, numbers = finished(draft)
-                after = opening.with_circuit(document, document.name, circuit)
-            selection.expect(numbers if same_keys else None)
-            return after
+                after = opening.with_circuit(carried, document.name, circuit)
+            comments, written_for = (document.comments, before) if typed is None else (typed, draft)
+            after = replace(
+                after, comments=comments and moved_comments(comments, written_for, self._draft(after), numbers)
+            )
+            workspace.selection.expect(numbers if typed is None else None)
+            workspace.edit(label, lambda _: after, meant=_MEANT if carried is document else losses.KINDS)
+            if carried is not document:
+                workspace.remark(f"{renames.notice(document, carried)} {losses.notice(carried, after, _MEANT)}")
 
-        with self.workspace.lock:
-            self.workspace.runner.stop()
-            self.workspace.edit(label, edited, meant=["drawing", "names"])
+
+def _reshaped(document: Document, circuit: Circuit) -> Document:
+    """With a circuit made from its own, in which the root and the named nodes can be told again."""
+    old, numbers = document.circuit, {name: node for node, name in circuit.names.items()}
+    keys = {node: numbers[name] for node, name in old.names.items() if name in numbers}
+    keys[old.structure.root] = circuit.structure.root
+    comments = document.comments and moved_comments(document.comments, Draft.of(old), Draft.of(circuit), keys)
+    return replace(opening.with_circuit(document, document.name, circuit), comments=comments)
 
 
-def _sheet(draft: Draft, selected: int | None, numbering: int) -> View:
+def _sheet(draft: Draft, comments: Comments, selected: int | None, numbering: int) -> View:
     return {
         "numbering": numbering,
         "variables": [[variable.name, list(map(str, variable.values))] for variable in draft.variables],
         "problems": [problem._asdict() for problem in problems(draft)],
-        "text": draft_text(draft, keyed=True) if len(draft.pieces) <= _MOST_IN_TEXT else None,
+        "text": draft_text(draft, keyed=True, comments=comments) if len(draft.pieces) <= _MOST_IN_TEXT else None,
         "node": _described(draft, selected) if selected in draft.pieces else None,
     }
 

@@ -42,4 +42,5 @@ def offers(document: Document, node: int | None) -> Offers:
 
 def _text(edit: "Edit") -> str:
     gain = "no data to score" if edit.gain is None else f"{edit.gain:+.4f} nats".replace("-", "−")
-    return f"{edit.description[0].upper()}{edit.description[1:]}: {gain}, size {edit.added_size:+}"
+    refit = "" if edit.gain is None else ". Refits all weights"
+    return f"{edit.description[0].upper()}{edit.description[1:]}: {gain}, size {edit.added_size:+}{refit}"

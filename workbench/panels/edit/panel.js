@@ -1,7 +1,7 @@
 // The tools for drawing a circuit, the selected node's details, and the circuit as text.
-/** @import { Part, Run } from "../frontend/base.js" @import { Link, Variable } from "../frontend/link.js" */
+/** @import { Run } from "../frontend/base.js" @import { Link, Variable } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
-import { keyOf } from "../frontend/canvas.js";
+import { keyOf, linkOf } from "../frontend/canvas.js";
 import { hear, tell } from "../frontend/link.js";
 import { beginWhileShown } from "../frontend/views.js";
 import { parseWeight, textView, typeInPlace, weightField } from "./typing.js";
@@ -11,30 +11,25 @@ import { parseWeight, textView, typeInPlace, weightField } from "./typing.js";
  *   more: number }} Selected
  * @typedef {{ text: string, keys: number[], unnormalised: boolean }} Problem
  * @typedef {{ numbering: number, variables: Variable[], node: Selected | null, problems: Problem[], text: string | null }} Sheet
- * @typedef {(parent: number, position: number, text: string, numbering?: number) => void} SetWeight
+ * @typedef {(position: number, text: string, parent?: number, numbering?: number) => void} SetWeight
  */
 
 const HINT =
   "Click a node or a weight to change it. Drag from a parent to a child to connect them. New nodes go under the selected one.";
 
-/** The parent and the position that an edge or an indicator hangs from. @param {Part} part */
-const linkOf = (part) => part.dataset.link?.split(":").map(Number) ?? [];
-
-/** @param {Selected} node @param {Run} run @param {SetWeight} setWeight */
+/** A field can outlast this `node`, so `run` and `setWeight` supply its key. @param {Selected} node @param {Run} run @param {SetWeight} setWeight */
 function nodeDetails(node, run, setWeight) {
   const name = ui.input("text", null, { value: node.name, placeholder: node.label });
-  name.addEventListener("change", () => run("rename", { node: node.key, name: name.value }));
+  name.addEventListener("change", () => run("rename", { name: name.value }));
   const rows = node.children.map((label, position) => {
     const value = node.kind === "sum" && `${Number(node.weights[position].toPrecision(10))}`;
     const weight = value ? weightField(`Weight ${position + 1}`, value) : null;
-    weight?.addEventListener("change", () => setWeight(node.key, position, weight.value));
-    const cut = ui.cross(`Disconnect ${label}`, () => run("disconnect", { parent: node.key, position }), "Disconnect");
+    weight?.addEventListener("change", () => setWeight(position, weight.value));
+    const cut = ui.cross(`Disconnect ${label}`, () => run("disconnect", { position }), "Disconnect");
     return ui.html("li", { class: "wb-row" }, weight, ui.span(null, label), cut);
   });
-  const copy = ui.button("Duplicate", () => run("duplicate", { node: node.key }), {
-    title: "Copy it with all below it (D)",
-  });
-  const remove = ui.button("Delete", () => run("delete", { node: node.key }), { title: "Delete key" });
+  const copy = ui.button("Duplicate", () => run("duplicate"), { title: "Copy it with all below it (D)" });
+  const remove = ui.button("Delete", () => run("delete"), { title: "Delete key" });
   const more = node.more > 0 && ui.html("li", { class: "wb-muted" }, `${node.more} more`);
   return [ui.row(ui.labelled("Name", name), copy, remove), ui.html("ul", { class: "wb-children" }, rows, more)];
 }
@@ -42,20 +37,23 @@ function nodeDetails(node, run, setWeight) {
 /** @param {Link<{ sheet: Sheet | null, offers: string[] | null }>} link */
 export default function editPanel({ watch, ask, screen }) {
   const [error, send] = ui.reporting(ask);
-  let [sheet, copy] = /** @type {[Sheet | null, number[]]} */ ([null, []]);
-  const /** @type {Run} */ run = (action, parameters) => send(action, { numbering: sheet?.numbering, ...parameters });
+  let /** @type {Sheet | null} */ sheet = null;
+  /** Acts on the selected node, unless another is given. @type {Run} */
+  const run = (action, parameters) =>
+    send(action, { node: sheet?.node?.key, numbering: sheet?.numbering, ...parameters });
   /** @type {(kind: string, value?: string) => () => unknown} */
   const adding = (kind, value) => () => send("add", { kind, variable: variable.value || null, value });
   const balance = ui.input("checkbox", null, { checked: true });
   /** @type {SetWeight} */
-  function setWeight(parent, position, text, numbering = sheet?.numbering) {
+  function setWeight(position, text, node = sheet?.node?.key, numbering = sheet?.numbering) {
     const weight = parseWeight(text);
-    if (Number.isFinite(weight)) send("set_weight", { parent, position, weight, balance: balance.checked, numbering });
+    if (Number.isFinite(weight)) send("set_weight", { node, position, weight, balance: balance.checked, numbering });
     else error.report({ error: `${text} is not a number. Type one such as 0.25 or 1/3.` });
   }
 
   const declared = ui.input("text", "New variables", { placeholder: "X1, X2 or hue: red, blue" });
   async function declare() {
+    declared.select();
     if (await send("declare", { text: declared.value })) declared.value = "";
   }
   const declaring = ui.form("wb-row", declare, declared, ui.html("button", {}, "Declare"));
@@ -111,22 +109,18 @@ export default function editPanel({ watch, ask, screen }) {
     const [node, edge] = [ui.closest(target, ".node"), ui.closest(target, ".edge[data-parameter]")];
     if (edge) {
       const [[parent, position], label] = [linkOf(edge), edge.querySelector("text") ?? edge];
-      return typeInPlace(frame, label, (typed) => setWeight(parent, position, typed, numbering));
+      return typeInPlace(frame, label, (typed) => setWeight(position, typed, parent, numbering));
     }
-    // Each parent has its own copy of an indicator, and Delete takes only the one that was clicked.
-    copy = node?.matches(".indicator") ? linkOf(node) : [];
-    send("select", { node: node && keyOf(node), numbering });
+    send("select", { node: node && keyOf(node), numbering, link: node && linkOf(node) });
   });
   hear(screen, "wb-key", ({ event }) => {
     const [node, focused] = [sheet?.node, ui.closest(ui.targetOf(event), ".node")];
-    function erase() {
-      if (copy.length && node?.kind === "indicator") run("disconnect", { parent: copy[0], position: copy[1] });
-      else if (node) run("delete", { node: node.key });
-    }
+    const erase = () => node && run("delete");
     const act = {
       ...{ s: adding("sum"), p: adding("product"), l: adding("leaf"), delete: erase, backspace: erase },
-      d: () => node && run("duplicate", { node: node.key }),
-      c: () => node && focused && run("connect", { parent: node.key, child: keyOf(focused) }),
+      d: () => node && run("duplicate"),
+      c: () =>
+        node && focused && send("connect", { parent: node.key, child: keyOf(focused), numbering: sheet?.numbering }),
       r: () => details.querySelector("input")?.focus(),
       escape: () => send("select", { node: null }),
     }[event.key.toLowerCase()];

@@ -1,13 +1,15 @@
 // What is typed while editing: a weight, and the circuit as text.
 /** @import { Ask } from "../frontend/link.js" */
 import { div, hasFocus, html, input, quietButton, reporting, row } from "../frontend/base.js";
+import { pointIn } from "../frontend/viewport.js";
 
 const TYPING_PAUSE_MS = 600;
+const DECIMAL = /^\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 
 /** Reads 0.25, 0,25 or 1/4. Anything else gives no finite number. @param {string} text */
 export function parseWeight(text) {
   const parts = text.replaceAll(",", ".").split("/");
-  const [top, bottom = 1] = parts.map((part) => (part.trim() ? Number(part) : NaN));
+  const [top, bottom = 1] = parts.map((part) => (DECIMAL.test(part) ? Number(part) : NaN));
   return parts.length > 2 ? NaN : top / bottom;
 }
 
@@ -16,22 +18,19 @@ export const weightField = (label, value) => input("text", label, { inputmode: "
 
 /** A field over a weight's label. @param {HTMLElement} frame @param {Element} label @param {(text: string) => void} commit */
 export function typeInPlace(frame, label, commit) {
-  const [box, outer, start] = [label.getBoundingClientRect(), frame.getBoundingClientRect(), label.textContent.trim()];
-  const field = weightField("Weight", start);
+  const box = label.getBoundingClientRect();
+  const { left, top } = pointIn(frame, { x: box.left + box.width / 2, y: box.top + box.height / 2 });
+  const field = weightField("Weight", label.textContent.trim());
   field.className = "wb-in-place";
-  field.style.left = `${box.left + box.width / 2 - outer.left - 32}px`;
-  field.style.top = `${box.top + box.height / 2 - outer.top - 12}px`;
+  [field.style.left, field.style.top] = [`${left - 32}px`, `${top - 12}px`];
   field.addEventListener("keydown", (event) => {
-    if (!["Escape", "Enter"].includes(event.key)) return;
-    if (event.key === "Escape") field.value = start;
+    if (event.key !== "Enter") return;
     event.stopPropagation();
     event.preventDefault();
     frame.focus({ preventScroll: true });
   });
-  field.addEventListener("blur", () => {
-    if (field.value !== start) commit(field.value);
-    queueMicrotask(() => field.remove());
-  });
+  field.addEventListener("change", () => commit(field.value));
+  field.addEventListener("blur", () => queueMicrotask(() => field.remove()));
   frame.append(field);
   field.select();
   field.focus({ preventScroll: true });

@@ -1,5 +1,8 @@
 // The elements and controls that every panel is made of.
 /** @import { Ask } from "./link.js" */
+import { guardTyping, replaceAroundFocus } from "./focus.js";
+
+export { hasFocus } from "./focus.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Child Anything false or absent is left out. */
 /** @typedef {Child | Child[]} Content Strings stay text. */
@@ -42,11 +45,18 @@ export const button = (label, onclick, more = {}) => html("button", { type: "but
 /** @type {typeof button} */
 export const quietButton = (label, onclick, more) => button(label, onclick, { class: "wb-quiet", ...more });
 
-/** A × that screen readers call `label`. @param {string} label @param {() => unknown} onclick @param {string} [title] */
-export const cross = (label, onclick, title) => quietButton("×", onclick, { "aria-label": label, title });
+/**
+ * A × that screen readers call `label`. A double click counts once, as the next row's × has moved under the pointer.
+ * @param {string} label @param {() => unknown} onclick @param {string} [title]
+ */
+export const cross = (label, onclick, title) =>
+  quietButton("×", onclick, { "aria-label": label, title, onclick: (event) => event.detail > 1 || onclick() });
 
 /** @param {string} type @param {string | null} label @param {Attributes} more */
-export const input = (type, label = null, more = {}) => html("input", { type, "aria-label": label, ...more });
+export function input(type, label = null, more = {}) {
+  const field = html("input", { type, "aria-label": label });
+  return withAttributes(["text", "number"].includes(type) ? guardTyping(field) : field, more);
+}
 
 /** @param {string | null} label @param {(value: string) => unknown} onchoose @param {Option[]} [options] */
 export function menu(label, onchoose, options) {
@@ -135,17 +145,12 @@ export function whileShown(element, act) {
   }).observe(element);
 }
 
-/** Fills a container anew. The control with the focus keeps it, going by its label. @type {typeof fill} */
+/** Fills a container anew. The control with the focus keeps it, and what is typed in it. @type {typeof fill} */
 export function fillKeepingFocus(container, ...content) {
-  const label = hasFocus(container) && document.activeElement?.getAttribute("aria-label");
-  const controls = all(fill(container, ...content), "[aria-label]");
-  const again = controls.find((control) => label && control.getAttribute("aria-label") === label);
-  again?.focus({ preventScroll: true });
-  if (again instanceof HTMLInputElement) again.select();
+  replaceAroundFocus(container, div(null, ...content));
   return container;
 }
 
-export const hasFocus = (/** @type {Element} */ container) => container.contains(document.activeElement);
 export const targetOf = (/** @type {Event} */ event) => /** @type {Element} */ (event.target);
 
 /** @typedef {Element & HTMLOrSVGElement} Part An element of the page or of a drawing. */

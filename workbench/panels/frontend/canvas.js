@@ -8,6 +8,9 @@ import { viewport } from "./viewport.js";
 
 export const keyOf = (/** @type {Part} */ node) => Number(node.dataset.id?.slice(1));
 
+/** The parent and the position that an edge or an indicator hangs from. @param {Part} part */
+export const linkOf = (part) => part.dataset.link?.split(":").map(Number) ?? [];
+
 /** Gives just these nodes a class. @param {Element} sheet @param {string} name @param {unknown[]} ids */
 export function lightNodes(sheet, name, ids) {
   for (const node of all(sheet, ".node")) node.classList.toggle(name, ids.includes(node.dataset.id));

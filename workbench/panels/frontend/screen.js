@@ -1,6 +1,7 @@
 // Builds the panels that the widget lists, and arranges them.
 /** @import { Link, Model } from "./link.js" */
 import { button, div, html, span, targetOf } from "./base.js";
+import { catchFocus } from "./focus.js";
 import { hintBubble } from "./hints.js";
 import { connect, hear, sent, tell } from "./link.js";
 import { adaptToRoom, divider, PANES } from "./panes.js";
@@ -65,6 +66,7 @@ export function render(builders, { model, el }) {
   // JupyterLab takes keys as its own shortcuts unless the focused element itself has this attribute.
   screen.addEventListener("focusin", (event) => targetOf(event).setAttribute("data-lm-suppress-shortcuts", "true"));
   screen.addEventListener("keydown", restoreEnter);
+  catchFocus(screen);
   joinViews(screen, workspace);
   const removal = new AbortController();
   const linkTo = connect(model, screen, removal.signal);

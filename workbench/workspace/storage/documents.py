@@ -1,9 +1,11 @@
 """A whole workbench as JSON."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from workbench.drafts.comments import Comment
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import check_choice
@@ -49,6 +51,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         if same_graph
         else circuit_json(start),
         "draft": document.draft and draft_json(document.draft),
+        "comments": [asdict(comment) for comment in document.comments],
         "pins": [_pin_json(pin) for pin in document.pins],
         "held_out_share": preparation.held_out,
         "columns": [
@@ -84,6 +87,7 @@ def _document(fields: Fields, folder: Path) -> Document:
         example=fields.get("example", str, None),
         learning=_learning(fields.part("learning")),
         draft=read_draft(fields.part("draft")) if "draft" in fields else None,
+        comments=tuple(map(_comment, fields.parts("comments"))) if "comments" in fields else (),
         pins=tuple(map(_pin, fields.parts("pins"))),
     )
     table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
@@ -95,6 +99,12 @@ def _entry(fields: Fields) -> Entry:
     text, weight = fields.get("text", str), fields.get("weight", NUMBER)
     Constraint(text, weight=weight)  # Raises if it cannot be one.
     return Entry(text, fields.get("on", bool), fields.get("hard", bool), weight)
+
+
+def _comment(fields: Fields) -> Comment:
+    if not re.fullmatch(r"#[^\n]*", text := fields.get("text", str)):
+        raise fields.error("needs one line of text that starts with #")
+    return Comment(text, fields.get("line", str), fields.get("beside", bool))
 
 
 def _settings(fields: Fields) -> Settings:

@@ -48,7 +48,7 @@ def split(
     """Divide an element, which is a product's number or name, by whether a variable of its prime has a value.
 
     Without a variable or value, the one of greatest gain per size is taken. With a table the result is fitted to it;
-    without one it keeps the distribution.
+    without one it keeps the distribution. Nodes keep their names, and of two copies the first has the name.
     """
     opened = _OpenCircuit(circuit, table, weights, depth, smoothing)
     elements = opened.elements_of(element)
@@ -103,6 +103,7 @@ class _OpenCircuit:
     def __init__(self, circuit: Circuit, table: Table, weights: RowWeights, depth: int, smoothing: float) -> None:
         self.circuit, self.imported = circuit, Imported(circuit)
         self.graph, self._size = self.imported.graph, self.imported.graph.size
+        self._names = self.imported.names()
         self._smoothing = check_number("smoothing", smoothing)
         nothing = Rows(np.zeros((0, len(circuit.variables)), np.int16), np.zeros(0))
         self._rows = None
@@ -160,9 +161,11 @@ class _OpenCircuit:
         graph = self.graph
         weights = np.zeros(len(graph.pairs))
         weights[: len(self.imported.weights)] = self.imported.weights
+        names = dict(self._names)
         for change in changes:
             weights[list(change.origins)] = weights[list(change.origins.values())]
-        circuit, numbers = export(graph, graph.version, weights)
+            names |= {copy: names[original] for copy, original in change.origins.items()}
+        circuit, numbers = export(graph, graph.version, weights, names)
         gain = None
         if self._rows is not None:
             circuit, before = (fitted(_lifted(each), self._rows, self._smoothing) for each in (circuit, self.circuit))

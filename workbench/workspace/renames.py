@@ -1,0 +1,22 @@
+"""What new names for variables and values do to the constraints."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from workbench.engine.constraints.renaming import Renamed, renamed
+from workbench.engine.errors import listing
+from workbench.workspace.document import Document, Entry
+
+
+def carried(document: Document, renaming: Mapping[str, Renamed]) -> Document:
+    """With its constraints in the new names. It is the same object if none mentions them."""
+    entries: dict[str, Entry] = {}
+    for entry in document.constraints:
+        entries.setdefault(text := renamed(entry.text, renaming), replace(entry, text=text))
+    found = tuple(entries.values())
+    return document if found == document.constraints else replace(document, constraints=found)
+
+
+def notice(before: Document, after: Document) -> str:
+    texts = [entry.text for entry in after.constraints if entry not in before.constraints]
+    return f"The constraints follow the new names: {listing(texts or [after.constraints[0].text], 3)}."
