@@ -4,6 +4,7 @@ import { button, div, html, span, targetOf } from "./base.js";
 import { catchFocus } from "./focus.js";
 import { hintBubble } from "./hints.js";
 import { connect, hear, sent, tell } from "./link.js";
+import { autosaveSoon } from "./notebook.js";
 import { adaptToRoom, divider, PANES } from "./panes.js";
 import { fullWindowButton } from "./presenting.js";
 import { joinViews } from "./views.js";
@@ -105,6 +106,7 @@ export function render(builders, { model, el }) {
   for (const name of show) tell(screen, "wb-show", name);
   el.append(screen);
   sent(model, { viewers: 1 });
+  autosaveSoon(model);
   function leave() {
     removal.abort();
     sent(model, { viewers: -1 });
