@@ -7,6 +7,7 @@ import numbers
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal
 
 import numpy as np
@@ -37,7 +38,8 @@ def leaf(variable: Domain, distribution: Any) -> Part:
     if isinstance(distribution, numbers.Real) and variable.is_boolean:
         if not 0 <= float(distribution) <= 1:
             raise WorkbenchError(f"P({variable.name}=1) is {distribution}; give a number from 0 to 1.")
-        distribution = {1: float(distribution), 0: 1 - float(distribution)}
+        # In decimals, so that what 0.9 leaves is shown as 0.1.
+        distribution = {1: float(distribution), 0: float(1 - Fraction(repr(float(distribution))))}
     is_list = isinstance(distribution, list | tuple | range) or np.ndim(distribution) == 1
     if is_list and len(distribution) == len(variable.values):
         distribution = dict(zip(variable.values, distribution, strict=True))

@@ -2,6 +2,8 @@
 /** @import { Run } from "../frontend/base.js" @import { Link } from "../frontend/link.js" */
 import { div, fill, fillMenu, html, input, menu, p, quietButton, reporting, span } from "../frontend/base.js";
 import { typeset } from "../frontend/format.js";
+import { meaningOf } from "../frontend/glossary.js";
+import { explained } from "../frontend/hints.js";
 import { viewport } from "../frontend/viewport.js";
 import { beginWhileShown } from "../frontend/views.js";
 
@@ -49,7 +51,8 @@ export default function comparePanel({ watch, ask, screen }) {
   });
   watch(["report"], (report) => {
     const cell = (/** @type {Cell} */ { text, why }) => html("td", { title: why }, text);
-    const rows = report?.rows.map(([title, a, b]) => html("tr", {}, cell(a), html("th", {}, typeset(title)), cell(b)));
+    const heading = (/** @type {string} */ title) => explained(html("th", {}, typeset(title)), meaningOf(title));
+    const rows = report?.rows.map(([title, a, b]) => html("tr", {}, cell(a), heading(title), cell(b)));
     fill(table, rows);
     for (const [side, { view }] of sides.entries()) view.show(report?.drawings[side] ?? "");
   });

@@ -2,6 +2,8 @@
 /** @import { Format } from "./format.js" */
 import { linearAxis, logAxis, roundTicks } from "./axes.js";
 import { bold, div, fill, html, p, span, svg } from "./base.js";
+import { meaningOf } from "./glossary.js";
+import { explained } from "./hints.js";
 
 /** @typedef {[step: number, value: number | null]} Point */
 /** @typedef {{ colour: string, dash?: string, title?: string, reading?: string, tip?: Point }} Look */
@@ -81,7 +83,8 @@ function plotted({ series, marks = [], steps }, logarithmic, across, { clientWid
 /** `draw(plot)` replaces what is shown. @param {string} title */
 export function lineChart(title, { logarithmic = false, across = "step" } = {}) {
   let /** @type {Plot | undefined} */ latest;
-  const [legend, hint] = [html("figcaption"), p("wb-muted")];
+  const heading = explained(html("strong", {}, title), meaningOf(title));
+  const [legend, hint] = [html("figcaption", {}, heading), p("wb-muted")];
   const picture = svg("svg", { role: "img", "aria-label": `${title} against ${across}` });
   const area = div("wb-plot", picture, hint);
   const paint = () => latest && area.clientWidth && fill(picture, plotted(latest, logarithmic, across, area));
@@ -93,7 +96,10 @@ export function lineChart(title, { logarithmic = false, across = "step" } = {}) 
     const keys = plot.series.map((line) =>
       html("span", { title: line.title ?? line.name }, swatch(line), span(null, line.name), bold(line.reading)),
     );
-    fill(legend, html("strong", {}, plot.title ?? title), keys);
+    // The heading stays, since it may have the focus.
+    heading.textContent = plot.title ?? title;
+    while (heading.nextSibling) heading.nextSibling.remove();
+    legend.append(...keys);
     hint.textContent = plot.series.length ? "" : plot.empty;
     paint();
   }

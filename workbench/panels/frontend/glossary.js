@@ -9,9 +9,18 @@ export const TABLE_PRICE =
   "The table price is the same cost in a full table, which can hold any distribution. A higher price in this circuit comes from its structure.";
 export const RULED_OUT =
   "A hard rule is paid for in the rows that break it. The likelihood, and any price in nats, are over the rows left.";
-export const LOG_LIKELIHOOD = `The mean logarithm of the probability of a row, in nats. Higher is a better fit. ${NATS}`;
+const LOG_LIKELIHOOD = `The mean logarithm of the probability of a row, in nats. Higher is a better fit. ${NATS}`;
 export const VIOLATION =
   "The violation is how far a constraint is from holding, in units of probability. At 0 it holds.";
+
+const DIVERGENCE = `How far this model's distribution is from the other's. It is 0 if they are the same. ${NATS}`;
+
+/** The sentence for the measure that a heading begins with, if there is one. @param {string} heading */
+export function meaningOf(heading) {
+  if (/^(held-out )?log-likelihood/i.test(heading)) return LOG_LIKELIHOOD;
+  if (heading.startsWith("Violation")) return VIOLATION;
+  return heading.startsWith("KL divergence") ? DIVERGENCE : undefined;
+}
 
 /** @type {Record<string, string | undefined>} */
 export const VERDICTS = {

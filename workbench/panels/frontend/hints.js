@@ -5,8 +5,9 @@ import { pointIn } from "./viewport.js";
 const HOVER_MS = 350;
 const MARGIN = 4;
 
-/** Gives an element its sentence, or a new one. @template {HTMLElement} E @param {E} element @param {string} sentence */
+/** Gives an element its sentence, or a new one. @template {HTMLElement} E @param {E} element @param {string | undefined} sentence */
 export function explained(element, sentence) {
+  if (!sentence) return element;
   element.dataset.hint = sentence;
   element.setAttribute("aria-description", sentence);
   element.tabIndex = 0;

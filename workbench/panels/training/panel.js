@@ -4,6 +4,8 @@
 import * as ui from "../frontend/base.js";
 import { constraintLine, curveOf, HELD_OUT_LINE, lineChart, TRAIN_LINE } from "../frontend/chart.js";
 import { brief, cost, countOfRows, nats, typeset } from "../frontend/format.js";
+import { NATS, PRICE, RULED_OUT } from "../frontend/glossary.js";
+import { explained } from "../frontend/hints.js";
 import { tell } from "../frontend/link.js";
 
 /**
@@ -18,8 +20,6 @@ import { tell } from "../frontend/link.js";
  * }} View
  */
 
-const PRICE_HINT = "Log-likelihood given up for the constraints, per row";
-const RULE_HINT = "A hard rule is paid for in rows. The likelihood, and any price in nats, are over the rows left";
 const PIN_DASHES = ["9 3", "3 3", "9 3 2 3", "1 3"];
 const PIN_COLOUR = "color-mix(in srgb, var(--wb-series-1) 60%, var(--wb-soft))";
 
@@ -103,9 +103,9 @@ export default function trainingPanel({ watch, ask, screen }) {
     // A disabled button would drop the keyboard's focus.
     if (focused === (running ? train : pause)) (running ? pause : train).focus({ preventScroll: true });
     status.dataset.phase = now.phase;
-    status.textContent = status.title = now.text;
+    status.textContent = now.text;
     price.hidden = now.price == null && now.ruled_out == null;
-    price.title = now.ruled_out == null ? PRICE_HINT : RULE_HINT;
+    explained(price, now.ruled_out == null ? `${PRICE} ${NATS}` : RULED_OUT);
     ui.fill(
       price,
       now.price != null && ["price ", ui.bold(cost(now.price, 6)), " nats", now.ruled_out != null && ", "],
