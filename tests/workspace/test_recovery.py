@@ -221,3 +221,11 @@ def test_a_folder_that_cannot_be_written_is_reported(show, tmp_path):
     driver = worked(show())
     driver.wait()
     assert "cannot be kept for recovery" in driver.bench.toolbar_recovery["error"]
+
+
+def test_recovered_work_is_not_saved_over_the_last_file_unasked(show, tmp_path):
+    leave(worked(show()))
+    toolbar = show().toolbar_panel
+    toolbar.save("workbench", str(tmp_path / "a.json"))
+    toolbar.recover()
+    assert "exists" in toolbar.save("workbench", str(tmp_path / "a.json"))

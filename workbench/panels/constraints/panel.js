@@ -4,6 +4,7 @@
 import * as ui from "../frontend/base.js";
 import { constraintLine, swatch } from "../frontend/chart.js";
 import { brief, cost, countOfRows, typeset } from "../frontend/format.js";
+import { hear } from "../frontend/link.js";
 import { constraintDrawer } from "./drawer.js";
 import { gapList } from "./gaps.js";
 import { showVerdict, TOGETHER } from "./inspection.js";
@@ -92,6 +93,9 @@ export default function constraintsPanel(link) {
   let /** @type {Map<string, ReturnType<typeof constraintRow>>} */ rows = new Map();
   const field = ui.input("text", "New constraint", { spellcheck: "false", placeholder: "Type a constraint" });
   field.addEventListener("input", () => error.report());
+  hear(link.screen, "wb-opened", () => {
+    if (!error.hidden) field.value = "";
+  });
 
   async function add() {
     const text = field.value;

@@ -70,6 +70,7 @@ export default function editPanel({ watch, ask, screen }) {
   const [details, offers, problems] = [ui.div("wb-node"), ui.div("wb-offers"), ui.div("wb-problems")];
   const text = textView(ask);
   queueMicrotask(() => screen.append(text.element));
+  hear(screen, "wb-opened", text.discard);
 
   function showValues() {
     const [name, listed] = sheet?.variables.find(([name]) => name === variable.value) ?? ["", []];

@@ -58,10 +58,11 @@ export function textView(ask) {
     [typing, timer] = [true, setTimeout(send, TYPING_PAUSE_MS)];
   });
   area.addEventListener("blur", () => (typing ? send() : show(latest)));
-  const discard = quietButton("Discard my text", () => {
+  function discard() {
+    clearTimeout(timer);
     typing = false;
     error.report();
     show(latest);
-  });
-  return { element: div("wb-text wb-under", area, row(error, discard)), show };
+  }
+  return { element: div("wb-text wb-under", area, row(error, quietButton("Discard my text", discard))), show, discard };
 }

@@ -126,6 +126,7 @@ export function errorBox() {
 /** An error box, and a way to ask that reports there. @type {(ask: Ask) => [ReturnType<typeof errorBox>, Run]} */
 export function reporting(ask) {
   const error = errorBox();
+  error.classList.add("wb-refusal");
   return [error, async (action, parameters) => error.report(await ask(action, parameters))];
 }
 

@@ -67,8 +67,8 @@ export function connect(model, screen, removal) {
   });
   // Other work is on the screen, so what was refused or half typed in the last no longer applies.
   listen("change:screen_work", () => {
-    for (const refusal of screen.querySelectorAll(".wb-refusal")) refusal.toggleAttribute("hidden", true);
     tell(screen, "wb-opened");
+    for (const refusal of screen.querySelectorAll(".wb-refusal")) refusal.toggleAttribute("hidden", true);
   });
 
   return (panel) => ({
