@@ -29,7 +29,7 @@ function modelSide(title, side, run) {
   const rename = quietButton("Rename", () => naming(true));
   const unpin = quietButton("Unpin", () => run("unpin", { name: models.value }));
   const [tools, view] = [span("wb-row", restore, rename, unpin), viewport(`${title} model's drawing`)];
-  const about = p("wb-muted wb-facts");
+  const about = html("p", { class: "wb-muted wb-facts", tabindex: 0 });
   return { models, tools, about, view, element: div(null, models, name, tools, about, view.element) };
 }
 

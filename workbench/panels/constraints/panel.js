@@ -4,6 +4,8 @@
 import * as ui from "../frontend/base.js";
 import { constraintLine, swatch } from "../frontend/chart.js";
 import { brief, cost, countOfRows, typeset } from "../frontend/format.js";
+import { NATS, PRICE_ALONE, RULED_OUT, TABLE_PRICE, VIOLATION } from "../frontend/glossary.js";
+import { explained } from "../frontend/hints.js";
 import { hear } from "../frontend/link.js";
 import { constraintDrawer } from "./drawer.js";
 import { gapList } from "./gaps.js";
@@ -20,14 +22,26 @@ import { showVerdict, TOGETHER } from "./inspection.js";
 const SATISFIED = 1e-8;
 // Verdicts and prices start after this many milliseconds, once the first drawing is on its way.
 const FIRST_PAINT = 400;
-const PRICE_HINT = "What it costs alone and hard: nats per row in this circuit, and in a full table";
 
 /** @param {Price | undefined} price */
 function priceInBrief(price) {
   if (!price) return "price…";
   if (price.error) return "no price";
   if (price.rows != null) return `rules out ${countOfRows(price.rows)}`;
-  return `price ${cost(price.circuit, 4)}${price.table == null ? "" : `, table ${cost(price.table, 4)}`}`;
+  return `price ${cost(price.circuit, 4)}`;
+}
+
+function priceLine() {
+  const [own, comma, table] = [ui.span(), ui.span(), explained(ui.span(), `${TABLE_PRICE}\n${NATS}`)];
+  /** @param {Price | undefined} price */
+  function show(price) {
+    own.textContent = priceInBrief(price);
+    explained(own, price?.error ?? (price?.rows == null ? `${PRICE_ALONE}\n${NATS}` : RULED_OUT));
+    table.textContent = price?.table == null ? "" : `table ${cost(price.table, 4)}`;
+    ui.fill(comma, table.textContent && ", ");
+    table.hidden = !table.textContent;
+  }
+  return { element: ui.span("wb-muted wb-cost", own, comma, table), show };
 }
 
 /** @param {Entry} entry @param {Ask} ask @param {(text: string) => void} inspect */
@@ -41,13 +55,17 @@ function constraintRow(entry, ask, inspect) {
   const [weightField, key, bar] = [ui.labelled("weight", weight), ui.span(), ui.html("i")];
   const value = ui.html("span", { class: "wb-violation", title: "Violation, in units of probability" });
   const verdict = ui.button("", () => inspect(text));
-  const [price, estimate] = [ui.span("wb-muted wb-cost"), ui.span("wb-muted")];
+  const [price, estimate] = [priceLine(), ui.span("wb-muted")];
   const equations = ui.quietButton("Equations", () => inspect(text), { "aria-label": `Equations of ${text}` });
   const clash = ui.html("span", { class: "wb-clash", hidden: true }, "in conflict");
   const statement = ui.html("label", { class: "wb-statement", title: text }, tick, ui.span(null, typeset(text)));
   const remove = ui.cross(`Remove ${text}`, () => ask("remove", { text }));
   const details = ui.div("wb-row wb-details", strength, weightField, verdict, key, ui.span("wb-meter", bar));
-  const lines = [ui.row(statement, clash, value, remove), details, ui.div("wb-findings", price, equations, estimate)];
+  const lines = [
+    ui.row(statement, clash, value, remove),
+    details,
+    ui.div("wb-findings", price.element, equations, estimate),
+  ];
   const gaps = gapList(text);
   const element = ui.html("li", { "data-constraint": text }, lines, gaps.element, error, readingError);
 
@@ -78,7 +96,8 @@ function constraintRow(entry, ask, inspect) {
   /** @param {Verdict | undefined} found @param {Price | undefined} priced @param {boolean} conflicting */
   function appraise(found, priced, conflicting) {
     showVerdict(verdict, found);
-    [price.textContent, price.title, clash.hidden] = [priceInBrief(priced), priced?.error ?? PRICE_HINT, !conflicting];
+    price.show(priced);
+    clash.hidden = !conflicting;
     element.classList.toggle("wb-conflicting", conflicting);
   }
   return { element, set, measure, appraise, showGaps: gaps.show };
@@ -103,6 +122,7 @@ export default function constraintsPanel(link) {
     if (field.value === text) field.value = "";
     list.scrollTop = list.scrollHeight;
   }
+  const heading = ui.div("wb-list-heading wb-muted", explained(ui.span(null, "violation"), VIOLATION));
   const pick = ui.button("Pick…", drawer.pick, { title: "Build a constraint from menus" });
   const form = ui.form("wb-row", add, field, ui.html("button", {}, "Add"), pick);
   const jointVerdict = ui.button("", () => drawer.inspect(TOGETHER));
@@ -133,5 +153,5 @@ export default function constraintsPanel(link) {
   });
   setTimeout(() => ask("appraise"), FIRST_PAINT);
   watch(["hints"], (examples) => ui.fill(hints, "Such as", ...examples.map((example) => ui.html("code", {}, example))));
-  return [ui.div("wb-list-heading wb-muted", "violation"), list, together, ui.div("wb-adding", form, error, hints)];
+  return [heading, list, together, ui.div("wb-adding", form, error, hints)];
 }

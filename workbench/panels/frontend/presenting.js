@@ -29,10 +29,8 @@ export function fullWindowButton(screen, frame, signal) {
     // JupyterLab's panels contain even fixed elements. A popover is drawn above them all.
     screen.popover = on ? "manual" : null;
     if (on) screen.showPopover();
-    screen.tabIndex = -1;
     toggle.setAttribute("aria-pressed", `${on}`);
     icon.setAttribute("d", on ? ICONS.leave : ICONS.enter);
-    if (!on) screen.removeAttribute("tabindex");
   }
 
   /** @param {KeyboardEvent} event */
