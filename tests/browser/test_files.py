@@ -1,0 +1,65 @@
+"""The Open, Save and Export dialogs in JupyterLab."""
+
+import pytest
+from playwright.sync_api import expect
+
+import workbench as wb
+
+pytestmark = pytest.mark.browser
+
+
+def test_files_arrive_together_leave_nothing_stale_and_replace_nothing_unasked(lab, photograph, tmp_path):
+    circuit = wb.factorised(wb.Vtree("(X2, (X1, X3))"))
+    wb.save(circuit, tmp_path / "model.sdd")
+    (tmp_path / "model.vtree").rename(tmp_path / "shape.vtree")
+    (tmp_path / "train.csv").write_text("X1,X2,X3\n1,1,0\n0,1,1\n1,0,1\n")
+    (tmp_path / "test.csv").write_text("X1,X2,X3\n1,1,1\n")
+    lab.open(["import workbench as wb\nbench = wb.Workbench()\nbench"])
+    screen = lab.run_cell(0).locator(".wb")
+    dialog = screen.get_by_role("dialog")
+
+    def press(name):
+        screen.get_by_role("button", name=name, exact=True).click()
+
+    def enter(label, text):
+        field = screen.get_by_role("textbox", name=label, exact=True)
+        field.fill(text)
+        field.press("Enter")
+
+    press("Save")
+    enter("File name", str(tmp_path / "my work"))
+    expect(screen).to_contain_text("Saved my work.json.")
+    saved = (tmp_path / "my work.json").read_bytes()
+
+    enter("New constraint", "admit _|_ gendr")
+    expect(screen.locator(".wb-adding").get_by_role("alert")).to_contain_text("gendr")
+    screen.get_by_role("tab", name="Edit").click()
+    text = screen.get_by_label("Circuit as text")
+    text.fill("root = half typed (")
+    expect(screen.locator(".wb-text").get_by_role("alert")).to_be_visible()
+
+    press("Open")
+    enter("Path", lab.evaluate("__import__('os').environ['JPY_SESSION_NAME']"))
+    expect(dialog.get_by_role("alert")).to_contain_text("a notebook, not a table")
+    expect(dialog.get_by_label("Delimiter")).to_be_hidden()
+    photograph("files-notebook", screen)
+    names = ["test.csv", "shape.vtree", "model.sdd", "train.csv"]
+    screen.locator("input[type=file]").set_input_files([tmp_path / name for name in names])
+    expect(screen).to_contain_text("train.csv is the training data, and test.csv is held out.")
+    assert lab.evaluate("str(bench.circuit.vtree)") == str(circuit.vtree)
+    expect(text).not_to_have_value("root = half typed (")
+    expect(screen.locator(".wb-error:visible")).to_have_count(0)
+    photograph("files-together", screen)
+    screen.get_by_role("tab", name="Constraints").click()
+    expect(screen.get_by_label("New constraint")).to_have_value("")
+    expect(screen.locator(".wb-error:visible")).to_have_count(0)
+
+    press("Save")
+    expect(dialog.get_by_label("File name")).to_have_value("workbench.json")
+    enter("File name", str(tmp_path / "my work"))
+    expect(dialog.get_by_role("alert")).to_contain_text("my work.json exists already")
+    photograph("files-replace", screen)
+    assert (tmp_path / "my work.json").read_bytes() == saved
+    press("Replace it")
+    expect(screen).to_contain_text("Saved my work.json.")
+    assert "train.csv" in (tmp_path / "my work.json").read_text()
