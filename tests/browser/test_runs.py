@@ -37,11 +37,12 @@ def test_labels_come_from_the_run(lab, photograph):
     expect(root.locator(".wb-figures")).to_contain_text("Rows ruled out")
     photograph("runs-compared", root)
 
+    root.get_by_role("tab", name="Circuit").click()
     root.get_by_role("tab", name="Learn").click()
     growth = root.locator(".wb-growth")
     root.get_by_label("Class", exact=True).select_option("admit")
     root.get_by_label("Learner").select_option(label="TAN")
     screen.press("Learn")
-    expect(growth.locator("figcaption").last).to_contain_text("%")
+    expect(growth.locator("figcaption").last.get_by_text("%")).to_be_visible()
     expect(growth.get_by_role("button", name="Step")).to_be_disabled()
     photograph("runs-tan", root)

@@ -44,7 +44,8 @@ export default function comparePanel({ watch, ask, screen }) {
     [pair.hidden, empty.hidden] = [names.length < 2, names.length > 1];
     const /** @type {[string, string][]} */ options = names.map((name) => [name, typeset(name)]);
     sides.forEach(({ models, tools, about }, side) => {
-      about.textContent = about.title = typeset(facts[side].join(" "));
+      about.textContent = typeset(facts[side].join(" "));
+      about.hidden = !about.textContent;
       fillMenu(models, options, chosen[side]);
       tools.style.visibility = chosen[side] === names.at(-1) ? "hidden" : "";
     });
