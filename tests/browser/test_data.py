@@ -64,3 +64,31 @@ def test_gaps_and_codes_can_be_named(lab, photograph, tmp_path):
     photograph("open-options", screen)
     screen.get_by_role("button", name="Load", exact=True).click()
     expect(screen.locator(".wb-data summary")).to_have_text(["02139, 94110", "EU, NA · 1 missing"])
+
+
+def test_cuts_are_read_back_before_they_apply_and_outlast_unticking(lab, photograph):
+    table = (
+        "pd.DataFrame({'pay': [f'${k * 1000:,}' for k in range(1, 100)] + ['-999'], 'sex': [*'FFFf', *'M' * 6] * 10})"
+    )
+    lab.open([f"import pandas as pd, workbench as wb\nbench = wb.Workbench(table={table}, show='data')\nbench"])
+    data = lab.run_cell(0).locator(".wb-data")
+    summary, cuts = data.locator("summary").first, data.get_by_label("Cut pay at")
+    expect(summary).to_contain_text("-999 may be a gap")
+    expect(data.get_by_label("Bins of pay")).to_have_value("5")
+    summary.click()
+    data.get_by_label("Missing codes of pay").fill("−999")
+    data.get_by_label("Missing codes of pay").press("Enter")
+    expect(summary).to_contain_text("1 missing")
+    cuts.fill("30,000, 60,000")
+    expect(data.locator(".wb-cuts")).to_contain_text("up to 30000 (30), 30000 to 60000 (30), over 60000 (39)")
+    photograph("data-cuts", data)
+    cuts.blur()
+    assert lab.evaluate("bench.table.pay.nunique()") == 5
+    data.get_by_label("Apply the cuts of pay").click()
+    expect(summary).to_contain_text("30000 to 60000")
+    data.get_by_label("Use pay").uncheck()
+    expect(summary).to_have_text("not used")
+    data.get_by_label("Use pay").check()
+    expect(summary).to_contain_text("30000 to 60000")
+    data.get_by_label("Merge spellings of sex").click()
+    expect(data.locator("summary").nth(1)).to_have_text("F, M")

@@ -59,7 +59,7 @@ def test_bins_of_equal_size_or_by_the_class(driver):
     assert driver.workspace.document.table.frame["age"].value_counts().tolist() == [15] * 4
     driver.learn_panel.choose("target", "smoker")
     driver.data_panel.set_bins("age", "class")
-    assert columns(driver)["age"]["cuts"] == []
+    assert columns(driver)["age"]["summary"] == "any"
 
 
 def test_bad_corrections_change_nothing(driver):
@@ -113,7 +113,9 @@ def test_a_first_circuit_says_what_it_binned_and_left_out(drive):
     )
     driver = drive()
     driver.workspace.edit("opening", lambda document: opening.with_table(document, Data("raw", table), held_out=False))
-    assert "Binned age. Left out id, blank," in driver.toolbar_panel.model_table()["notice"]
+    assert (
+        "Binned age. Left out id (it numbers the rows), blank (empty)." in driver.toolbar_panel.model_table()["notice"]
+    )
     assert [variable.name for variable in driver.bench.circuit.variables] == ["age", "sick"]
     assert driver.train()["notes"] == []
     driver.data_panel.turn_to(0)

@@ -15,9 +15,11 @@ from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.errors import WorkbenchError, check_choice, check_flag, check_number, check_whole, shorten
-from workbench.engine.tables.preparing import Column, hold_out, prepare
+from workbench.engine.tables.preparing import hold_out, prepare
 from workbench.engine.tables.values import plain
 from workbench.engine.training.methods import METHODS
+from workbench.workspace import rebinning
+from workbench.workspace.preparation import Preparation
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class Data:
     def source(self) -> Data:
         return self.raw or self
 
+    def prepared(self, preparation: Preparation) -> Data:
+        columns = preparation.corrections(self.frame)
+        return Data(self.name, prepare(self.frame, columns), raw=self) if columns else self
+
     @functools.cached_property
     def stamp(self) -> Stamp:
         digest = hashlib.sha256()
@@ -59,25 +65,6 @@ class Data:
             codes, values = pd.factorize(column)
             digest.update(ascii([name, *map(plain, values)]).encode() + codes.astype("<i4").tobytes())
         return Stamp(self.name, len(self.frame), digest.hexdigest())
-
-
-@dataclass(frozen=True)
-class Preparation:
-    """The Data panel's corrections, and the share of the rows that it holds out."""
-
-    columns: tuple[Column, ...] = ()
-    held_out: float = 0.0
-
-    def column(self, name: str) -> Column:
-        return next((column for column in self.columns if column.name == name), Column(name))
-
-    def changing(self, column: Column) -> Preparation:
-        others = tuple(other for other in self.columns if other.name != column.name)
-        return replace(self, columns=others if column == Column(column.name) else (*others, column))
-
-    def applied(self, data: Data) -> Data:
-        columns = [column for column in self.columns if column.name in data.frame.columns]
-        return Data(data.name, prepare(data.frame, columns), raw=data) if columns else data
 
 
 @dataclass(frozen=True)
@@ -161,7 +148,7 @@ class Document:
     settings: Settings = Settings()
     example: str | None = None
     learning: Learning = Learning()
-    preparation: Preparation = Preparation()
+    preparation: Preparation = field(default_factory=Preparation)
     # The drawing, if `circuit` came from one. While it is unfinished, `circuit` is the last that it made.
     draft: Draft | None = None
     pins: tuple[Pin, ...] = ()
@@ -190,7 +177,9 @@ class Document:
 
     def with_data(self, table: Data | None, valid: Data | None, preparation: Preparation) -> Document:
         """From tables as they were opened. A held-out table takes the place of any split."""
-        table, valid = (data and preparation.applied(data) for data in (table, valid))
+        if table is not None:
+            preparation = preparation.fitted(table.frame, None if valid else self.settings.seed)
+        table, valid = (data and data.prepared(preparation) for data in (table, valid))
         if table is not None and table.frame.empty:
             raise WorkbenchError("That would leave the table empty. Keep at least one column and one row.")
         if table is not None and valid is None and preparation.held_out:
@@ -198,7 +187,16 @@ class Document:
             table, valid = (Data(table.name, part, raw=table.source) for part in parts)
         known = table is None or self.learning.target in (None, *table.frame.columns)
         learning = self.learning if known else Learning()
-        return replace(self, table=table, valid=valid, preparation=preparation, learning=learning)
+        return replace(self._following(preparation), table=table, valid=valid, learning=learning)
+
+    def _following(self, preparation: Preparation) -> Document:
+        moved = rebinning.moves(self.preparation, preparation, self.circuit)
+        if not moved or self.draft is not None:
+            return replace(self, preparation=preparation)
+        circuit = rebinning.moved_circuit(self.circuit, moved)
+        start = circuit if self.start is self.circuit else rebinning.moved_circuit(self.start, moved)
+        entries = tuple(replace(entry, text=rebinning.moved_text(entry.text, moved)) for entry in self.constraints)
+        return replace(self, preparation=preparation, circuit=circuit, start=start, constraints=entries)
 
     @property
     def ticked(self) -> tuple[Entry, ...]:

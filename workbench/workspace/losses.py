@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.engine.errors import listing
+from workbench.workspace import rebinning
 from workbench.workspace.document import Data, Document, Pin
 from workbench.workspace.presets import suggestions
 
 
 def _constraints(before: Document, after: Document) -> Iterator[str]:
     kept = {entry.text for entry in after.constraints}
+    if moved := _moved_bins(before, after):
+        kept |= {entry.text for entry in before.constraints if rebinning.moved_text(entry.text, moved) in kept}
     # Going from example to example loses nothing that was not typed or weighted.
     own = suggestions(before.example) if before.example and after.example else ()
     return (
@@ -43,7 +46,7 @@ def _held_out(before: Document, after: Document) -> Iterator[str]:
 
 
 def _corrections(before: Document, after: Document) -> Iterator[str]:
-    gone = any(column not in after.preparation.columns for column in before.preparation.columns)
+    gone = not after.preparation.includes(before.preparation)
     if gone and (before.table and before.table.source) is not (after.table and after.table.source):
         yield "the Data tab's corrections and bins"
 
@@ -71,6 +74,11 @@ def _arrows(before: Document, after: Document) -> Iterator[str]:
         yield "the Bayesian network's arrows"
 
 
+def _moved_bins(before: Document, after: Document) -> rebinning.Moves:
+    followed = before.circuit is not after.circuit and before.circuit.structure is after.circuit.structure
+    return rebinning.moves(before.preparation, after.preparation, before.circuit) if followed else {}
+
+
 def _same_rows(data: Data, other: Data | None) -> bool:
     return other is not None and (data.source is other.source or data.source.frame.equals(other.source.frame))
 
@@ -96,4 +104,10 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
 def notice(before: Document, after: Document, meant: Container[str] = ()) -> str:
     """What `after` lacks, if anything. Kinds that the user `meant` to change go without saying."""
     gone = [thing for kind, find in KINDS.items() if kind not in meant for thing in find(before, after)]
-    return f"Set aside: {listing(gone, len(KINDS) + 4)}. Undo brings everything back." if gone else ""
+    sentences = [f"Set aside: {listing(gone, len(KINDS) + 4)}. Undo brings everything back."] if gone else []
+    if meant is not KINDS and (moved := _moved_bins(before, after)):
+        sentences.append(
+            f"The bins of {listing(moved, 6)} were cut again, from the training rows. The circuit and the "
+            "constraints now use the new bins."
+        )
+    return " ".join(sentences)

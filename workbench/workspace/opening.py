@@ -15,56 +15,55 @@ from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.tables.binning import as_numbers, needs_bins, quantile_cuts, refuse_unbinned
-from workbench.engine.tables.encoding import domains_of, encode_column
-from workbench.workspace.document import Data, Document, Preparation, Settings
+from workbench.engine.tables.binning import needs_bins, refuse_unbinned
+from workbench.engine.tables.encoding import column_values, domains_of, encode_column
+from workbench.engine.tables.values import ValueFinder, in_order, plain
+from workbench.workspace.document import Data, Document, Settings
+from workbench.workspace.preparation import Preparation
+from workbench.workspace.tidying import tidied
 
 _MOST_TABLE_STATES = 4096
 # EM on a large table takes long to settle.
 _MOST_STATES_WITH_GAPS = 256
-_BINS = 5
 
 
-def with_bins(preparation: Preparation, frame: pd.DataFrame) -> Preparation:
-    """Also cutting this table's measurements at their quantiles, and leaving out identifiers and empty columns."""
-    for name, cells in frame.items():
-        column, wide = preparation.column(name), needs_bins(cells)
-        if wide and cells.dtype.kind in "iuf" and not _numbers_the_rows(cells):
-            cuts = tuple(quantile_cuts(as_numbers(cells), _BINS).tolist())
-            preparation = preparation.changing(replace(column, cuts=cuts))
-        elif wide or cells.isna().all():
-            preparation = preparation.changing(replace(column, cuts=None, kind="unused"))
-    return preparation
-
-
-def _numbers_the_rows(cells: pd.Series) -> bool:
-    """Distinct whole numbers with few skipped, as rows that are held out leave them."""
-    return cells.dtype.kind in "iu" and cells.is_unique and int(cells.max()) - int(cells.min()) < 2 * len(cells)
-
-
-def binning_notes(before: Preparation, after: Preparation) -> list[str]:
-    changed = [column for column in after.columns if column != before.column(column.name)]
-    cut, unused = ([c.name for c in changed if (c.kind == "unused") == left_out] for left_out in (False, True))
-    notes = [f"Binned {listing(cut, 6)}."] if cut else []
-    return notes + ([f"Left out {listing(unused, 6)}, with too many values or none."] if unused else [])
-
-
-def binned(document: Document) -> Document:
-    preparation = with_bins(document.preparation, document.require_table().frame)
-    return document if preparation == document.preparation else with_preparation(document, preparation)
+def binned(document: Document) -> tuple[Document, str]:
+    """With its table made fit for a circuit, and the words that say how."""
+    preparation, notice = tidied(document.preparation, document.require_table().source.frame)
+    return document if preparation == document.preparation else with_preparation(document, preparation), notice
 
 
 def with_preparation(document: Document, preparation: Preparation) -> Document:
     return document.with_data(document.table and document.table.source, document.own_valid, preparation)
 
 
-def first_circuit(frame: pd.DataFrame) -> tuple[str, Circuit]:
-    """A model for a table that came without one, and its name."""
+def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> tuple[str, Circuit]:
+    """A model for a table that came without one, and its name. It also has the values that only `valid` has."""
     refuse_unbinned(frame)
+    if valid is not None:
+        shared = frame.columns.intersection(valid.columns)
+        frame = frame.assign(**{name: _declaring(frame[name], valid[name]) for name in shared})
     most = _MOST_STATES_WITH_GAPS if frame.isna().any(axis=None) else _MOST_TABLE_STATES
     if math.prod(map(len, domains_of(frame).values())) <= most:
         return "full table", wb.full_table(frame)
     return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
+
+
+def _declaring(cells: pd.Series, held_out: pd.Series) -> pd.Series:
+    known = column_values(cells)
+    finder = ValueFinder(known)
+    unseen = [plain(value) for value in held_out.dropna().unique() if finder.find(value) is None]
+    if not unseen or needs_bins(held_out):
+        return cells
+    values = pd.Index(in_order([*known, *unseen]), object)
+    return cells.astype(object).map(plain, na_action="ignore").astype(pd.CategoricalDtype(values))
+
+
+def modelled(document: Document) -> tuple[Document, str]:
+    """With a first circuit for its table, and the words that say what the table needed."""
+    document, notice = binned(document)
+    made = first_circuit(document.require_table().frame, document.valid.frame if document.valid else None)
+    return with_circuit(document, *made), notice
 
 
 def mismatch(circuit: Circuit, data: Data) -> str:

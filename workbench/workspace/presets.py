@@ -12,8 +12,10 @@ from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.errors import check_choice
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.tables.encoding import Table, as_frame, encode
-from workbench.workspace.document import Data, Document, Entry, Preparation, Settings
-from workbench.workspace.opening import blank, first_circuit, with_bins, with_draft, with_table
+from workbench.workspace.document import Data, Document, Entry, Settings
+from workbench.workspace.opening import blank, first_circuit, with_draft, with_table
+from workbench.workspace.preparation import Preparation
+from workbench.workspace.tidying import tidied
 
 BERKELEY = "berkeley"
 NAMES = (BERKELEY, *EXAMPLES)
@@ -60,8 +62,8 @@ def first_document(circuit: Circuit | None, table: Table) -> Document:
         return example_document(BERKELEY)
     if circuit is None:
         raw = Data("your table", as_frame(table).copy())
-        preparation = with_bins(Preparation(), raw.frame)
-        data = preparation.applied(raw)
+        preparation = tidied(Preparation(), raw.frame)[0].fitted(raw.frame, None)
+        data = raw.prepared(preparation)
         name, circuit = first_circuit(data.frame)
         return Document(name, circuit, circuit, data, preparation=preparation)
     if not isinstance(circuit, Circuit):

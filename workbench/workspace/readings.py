@@ -15,7 +15,8 @@ from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.training.records import Run, Step
 from workbench.workspace import opening, presets
 from workbench.workspace.background import Identity
-from workbench.workspace.document import Data, Document, Entry, Preparation
+from workbench.workspace.document import Data, Document, Entry
+from workbench.workspace.preparation import Preparation
 from workbench.workspace.workspace import Workspace
 
 

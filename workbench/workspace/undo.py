@@ -62,6 +62,18 @@ class History(Monitor):
                     self.notify()
                     return loss
 
+    def edit_explaining(self, label: str, change: Callable[[Document], tuple[Document, str]]) -> str:
+        """A slow edit whose `change` also says what it did. Those words are returned."""
+        words = ""
+
+        def changed(document: Document) -> Document:
+            nonlocal words
+            document, words = change(document)
+            return document
+
+        self.edit_slowly(label, changed)
+        return words
+
     def checkpoint(self, label: str) -> None:
         """Let Undo return to the present document."""
         with self.lock:

@@ -9,7 +9,8 @@ import numpy as np
 from workbench.engine.arrays import Floats
 from workbench.engine.tables.values import Value
 
-_SYMBOLS = re.compile(r"\s*[$€£¥₹%]\s*")
+CURRENCIES = "$€£¥₹"
+_SYMBOLS = re.compile(rf"[{CURRENCIES}%]")
 # Spaces and apostrophes between thousands.
 _GROUPING = re.compile(r"(?<=[0-9])[ '’\xa0\u202f](?=[0-9]{3}(?![0-9]))")
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
@@ -46,9 +47,18 @@ def number(word: str, mark: str) -> float:
     return float(_tidied(word).replace("," if mark == "." else ".", "").replace(",", "."))
 
 
+def without_symbols(text: str) -> str:
+    return _SYMBOLS.sub("", text)
+
+
+def _amount(word: str) -> str:
+    """Without its symbol, and with a minus for an accountant's brackets."""
+    return re.sub(r"^\((.*)\)$", r"-\1", "".join(part.strip() for part in _SYMBOLS.split(word)))
+
+
 def numbers_among(values: Iterable[Value]) -> Floats:
     """NaN for what is no number. Currency and percent signs go, and the decimal mark is the one that reads most."""
-    cells = [_SYMBOLS.sub("", value.strip()) if isinstance(value, str) else value for value in values]
+    cells = [_amount(value) if isinstance(value, str) else value for value in values]
     marks = {cell: decimal_marks([cell]) for cell in cells if isinstance(cell, str)}
     read = Counter(mark for fitting in marks.values() for mark in fitting)
     mark = "," if read[","] > read["."] else "."

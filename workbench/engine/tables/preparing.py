@@ -70,7 +70,9 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
             f"For {column.name!r}, give relabel as a list of (old, new) pairs, and cuts as a list of numbers."
         ) from None
     if changes:
-        cells = _mapped(cells, changes).infer_objects()
+        cells = _mapped(cells, changes)
+        # With NaN for None, numbers stay numbers when a code among them is blanked.
+        cells = cells.mask(cells.isna(), np.nan).infer_objects()
     if column.kind == "numbers":
         cells = _numbers(cells)
     if cuts is not None:

@@ -1,52 +1,82 @@
 // The table's columns, with their corrections, beside a preview of the rows.
-/** @import { Option, Run } from "../frontend/base.js" @import { Link } from "../frontend/link.js" */
+/** @import { Option, Run } from "../frontend/base.js" @import { Ask, Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { button, div, fill, fillMenu, html, input, labelled, menu } from "../frontend/base.js";
 import { tell } from "../frontend/link.js";
 
 /**
- * @typedef {{ name: string, kind: string, found: string, numeric: boolean, wide: boolean, cuts: number[] | null,
+ * @typedef {{ name: string, kind: string, found: string, numeric: boolean, wide: boolean, used: boolean,
+ *   cuts: string, bins: string, by: string | null, blanked: string, codes: string, twins: boolean,
  *   summary: string, values: [value: string, count: number, label: string][] }} Column
  * @typedef {{ title: string, page: number, pages: number, columns: Column[], names: string[],
  *   rows: (string | null)[][] }} Sheet
+ * @typedef {{ run: Run, ask: Ask }} Calls
  * @typedef {{ busy: boolean, error: string, held_out: number | null, target: string | null }} Status
  */
 
 const /** @type {Option[]} */ BINS = [2, 3, 4, 5, 8, 10, 16].map((count) => [`${count}`, `${count} equal bins`]);
 
-/** @param {Column} column @param {Run} run */
-function valueEditor({ name: column, values, cuts, numeric }, run) {
+/** Shows what the typed cuts would give. Only Enter or Apply makes them. @param {Column} column @param {Calls} calls */
+function cutsForm({ name: column, cuts }, { run, ask }) {
+  const edges = input("text", `Cut ${column} at`, { value: cuts, placeholder: "such as 18, 40, 65" });
+  const understood = html("p", { class: "wb-muted", role: "status" });
+  edges.addEventListener("input", async () => {
+    const text = edges.value;
+    const { value, error } = await ask("read_cuts", { column, text });
+    if (text === edges.value) understood.textContent = error ?? value;
+  });
+  const apply = () => run("set_bins", { column, bins: `at ${edges.value}` });
+  const submit = html("button", { "aria-label": `Apply the cuts of ${column}` }, "Apply");
+  return ui.form("wb-cuts", apply, "Cut at", ui.row(edges, submit), understood);
+}
+
+/** @param {Column} column @param {Calls} calls */
+function valueEditor(column, calls) {
+  const { name, values, numeric, blanked, codes } = column;
   const fields = values.map(([value, count, label]) => {
-    const field = input("text", `${column}: ${value}`, { value: label, placeholder: "missing" });
-    field.addEventListener("change", () => run("relabel", { column, value, to: field.value }));
+    const field = input("text", `${name}: ${value}`, { value: label, placeholder: "missing" });
+    field.addEventListener("change", () => calls.run("relabel", { column: name, value, to: field.value }));
     const counted = html("span", { title: value }, `${value} (${count.toLocaleString("en")})`);
     return html("label", { class: "wb-field" }, counted, field);
   });
-  const edges = input("text", null, { value: cuts?.join(", "), placeholder: "such as 18, 40, 65" });
-  edges.addEventListener("change", () => run("set_bins", { column, bins: `at ${edges.value}` }));
-  const hint = fields.length ? "Type a label to rename or merge a value. A blank makes it missing." : "";
-  return div("wb-form wb-values", numeric && labelled("Cut at", edges), fields, ui.p("wb-muted", hint));
+  const gaps = input("text", `Missing codes of ${name}`, { value: blanked, placeholder: `such as ${codes || -999}` });
+  gaps.addEventListener("change", () => calls.run("set_missing", { column: name, codes: gaps.value }));
+  const numbers = numeric && [cutsForm(column, calls), labelled("Missing codes", gaps)];
+  const hint =
+    fields.length > 0 && ui.p("wb-muted", "Type a label to rename or merge a value. A blank makes it missing.");
+  return div("wb-form wb-values", numbers, fields, hint);
 }
 
-/** @param {Column} column @param {string | null} target @param {Run} run @param {Set<string>} opened */
-function columnRow(column, target, run, opened) {
-  const { name, cuts, numeric } = column;
+/** @param {Column} column @param {string | null} target @param {Calls} calls @param {Set<string>} opened */
+function columnRow(column, target, calls, opened) {
+  const [{ name, numeric, used, codes }, { run }] = [column, calls];
   const setKind = (/** @type {string} */ kind) => run("set_kind", { column: name, kind });
-  const used = column.kind !== "unused";
   const use = input("checkbox", `Use ${name}`, { checked: used, onchange: () => setKind(used ? "unused" : "auto") });
   const kinds = { auto: `${column.found} (as read)`, labels: "labels", numbers: "numbers", counts: "row counts" };
-  const kind = fillMenu(menu(`Type of ${name}`, setKind), Object.entries(kinds), used ? column.kind : "auto");
+  const kind = fillMenu(menu(`Type of ${name}`, setKind), Object.entries(kinds), column.kind);
   kind.disabled = !used;
   const /** @type {Option[]} */ choices = [["", "no bins"], ...BINS];
-  if (cuts) choices.unshift(["at", `${cuts.length + 1} bins`]);
-  if (target) choices.push(["class", "by the class"]);
-  const bins = menu(`Bins of ${name}`, (bins) => run("set_bins", { column: name, bins }), choices);
+  if (column.bins === "at") choices.push(["at", column.by ? `by ${column.by}` : "typed cuts"]);
+  if (target && target !== name && target !== column.by) choices.push(["class", "by the class"]);
+  const bins = menu(`Bins of ${name}`, (bins) => run("set_bins", { column: name, bins }));
+  fillMenu(bins, choices, column.bins).disabled = !used;
   bins.style.visibility = numeric ? "" : "hidden";
-  const caution = column.wide && html("b", { class: "wb-caution" }, numeric ? "needs bins: " : "too many labels: ");
+  const doubts = [column.wide && (numeric ? "needs bins" : "too many labels"), codes && `${codes} may be a gap`];
+  const merge = () => run("merge_spellings", { column: name });
+  const about = { "aria-label": `Merge spellings of ${name}`, title: "Some labels differ only in case or spacing." };
+  const caution = doubts.map((doubt) => doubt && html("b", { class: "wb-caution" }, `${doubt} · `));
   const summary = html("summary", { title: column.summary }, caution, column.summary || "not used");
-  const details = html("details", { open: opened.has(name) }, summary, valueEditor(column, run));
+  const details = html("details", { open: opened.has(name) }, summary, used && valueEditor(column, calls));
   details.addEventListener("toggle", () => opened[details.open ? "add" : "delete"](name));
-  return html("li", {}, use, html("b", { title: name }, name), kind, bins, details);
+  return html(
+    "li",
+    {},
+    use,
+    html("b", { title: name }, name),
+    kind,
+    column.twins ? button("Merge spellings", merge, about) : bins,
+    details,
+  );
 }
 
 /** @param {Link<{ datasets: string[], sheet: Sheet | null, status: Status }>} link */
@@ -73,7 +103,7 @@ export default function dataPanel({ watch, ask, screen }) {
   watch(["datasets"], (names) => fillMenu(shipped, [["", "Shipped data…"], ...names]));
   watch(["sheet", "status"], (sheet, status) => {
     repaint = () => {
-      const rows = sheet?.columns.map((column) => columnRow(column, status.target, run, opened));
+      const rows = sheet?.columns.map((column) => columnRow(column, status.target, { run, ask }, opened));
       ui.fillKeepingFocus(list, rows);
       share.value = `${status.held_out ?? ""}`;
     };

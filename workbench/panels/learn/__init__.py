@@ -95,7 +95,7 @@ class Learn(Panel):
 
     def bin(self) -> None:
         """Cut the table's measurements, and leave out its identifiers."""
-        self.workspace.edit_slowly("binning", opening.binned)
+        self.workspace.give_notice(self.workspace.edit_explaining("binning", opening.binned))
 
 
 def _points(rows: list[View]) -> list[View]:

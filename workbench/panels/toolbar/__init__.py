@@ -116,13 +116,7 @@ class Toolbar(Panel):
     def model_table(self) -> View:
         """Give the open table a circuit of its own, binning it if need be."""
 
-        def change(document: Document) -> Document:
-            document = opening.binned(document)
-            return opening.with_circuit(document, *opening.first_circuit(document.require_table().frame))
-
-        before = self.workspace.document.preparation
-        self.workspace.edit_slowly("modelling the table", change)
-        return {"notice": " ".join(opening.binning_notes(before, self.workspace.document.preparation))}
+        return {"notice": self.workspace.edit_explaining("modelling the table", opening.modelled)}
 
     def sample(self) -> None:
         """Give the circuit a table of its own samples."""

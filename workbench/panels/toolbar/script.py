@@ -77,7 +77,7 @@ def script_of(document: Document) -> str:
     tables = {name: data for name, data in {"table": document.table, "valid": document.own_valid}.items() if data}
     for name, data in tables.items():
         lines.append(f"{name} = {_table(data.source)}")
-        if columns := [column for column in preparation.columns if column.name in data.source.frame.columns]:
+        if columns := preparation.corrections(data.source.frame):
             spelt = (
                 f"    wb.Column({c.name!r}, {c.kind!r}, relabel={_literal(c.relabel)}, cuts={_literal(c.cuts)}),\n"
                 for c in columns

@@ -1,7 +1,7 @@
 """A whole workbench as JSON."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,15 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import check_choice
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.preparing import Column
+from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.formats import read_model, write_file
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.fields import NUMBER, VALUE, Fields
 from workbench.files.source import PathLike, Source, without_gz
-from workbench.workspace.document import Document, Entry, Learning, Pin, Preparation, Settings, Setup, Stamp
+from workbench.workspace.document import Document, Entry, Learning, Pin, Settings, Setup, Stamp
 from workbench.workspace.jobs.learners import VTREES, learners
+from workbench.workspace.preparation import Preparation
 from workbench.workspace.storage.tables import data_json, data_of
 
 
@@ -60,9 +62,11 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
                 "kind": column.kind,
                 "relabel": [{"from": old, "to": new} for old, new in column.relabel],
                 "cuts": column.cuts,
+                "rule": preparation.rules.get(column.name),
             }
             for column in preparation.columns
         ],
+        "unticked": sorted(preparation.unticked),
         "table": document.table and data_json(document.table.source, folder),
         "valid": document.own_valid and data_json(document.own_valid, folder),
     }
@@ -91,8 +95,24 @@ def _document(fields: Fields, folder: Path) -> Document:
         pins=tuple(map(_pin, fields.parts("pins"))),
     )
     table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
-    preparation = Preparation(tuple(map(_column, fields.parts("columns"))), fields.get("held_out_share", NUMBER))
-    return document.with_data(table, valid, preparation)
+    return document.with_data(table, valid, _preparation(fields))
+
+
+def _preparation(fields: Fields) -> Preparation:
+    unticked = frozenset(fields.each("unticked", str) if "unticked" in fields else ())
+    preparation = Preparation(held_out=fields.get("held_out_share", NUMBER), unticked=unticked)
+    for part in fields.parts("columns"):
+        column = _column(part)
+        # Version 1 left a column out by its kind, and had no rules, so its cuts stay where they are.
+        if column.kind == "unused":
+            preparation, column = preparation.ticking(column.name, False), replace(column, kind="auto")
+        if "rule" in part:
+            rule = part.get("rule", str if isinstance(part.content["rule"], str) else int)
+            if isinstance(rule, int) and not 2 <= rule <= MAX_VALUES:
+                raise part.error(f"needs 2 to {MAX_VALUES:,} bins")
+            preparation = preparation.cutting(column.name, rule)
+        preparation = preparation.changing(column)
+    return preparation
 
 
 def _entry(fields: Fields) -> Entry:

@@ -1,0 +1,49 @@
+"""What a raw table needs before it can have a circuit, and the words that report it."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from workbench.engine.errors import listing
+from workbench.engine.tables.binning import needs_bins
+from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, stray_words
+from workbench.engine.tables.preparing import prepare
+from workbench.workspace.preparation import Preparation
+
+_BINS = 5
+
+
+def tidied(preparation: Preparation, raw: pd.DataFrame) -> tuple[Preparation, str]:
+    """Also binning the measurements, and leaving out what can be no variable. The text says what was done and why.
+
+    What a column holds is judged on all rows, so it does not depend on the split. Only the cuts do.
+    """
+    binned, left_out, notes = [], [], []
+    for label, cells in prepare(raw, preparation.corrections(raw)).items():
+        name, strays = str(label), stray_words(cells)
+        column = preparation.column(name)
+        if strays is not None:
+            column = replace(column, kind="numbers")
+            cells = prepare(raw[[name]], [column])[name]
+        if reason := _unfit(cells):
+            preparation = preparation.ticking(name, False)
+            left_out.append(f"{name} ({reason})")
+        elif needs_bins(cells):
+            preparation = preparation.changing(column).cutting(name, _BINS)
+            binned.append(name)
+            if strays:
+                notes.append(f"In {name}, what is no number is now missing: {listing(map(repr, strays), 3)}.")
+            if codes := likely_codes(cells):
+                notes.append(f"If {listing(codes)} in {name} stands for a gap, mark it as missing on the Data tab.")
+    done = [f"{verb} {listing(names, 12)}." for verb, names in (("Binned", binned), ("Left out", left_out)) if names]
+    return preparation, " ".join(done + notes)
+
+
+def _unfit(cells: pd.Series) -> str:
+    if cells.isna().all():
+        return "empty"
+    if not needs_bins(cells):
+        return ""
+    if cells.dtype.kind in "iuf":
+        return "it numbers the rows" if numbers_the_rows(cells) else ""
+    return f"{cells.nunique():,} different labels"
