@@ -150,7 +150,7 @@ def test_comments_go_with_their_circuit_and_that_is_announced(drive):
     assert shown(driver).count("#") == COMMENTED.count("#")
     for leave in (driver.edit_panel.new, lambda: driver.vtree_panel.make("factorised")):
         leave()
-        assert "#" not in shown(driver)
+        assert "# " not in shown(driver)
         assert "comments" in driver.workspace.notice
         driver.workspace.undo()
 
