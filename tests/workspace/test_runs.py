@@ -1,5 +1,6 @@
 """A run is a record of what was run: its labels, its curves, and the files made from them."""
 
+import base64
 from xml.etree import ElementTree
 
 import numpy as np
@@ -218,3 +219,30 @@ def test_a_saved_svg_brings_its_own_background(berkeley, tmp_path):
     assert f"fill: {DARK.paper}" in picture.find(".//{*}g/{*}g/{*}path").get("style")
     driver.toolbar_panel.save("drawing", "circuit.svg", str(tmp_path))
     assert ElementTree.parse(tmp_path / "circuit.svg").find(".//{*}polygon").get("fill") == "white"
+
+
+def test_the_chosen_format_makes_curves_a_figure(berkeley, tmp_path):
+    driver = berkeley(PARITY)
+    driver.train()
+    driver.toolbar_panel.save("history", "my curves", str(tmp_path), extension=".svg")
+    assert ElementTree.parse(tmp_path / "my curves.svg").getroot().tag.endswith("svg")
+    [file] = driver.toolbar_panel.download("history", "my curves", extension=".pdf")["files"]
+    assert base64.b64decode(file["base64"]).startswith(b"%PDF")
+
+
+def test_a_paused_run_in_python_has_only_its_own_history(berkeley):
+    driver = berkeley(PARITY)
+    driver.train()
+    driver.constraints_panel.change(WITHIN, on=True)
+    driver.workspace.train(steps=2)
+    driver.wait()
+    assert list(driver.bench.run.history["step"]) == [0, 1, 2]
+
+
+def test_pins_of_other_variables_stay_off_the_charts(berkeley):
+    driver = berkeley(PARITY)
+    driver.train()
+    pin = pinned(driver)
+    driver.toolbar_panel.example("rainbow")
+    driver.wait()
+    assert (driver.workspace.document.pins, driver.bench.training_pins) == ((pin,), [])

@@ -62,14 +62,14 @@ def selection(workspace: Workspace) -> Reading:
 
 def run(workspace: Workspace) -> Reading:
     """The run that made the model, as far as it has come, or None."""
-    step, points, search = workspace.training.latest, workspace.training.trace.points, workspace.learning.run
-    if step is not None:
-        return _itself(step.outcome) if step.outcome else Reading(Identity(step), lambda: _so_far(step, points))
+    step, record, search = workspace.training.latest, workspace.training.record(), workspace.learning.run
+    if step is not None and record is not None:
+        return _itself(step.outcome) if step.outcome else Reading(Identity(step), lambda: _so_far(step, record.points))
     learned = search and search.result
     return _itself(learned if learned and learned.circuit is workspace.document.circuit else None)
 
 
-def _so_far(step: Step, points: list[dict[str, Any]]) -> Run:
+def _so_far(step: Step, points: tuple[dict[str, Any], ...]) -> Run:
     history = pd.DataFrame(
         Step(p["step"], p["train"], step.make_circuit, p["valid"], p["penalty"], _numbers(p["violations"])).row()
         for p in points

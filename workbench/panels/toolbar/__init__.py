@@ -102,16 +102,15 @@ class Toolbar(Panel):
         target = folders.resolve(path, folder)
         if target.is_dir():
             return {"listing": folders.list_folder(target)}
-        subject = exports.subject_of(self.workspace, what, path)
         target = saving.with_extension(target, what, extension)
+        subject = exports.subject_of(self.workspace, what, target.name)
         if not overwrite and (question := self._saver.question(subject, target)):
             return {"exists": question}
         return {"notice": self._saver.write(subject, target)}
 
     def download(self, what: str, path: str, extension: str | None = None) -> View:
-        subject = exports.subject_of(self.workspace, what, path)
         name = saving.with_extension(Path(Path(path.strip()).name or "unnamed"), what, extension).name
-        return saving.for_download(subject, name)
+        return saving.for_download(exports.subject_of(self.workspace, what, name), name)
 
     def model_table(self) -> View:
         """Give the open table a circuit of its own, binning it if need be."""

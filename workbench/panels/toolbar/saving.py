@@ -8,7 +8,7 @@ from typing import Any
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import collected_warnings
+from workbench.engine.errors import check_choice, collected_warnings
 from workbench.files.formats import companion_of, replaces_companion
 from workbench.files.source import without_gz
 from workbench.panels.panel import View
@@ -22,6 +22,7 @@ _EXTENSIONS = {extension for _, extensions in SUBJECTS.values() for extension in
 
 def with_extension(path: Path, what: str, extension: str | None) -> Path:
     """A name such as `my work` or `draft 1.2` gets the chosen extension, or else the subject's first."""
+    check_choice("What to save", what, SUBJECTS)
     plain = without_gz(path)
     if plain.suffix.lower() in _EXTENSIONS:
         return path
