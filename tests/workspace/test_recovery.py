@@ -216,6 +216,17 @@ def test_a_reloaded_app_carries_on_with_whatever_it_showed(show, monkeypatch, tm
     assert show(cell="").bench.toolbar_recovery["count"] == (state == "unsaved")
 
 
+def test_the_app_may_carry_on_before_its_view_is_counted(show, drive, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_APP", "run")
+    leave(first := worked(show(cell="")))
+    second = drive()
+    second.toolbar_panel.resume(first.bench.toolbar_recovery["page"]["name"])
+    second.workspace.count_viewers(1)
+    assert offer(second) is None
+    leave(second)
+    assert PARITY in offer(show(cell=""))
+
+
 def test_a_folder_that_cannot_be_written_is_reported(show, tmp_path):
     (tmp_path / "data").write_text("a file is in the way")
     driver = worked(show())

@@ -134,6 +134,9 @@ class Recovery:
         copy = next((copy for copy in all_copies() if copy.writer == writer and copy.state != "earlier"), None)
         if copy is None or writer == self.name:
             return
+        # The page may ask before it has said that it is showing this workbench.
+        with self._history.lock:
+            self.arrive()
         document = self._open(copy, meant=losses.KINDS)
         with self._history.changing():
             # Other unsaved work was on offer before the reload too, and stays under Open.
