@@ -91,7 +91,8 @@ def test_a_test_file_is_held_out_whatever_was_left_on_the_screen(drive, new, ord
     if new:
         driver.edit_panel.new()
     for name, text in [("a.csv", PETS), ("b.csv", FEWER_PETS)][::order]:
-        upload(driver, {name: text}, held_out=name == "b.csv")
+        notice = upload(driver, {name: text}, held_out=name == "b.csv")
+        assert ("Now open the table to train on" in notice) == (name == "b.csv" and order == -1)
     driver.toolbar_panel.model_table()
     driver.train()
     expected = driver.bench.circuit.log_prob(driver.workspace.document.valid.frame).mean()

@@ -93,6 +93,8 @@ class Toolbar(Panel):
         opened = functools.partial(self.workspace.recovery.opening, whole=chosen.has_workbench)
         self.workspace.edit_slowly(label, lambda before: opened(before, chosen.opened_in(before)), meant=replaced)
         self._uploads.forget(targets)
+        if chosen.valid and not self.workspace.document.table:
+            notes.append(f"{chosen.valid.name} is held out. Now open the table to train on.")
         return {"notice": " ".join(notes)}
 
     def save(
