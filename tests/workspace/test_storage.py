@@ -19,7 +19,8 @@ SAVED = Path(__file__).parents[1] / "files" / "saved"
 
 def everything():
     """A document with something in every field."""
-    start = wb.example("lawn").with_vtree("(wet, rain)")
+    # To the last bit, the weights that the saved files hold.
+    start = wb.example("lawn").with_weights([0.9, 1 - 0.9, 0.2, 0.8, 0.3, 0.7]).with_vtree("(wet, rain)")
     rows = {"rain": [0, 1, 1, None], "wet": ["no", "yes", "Y", "no"], "mm": [0.5, np.inf, 3, 7]}
     table = Data("größe.csv", pd.DataFrame(rows).assign(day=pd.Categorical(list("bbab"), list("bac"), ordered=True)))
     pieces = {
