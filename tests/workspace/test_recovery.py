@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import workbench as wb
-from workbench.workspace.storage.copies import MOST_KEPT
+from workbench.workspace.storage.copies import MOST_KEPT, Copy
 
 PARITY = "admit _|_ gender"
 
@@ -220,8 +220,15 @@ def test_the_app_may_carry_on_before_its_view_is_counted(show, drive, monkeypatc
     monkeypatch.setenv("WORKBENCH_APP", "run")
     leave(first := worked(show(cell="")))
     second = drive()
-    second.toolbar_panel.resume(first.bench.toolbar_recovery["page"]["name"])
-    second.workspace.count_viewers(1)
+    delete = Copy.delete
+
+    def count_the_view_while_the_old_copy_is_there(copy):
+        if copy.writer == first.workspace.recovery.name:
+            second.workspace.count_viewers(1)
+        delete(copy)
+
+    monkeypatch.setattr(Copy, "delete", count_the_view_while_the_old_copy_is_there)
+    second.toolbar_panel.resume(first.workspace.recovery.name)
     assert offer(second) is None
     leave(second)
     assert PARITY in offer(show(cell=""))
