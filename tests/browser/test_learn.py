@@ -43,6 +43,7 @@ def test_learning_step_by_step_then_constraining(lab, photograph):
     expect(growth).to_contain_text("last run, held-out")
     photograph("learn-again", screen)
 
+    screen.get_by_role("tab", name="Data").click()
     screen.get_by_role("button", name="Constrain this model").click()
     screen.get_by_role("button", name="Train", exact=True).click()
     expect(screen.locator(".wb-training .wb-status")).to_contain_text("Converged")

@@ -180,6 +180,11 @@ def test_a_value_that_only_held_out_rows_have_can_be_trained_on(opened, order):
     assert np.isfinite(driver.bench.circuit.log_prob(driver.workspace.document.valid.frame)).all()
 
 
+def test_a_table_given_with_its_held_out_rows_has_their_values(drive):
+    train, held = wb.hold_out(wb.dataset("pima"), 0.2)
+    assert drive(table=train, valid=held).train()["phase"] == "finished"
+
+
 def test_the_script_and_a_saved_file_give_the_same_tables(opened, tmp_path):
     driver = opened(survey().assign(n=[1, 2] * 100, remark="none"))
     panel = driver.data_panel

@@ -151,7 +151,7 @@ class Workbench(Screen):
         hide: str | Iterable[str] = (),
     ) -> None:
         settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
-        document = with_options(first_document(circuit, table), valid, drawing, **settings)
+        document = with_options(first_document(circuit, table, valid), valid, drawing, **settings)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
         self._begin(document, show, hide)
 

@@ -56,7 +56,7 @@ def example_document(name: str) -> Document:
     return Document(title, circuit, circuit, table, constraints=suggestions(name), settings=settings, example=name)
 
 
-def first_document(circuit: Circuit | None, table: Table) -> Document:
+def first_document(circuit: Circuit | None, table: Table, valid: Table = None) -> Document:
     """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
         return example_document(BERKELEY)
@@ -64,7 +64,8 @@ def first_document(circuit: Circuit | None, table: Table) -> Document:
         raw = Data("your table", as_frame(table).copy())
         preparation = tidied(Preparation(), raw.frame)[0].fitted(raw.frame, None)
         data = raw.prepared(preparation)
-        name, circuit = first_circuit(data.frame)
+        held_out = None if valid is None else Data("", as_frame(valid)).prepared(preparation).frame
+        name, circuit = first_circuit(data.frame, held_out)
         return Document(name, circuit, circuit, data, preparation=preparation)
     if not isinstance(circuit, Circuit):
         check_circuit(circuit)

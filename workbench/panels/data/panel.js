@@ -6,7 +6,7 @@ import { tell } from "../frontend/link.js";
 
 /**
  * @typedef {{ name: string, kind: string, found: string, numeric: boolean, wide: boolean, used: boolean,
- *   cuts: string, bins: string, by: string | null, blanked: string, codes: string, twins: boolean,
+ *   cuts: string, bins: string, by: string | null, blanked: string, codes: string, twins: boolean, identifier: boolean,
  *   summary: string, values: [value: string, count: number, label: string][] }} Column
  * @typedef {{ title: string, page: number, pages: number, columns: Column[], names: string[],
  *   rows: (string | null)[][] }} Sheet
@@ -61,7 +61,8 @@ function columnRow(column, target, calls, opened) {
   const bins = menu(`Bins of ${name}`, (bins) => run("set_bins", { column: name, bins }));
   fillMenu(bins, choices, column.bins).disabled = !used;
   bins.style.visibility = numeric ? "" : "hidden";
-  const doubts = [column.wide && (numeric ? "needs bins" : "too many labels"), codes && `${codes} may be a gap`];
+  const excess = column.identifier ? "numbers the rows" : numeric ? "needs bins" : "too many labels";
+  const doubts = [column.wide && excess, codes && `${codes} may be a gap`];
   const merge = () => run("merge_spellings", { column: name });
   const about = { "aria-label": `Merge spellings of ${name}`, title: "Some labels differ only in case or spacing." };
   const caution = doubts.map((doubt) => doubt && html("b", { class: "wb-caution" }, `${doubt} · `));

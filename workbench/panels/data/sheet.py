@@ -5,7 +5,7 @@ import pandas as pd
 
 from workbench.engine.errors import shorten
 from workbench.engine.tables.binning import needs_bins
-from workbench.engine.tables.inspecting import likely_codes, respellings, stray_words
+from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, respellings, stray_words
 from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.preparing import Column, prepare
 from workbench.engine.tables.values import Value, in_order, plain
@@ -66,6 +66,7 @@ def _described(raw: pd.Series, cells: pd.Series | None, preparation: Preparation
         "found": "numbers" if raw.dtype.kind in "iuf" and not set(counts.index[:3]) <= {0, 1} else "labels",
         "numeric": numbers is not None or column.cuts is not None,
         "wide": wide,
+        "identifier": wide and numbers is not None and numbers_the_rows(numbers),
         "cuts": spelt(tuple(column.cuts or ())),
         "bins": "" if column.cuts is None else str(rule) if isinstance(rule, int) else "at",
         "by": rule if isinstance(rule, str) else None,

@@ -66,7 +66,10 @@ export default function learnPanel({ watch, ask, screen }) {
   slider.addEventListener("input", () => run("show", { index: slider.valueAsNumber }));
   const best = ui.button("Best", () => run("show_best"));
   const edit = ui.html("p", { class: "wb-learn-edit", role: "status" });
-  const carryOn = ui.button("Constrain this model", () => tell(screen, "wb-show", "constraints"));
+  const carryOn = ui.button("Constrain this model", () => {
+    // The Data tab would cover Train.
+    for (const name of ["circuit", "constraints"]) tell(screen, "wb-show", name);
+  });
   const [likelihood, accuracy] = ["Log-likelihood", "Accuracy"].map((title) => lineChart(title, { across: "size" }));
   const bar = ui.div("wb-bar", learn, pause, step, slider, best, status);
   const progress = ui.div("wb-growth wb-under", bar, ui.div("wb-charts", likelihood.element, accuracy.element));
