@@ -115,6 +115,7 @@ class Training(Panel):
 
     def use_rebuild(self) -> None:
         with self.workspace.lock:
+            self.workspace.document.require_finished()
             self.set_method(Rebuild.name)
             self.train()
 
