@@ -30,6 +30,7 @@ def test_the_notice_lasts_as_long_as_one_undo_keeps_its_promise(drive):
 def test_a_learned_circuit_announces_the_drawing_that_it_replaces(drive):
     driver = drive(table=wb.dataset("berkeley"), drawing="")
     driver.edit_panel.declare("admit: Admitted, Rejected")
+    driver.edit_panel.add("sum")
     driver.learn_panel.step()
     driver.wait()
     assert driver.workspace.document.draft is None

@@ -53,7 +53,11 @@ def _corrections(before: Document, after: Document) -> Iterator[str]:
 
 def _drawing(before: Document, after: Document) -> Iterator[str]:
     if before.draft is not None:
-        if after.draft is None or replace(after.draft, vtree=before.draft.vtree) != before.draft:
+        declared = set(before.draft.variables)
+        taken_up = (
+            after.draft is None and not before.draft.pieces and declared and declared <= {*after.circuit.variables}
+        )
+        if not taken_up and (after.draft is None or replace(after.draft, vtree=before.draft.vtree) != before.draft):
             yield "the unfinished drawing"
     elif before.name == "drawing" and (after.draft is not None or after.name != before.name):
         yield "the drawing"
