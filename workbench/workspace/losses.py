@@ -23,14 +23,19 @@ def _constraints(before: Document, after: Document) -> Iterator[str]:
 
 
 def _pins(before: Document, after: Document) -> Iterator[str]:
+    kept = list(after.pins)
     for pin in before.pins:
-        if not any(pin.points == kept.points and _same_model(pin, kept) for kept in after.pins):
+        alike = [other for other in kept if other is pin or _same_run(pin, other)]
+        if alike:
+            kept.remove(alike[0])
+        else:
             yield f"the pinned run {pin.name}"
 
 
-def _same_model(one: Pin, other: Pin) -> bool:
+def _same_run(one: Pin, other: Pin) -> bool:
     """Whether renamed, or read back from a file."""
-    return np.array_equal(one.circuit.weights, other.circuit.weights)
+    same_record = (one.points, one.circuit.variables) == (other.points, other.circuit.variables)
+    return same_record and np.array_equal(one.circuit.weights, other.circuit.weights)
 
 
 def _table(before: Document, after: Document) -> Iterator[str]:
