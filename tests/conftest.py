@@ -1,8 +1,11 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from workbench.workspace.background import THREAD_NAME
 
 settings.register_profile(
     "seeded",
@@ -32,6 +35,15 @@ def pytest_sessionfinish(session):
     if session.config.getoption("--no-skips") and unexcused:
         reporter.write_sep("!", "tests were skipped, which --no-skips counts as failure", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def _background_work_ends_with_its_test():
+    """Libraries swap the process's warning filters as they work, which would upset the next test's `pytest.warns`."""
+    yield
+    for thread in threading.enumerate():
+        if thread.name == THREAD_NAME:
+            thread.join(60)
 
 
 @pytest.fixture(scope="session")
