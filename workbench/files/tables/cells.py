@@ -11,7 +11,7 @@ from workbench.engine.errors import listing, warn
 from workbench.engine.tables.encoding import report_near_twins
 from workbench.engine.tables.numerals import decimal_marks, is_number, number
 from workbench.files.source import Source
-from workbench.files.tables.grid import Grid
+from workbench.files.tables.grid import BLANK, Grid
 
 _SHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 # Not pandas' own list, which would also swallow labels such as `None` and `null`.
@@ -54,6 +54,10 @@ class Interpreter:
 
     def column(self, position: int, name: str, *, as_text: bool) -> Any:
         words = self._columns[position]
+        if self._grid.verbatim.issuperset(set(pd.unique(self._grid.cells[:, position])) - {BLANK}) and any(words):
+            gaps = {""} if self._missing is MISSING_MARKS else self._missing
+            kept = [None if word in gaps else word for word in words]
+            return pd.Series(kept).array.take(pd.factorize(self._grid.cells[:, position])[0])
         values = None if as_text else self._numbers(position, name)
         if values is None:
             labels = [None if word in self._missing else word if as_text else label(word) for word in words]

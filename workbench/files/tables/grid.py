@@ -3,7 +3,7 @@
 import itertools
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from workbench.files.source import Source
 MAX_COLUMNS = 100_000
 _BATCH_CELLS = 500_000
 BLANK = 0
+# Put before a cell that its file declares to be text. No text file holds this character.
+VERBATIM = "\x01"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Grid:
     """Each cell is a position in `words`, so every distinct spelling is examined once. Blank rows are left out."""
 
     words: list[str]
+    verbatim: set[int]
     cells: Ints
     # For each row, its line in the file and how many cells it had.
     lines: Ints
@@ -31,10 +34,10 @@ class Grid:
         return [self.words[cell] for cell in self.cells[number]]
 
     def rows(self, which: slice | Ints) -> "Grid":
-        return Grid(self.words, self.cells[which], self.lines[which], self.widths[which])
+        return replace(self, cells=self.cells[which], lines=self.lines[which], widths=self.widths[which])
 
     def columns(self, which: Ints) -> "Grid":
-        return Grid(self.words, self.cells[:, which], self.lines, self.widths)
+        return replace(self, cells=self.cells[:, which])
 
     def distinct(self, column: int, first_row: int = 0) -> list[str]:
         return [self.words[cell] for cell in pd.unique(self.cells[first_row:, column])]
@@ -69,7 +72,8 @@ def grid_of(source: Source, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     table = np.zeros((len(counts), widest), np.int32)
     table[np.arange(widest) < counts[:, None]] = np.concatenate(blocks)
     blocks.clear()
-    grid = Grid(list(positions), table, np.array(lines, int), counts)
+    verbatim = {at for word, at in positions.items() if word.startswith(VERBATIM)}
+    grid = Grid([word.removeprefix(VERBATIM) for word in positions], verbatim, table, np.array(lines, int), counts)
     filled = table.any(axis=1)
     if not filled.any():
         raise source.error("it is empty. Choose a file with rows in it.")
@@ -78,6 +82,8 @@ def grid_of(source: Source, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
 
 def _clean(word: str) -> str:
     """Spellings that look alike on the screen are made one."""
+    if word.startswith(VERBATIM):
+        return word if word[1:] else ""
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
     return word.strip()
