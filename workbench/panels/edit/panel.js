@@ -61,7 +61,7 @@ export default function editPanel({ watch, ask, screen }) {
   const leaf = ui.button("Leaf", adding("leaf"), { title: "A distribution over this variable (L)" });
   const undeclare = () => send("undeclare", { name: variable.value });
   const remove = ui.cross("Remove this variable", undeclare, "Remove this variable");
-  const leaves = ui.div("wb-row wb-wrap", variable, leaf, values, remove);
+  const leaves = ui.div("wb-row wb-wrap", variable, remove, leaf, values);
   const kinds = ui.row(
     ui.button("+ Sum", adding("sum"), { title: "S" }),
     ui.button("× Product", adding("product"), { title: "P" }),

@@ -14,8 +14,9 @@ export function explained(element, sentence) {
   return element;
 }
 
-/** Shows an element's sentence on hover or focus, and a control's `title` on focus. @param {HTMLElement} screen */
-export function hintBubble(screen) {
+/** Shows an element's sentence on hover or focus, and a control's `title` on focus.
+ * @param {HTMLElement} screen @param {AbortSignal} signal */
+export function hintBubble(screen, signal) {
   const bubble = html("div", { class: "wb-hint", role: "tooltip", hidden: true });
   let timer = 0;
 
@@ -46,7 +47,8 @@ export function hintBubble(screen) {
     // A field is focused for typing, by the mouse too, and its error appears below it.
     if (element.matches(":focus-visible:not(input, textarea, select)")) show(element);
   });
-  for (const name of ["pointerleave", "pointerdown", "focusout", "keydown", "wheel"])
+  for (const name of ["pointerleave", "pointerdown", "focusout", "wheel"])
     screen.addEventListener(name, hide, { passive: true });
+  window.addEventListener("keydown", hide, { capture: true, signal });
   return bubble;
 }

@@ -101,7 +101,7 @@ export function render(builders, { model, el }) {
     screen.append(fullWindowButton(screen, el, removal.signal));
     adaptToRoom(screen, stage);
   }
-  screen.append(hintBubble(screen));
+  screen.append(hintBubble(screen, removal.signal));
   for (const name of hide) screen.classList.add(`wb-hide-${name}`);
   for (const name of show) tell(screen, "wb-show", name);
   el.append(screen);
