@@ -4,7 +4,7 @@ import functools
 
 import pandas as pd
 
-from workbench.engine.errors import check_choice
+from workbench.engine.errors import check_choice, collected_warnings
 from workbench.files.shipped import shipped
 from workbench.files.tables.reading import read_table
 
@@ -32,7 +32,8 @@ def _read(name: str) -> pd.DataFrame:
         return read_table(shipped("assets") / "berkeley.csv", counts="count")
     # The paper lists one table under two names.
     file = f"{name.replace('diabetes', 'pima')}.csv.gz"
-    return with_codes_as_labels(name, read_table(shipped("assets") / "data" / file))
+    with collected_warnings():  # Their spellings, such as 24.5 and 24.50, are known to be harmless.
+        return with_codes_as_labels(name, read_table(shipped("assets") / "data" / file))
 
 
 def with_codes_as_labels(name: str, table: pd.DataFrame) -> pd.DataFrame:

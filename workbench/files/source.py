@@ -1,16 +1,16 @@
 """Opening a user's file, gzipped or not, and wording what is wrong with it."""
 
-import codecs
 import contextlib
 import gzip
 import io
+import json
 import os
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from workbench.engine.errors import LimitError, Note, Remedy, WorkbenchError, shorten, suggestion
+from workbench.engine.errors import LimitError, Note, Remedy, WorkbenchError, shorten, suggestion, warn
 
 MAX_BYTES = 10**9
 # A line is split into fields all at once, which takes some twenty times its length in memory.
@@ -19,7 +19,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _NOT_TEXT = re.compile("[\x00-\x08]")
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
+_PAGES = "give encoding=, such as cp1250 (Central European), cp1251 (Cyrillic) or gbk (Chinese)"
 
 PathLike = str | os.PathLike[str]
 
@@ -49,6 +49,9 @@ class Source:
     def doubt(self, problem: str, line: int | None = None) -> WorkbenchError:
         """An error that one of `read_table`'s options may settle."""
         return WorkbenchError(Note(self.located(problem, line), remedy=Remedy.TABLE_OPTIONS))
+
+    def caution(self, problem: str, line: int | None = None) -> None:
+        warn(Note(self.located(problem, line), "warning", Remedy.TABLE_OPTIONS))
 
     def located(self, problem: str, line: int | None = None) -> str:
         return f"{self.path.name}{'' if line is None else f', line {line}'}: {problem}"
@@ -85,22 +88,25 @@ class Source:
             raise self.error(f"it cannot be read ({error.strerror}). Check its permissions.") from None
 
     def text(self) -> str:
-        """From UTF-8, UTF-16 or Windows-1252, unless an encoding was given."""
+        """Unicode unless an encoding was given. Anything else is read as Windows-1252, with a warning."""
         if _PICKLE.match(self.content(2)):
             raise self.error("it is a Python pickle, which could run code, so it is not opened. Export it as text.", 1)
         content = self.content()
         try:
-            text = content.decode(self._encoding or _unicode_encoding(content))
+            # The standard library tells the forms of Unicode apart for any text, not only for JSON.
+            text, is_assumed = content.decode(self._encoding or json.detect_encoding(content)), False
         except (LookupError, TypeError):
-            raise self.error(f"there is no text encoding {shorten(repr(self._encoding))}. Try 'utf-8'.") from None
+            raise self.doubt(f"there is no text encoding {shorten(repr(self._encoding))}. Try 'utf-8'.") from None
         except UnicodeError:
-            guessable = not self._encoding and _unicode_encoding(content) == "utf-8"
-            text = content.decode("cp1252", "replace") if guessable else "\N{REPLACEMENT CHARACTER}"
-            if "\N{REPLACEMENT CHARACTER}" in text:
-                raise self.doubt("its text cannot be decoded. Save it as UTF-8, or name its encoding=.") from None
+            text, is_assumed = content.decode("cp1252", "replace"), True
+        if is_assumed and (self._encoding or "\N{REPLACEMENT CHARACTER}" in text):
+            raise self.doubt(f"it is not {self._encoding or 'Unicode or Windows-1252'}. Save as UTF-8, or {_PAGES}.")
         if odd := _NOT_TEXT.search(text):
             line = text.count("\n", 0, odd.start()) + 1
-            raise self.error("this is not text. Check the file's type, or save it as UTF-8.", line)
+            raise self.doubt("this is not text. Check the file's type, save it as UTF-8, or give encoding=.", line)
+        if is_assumed and (word := re.search(r"\w{0,20}[^\x00-\x7f]+\w*", text)):
+            problem = f"it is not Unicode, and is read as Windows-1252 (cp1252), which gives {shorten(word[0], 30)!r}"
+            self.caution(f"{problem}. If that is wrong, {_PAGES}.")
         return text.lstrip("\ufeff").rstrip("\x1a")
 
     def lines(self, text: str) -> Iterator[str]:
@@ -111,21 +117,8 @@ class Source:
             yield match[0]
 
 
-def _unicode_encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    evens, odds = (content[start:400:2].count(0) for start in (0, 1))
-    if max(evens, odds) > len(content[:400]) / 4 and not min(evens, odds):
-        return "utf-16-le" if odds else "utf-16-be"
-    return "utf-8"
-
-
 def _absent(path: Path) -> WorkbenchError:
     if os.path.isdir(path):
         return WorkbenchError(f"{path} is a folder. Name a file in it.")
-    try:
-        hint = suggestion(path.name, os.listdir(path.parent))
-    except (OSError, ValueError):
-        hint = ""
+    hint = suggestion(path.name, next(os.walk(path.parent), ("", [], []))[2])
     return WorkbenchError(f"There is no file {path.absolute()}.{hint or ' Check the path.'}")

@@ -76,14 +76,26 @@ def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
     rows, exact = (list(split_lines(sample, mark, quote, strict=False)) for mark in (" ", _ONE_SPACE))
     width, count = Counter(map(len, rows)).most_common(1)[0]
     numbers = sum(any(map(is_number, row)) for row in rows) > len(rows) / 2
-    if len(rows[0]) == 1 and source.extension == ".csv" and (width == 2 or not numbers):
-        return None
-    if not numbers and (count < 0.8 * len(rows) or width == 2) and len(set(map(len, exact))) > 1:
-        return None
-    if not numbers and width == 2 and source.extension == ".csv":
-        raise source.doubt("it is either one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
-    is_exact = all(exact[0]) and len(set(map(len, exact[1:] or exact))) == 1 and "\t" not in "".join(sample)
-    return _ONE_SPACE if is_exact and len(exact[-1]) == len(exact[0]) else " "
+    is_csv, is_even = source.extension == ".csv", len(set(map(len, exact))) == 1
+    if not any(re.match(r'"[^"]*" +["\d]', line) for line in sample[:2]):
+        if (len(rows[0]) == 1 and is_csv and (width == 2 or not numbers)) or (
+            not (numbers or is_even) and (count < 0.8 * len(rows) or width == 2)
+        ):
+            return None
+        if not numbers and width == 2 and is_csv:
+            raise source.doubt("it is one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
+    return _ONE_SPACE if is_even and all(exact[0]) and "\t" not in "".join(sample) else " "
+
+
+def _has_row_names(sample: list[str], delimiter: str, quote: str) -> bool:
+    """R's `write.table` starts each row with its name or number, and has no cell for that in the header."""
+    names, *rows = [*split_lines(sample, delimiter, quote, strict=False)] or [[]]
+    firsts, is_quoted = [row[0] for row in rows if len(row) == len(names) + 1], "".join(sample[:1]).startswith('"')
+    if not rows or len(set(firsts)) < len(rows) - (len(rows) > 100) or not all(row[-1] for row in rows[:1]):
+        return False
+    if firsts == [str(number + 1) for number in range(len(firsts))]:
+        return is_quoted or min(len(rows), len(names)) > 1
+    return (is_quoted or delimiter == "\t") and len(names) > 1 and any(map(is_number, rows[0]))
 
 
 def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str]:
@@ -95,12 +107,13 @@ def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str 
     if delimiter is None and decimal == "," and not any(mark in "".join(sample) for mark in '\t;|" '):
         delimiter = ";"
     delimiter = delimiter or _delimiter(source, sample, quote) or "\0"
+    has_row_names = _has_row_names(sample, delimiter, quote)
 
     def rows(strict: bool) -> Iterator[tuple[int, list[str]]]:
         reader, line = split_lines(itertools.islice(source.lines(text), skip, None), delimiter, quote, strict=strict), 0
         try:
             for row in reader:
-                yield skip + line + 1, row
+                yield skip + line + 1, ["", *row] if has_row_names and not line else row
                 line = reader.line_num
         except csv.Error as error:
             if strict and "expected after" in str(error):

@@ -2,6 +2,8 @@
 
 import itertools
 import unicodedata
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,9 +15,8 @@ from workbench.engine.tables.preparing import MAX_CELLS
 from workbench.files.source import Source
 
 MAX_COLUMNS = 100_000
-_BATCH_CELLS = 500_000
 BLANK = 0
-# Put before a cell that its file declares to be text. No text file holds this character.
+# Put before a cell that its file declares to be text. Alone it is a gap that keeps its row.
 VERBATIM = "\x01"
 
 
@@ -45,45 +46,28 @@ class Grid:
 
 def grid_of(source: Source, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     """From each row's line number and cells. Spaces around a cell are dropped."""
-    positions, blocks, lines, widths = {"": BLANK}, [], [], []
-    batch: list[Sequence[str]] = []
-    size = widest = 0
-
-    def flush() -> None:
-        codes, spellings = pd.factorize(np.fromiter(itertools.chain.from_iterable(batch), object))
-        known = np.array([positions.setdefault(_clean(word), len(positions)) for word in spellings], np.int32)
-        blocks.append(known[codes])
-        batch.clear()
-
-    for line, cells in rows:
-        if not any(cells):
-            continue
-        batch.append(cells)
+    spellings = defaultdict[str, int](itertools.count().__next__)
+    codes, lines, widths, widest = array("i"), [], [], 0
+    for line, cells in filter(lambda row: any(row[1]), rows):
+        codes.extend(map(spellings.__getitem__, cells))
         lines.append(line)
         widths.append(len(cells))
-        size, widest = size + len(cells), max(widest, len(cells))
-        if widest > MAX_COLUMNS or widest * len(lines) > MAX_CELLS:
+        if (widest := max(widest, len(cells))) > MAX_COLUMNS or widest * len(lines) > MAX_CELLS:
             raise source.too_large(f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells", line)
-        if size > _BATCH_CELLS:
-            flush()
-            size = 0
-    flush()
-    counts = np.array(widths, int)
-    table = np.zeros((len(counts), widest), np.int32)
-    table[np.arange(widest) < counts[:, None]] = np.concatenate(blocks)
-    blocks.clear()
+    positions, counts, table = {"": BLANK}, np.array(widths, int), np.zeros((len(lines), widest), np.int32)
+    cleaned = np.array([positions.setdefault(clean(word), len(positions)) for word in spellings], np.int32)
+    table[np.arange(widest) < counts[:, None]] = cleaned[np.asarray(codes)]
     verbatim = {at for word, at in positions.items() if word.startswith(VERBATIM)}
     grid = Grid([word.removeprefix(VERBATIM) for word in positions], verbatim, table, np.array(lines, int), counts)
-    filled = table.any(axis=1)
-    if not filled.any():
+    if not (filled := table.any(axis=1)).any():
         raise source.error("it is empty. Choose a file with rows in it.")
     return grid if filled.all() else grid.rows(np.flatnonzero(filled))
 
 
-def _clean(word: str) -> str:
+def clean(word: str) -> str:
     """Spellings that look alike on the screen are made one."""
     if word.startswith(VERBATIM):
-        return word if word[1:] else ""
+        return word
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
     return word.strip()

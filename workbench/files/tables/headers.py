@@ -1,11 +1,11 @@
-"""Finding the table in a sheet: below any title, with or without a header, and without its empty columns."""
+"""Finding the table in a sheet: its names, and what stands above, below and beside its rows."""
 
-from collections import Counter
+import re
 from collections.abc import Collection
 
 import numpy as np
 
-from workbench.engine.errors import listing, warn
+from workbench.engine.errors import listing, repeats
 from workbench.engine.tables.encoding import default_names
 from workbench.engine.tables.numerals import is_number
 from workbench.files.source import Source
@@ -13,139 +13,140 @@ from workbench.files.tables.cells import is_gap, label
 from workbench.files.tables.grid import BLANK, Grid
 
 _MOST_TITLE_ROWS = 30
-_UNLIKELY = 1e-3
+_NEW_WORDS, _KNOWN = {"new label", "identifier"}, {"known label", "known number"}
+_NOTE = re.compile(r"[#*†©]|[^\W\d][\w ()]*:( |$)")
+_TOTAL = re.compile(r"(totals?|sum|grand total):?", re.IGNORECASE)
 
 
 def find_table(
     source: Source, grid: Grid, header: bool | None, missing: Collection[str], titled: bool
 ) -> tuple[list[str], Grid]:
     """The columns' names and the rows of data. Unless `titled`, nothing comes before the header."""
-    whole, grid = grid, grid.rows(slice(_title_rows(grid, header, missing) if titled else 0, None))
+    whole, start = grid, _title_rows(grid, header, missing) if titled else 0
+    grid = _without_footer(source, grid.rows(slice(start, None)), header, missing)
     _check_widths(source, grid)
-    has_header = _is_header(grid, missing) if header is None else header
+    has_header, is_sure = _is_header(grid, missing) if header is None else (header, True)
+    line, first = int(grid.lines[0]), f"the first row ({listing(grid.row(0), 5)})"
     if has_header is None:
-        raise source.doubt(
-            f"the first row ({listing(grid.row(0), 5)}) may be the columns' names or data. Give header=True or "
-            "header=False.",
-            int(grid.lines[0]),
-        )
-    dropped = whole.cells[: len(whole.cells) - len(grid.cells)]
-    if not has_header and header is None and len(dropped) and np.count_nonzero(dropped[-1]) > 1:
-        # That was no title, but a header or a row with cells lacking.
-        _check_widths(source, whole.rows(slice(len(dropped) - 1, None)))
+        raise source.doubt(f"{first} may be the columns' names or data. Give header=True or header=False.", line)
+    if not is_sure:
+        taken = "the columns' names" if has_header else "data"
+        source.caution(f"{first} is read as {taken}. If that is wrong, give header={not has_header}.", line)
+    if not has_header and header is None and start and np.count_nonzero(whole.cells[start - 1]) > 1:
+        _check_widths(source, whole.rows(slice(start - 1, None)))  # No title, but a row with cells lacking.
     grid = grid.columns(np.flatnonzero(grid.cells.any(axis=0)))
-    if has_header and _has_index(grid):
-        grid = grid.columns(np.arange(1, grid.cells.shape[1]))
-    defaults = default_names(grid.cells.shape[1])
+    grid = grid.columns(np.arange(has_header and _has_index(grid), grid.cells.shape[1]))
+    given, defaults = grid.row(0), default_names(grid.cells.shape[1])
     if not has_header:
         return defaults, grid
-    line, given = int(grid.lines[0]), grid.row(0)
-    names = defaults if _is_numbering(given) else [label(n) if n else d for n, d in zip(given, defaults, strict=True)]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise source.doubt(
-            f"more than one column is called {listing(twice)}. Give them distinct names, or header=False if this row "
-            "is data.",
-            line,
-        )
+    names = defaults if _is_numbering(given) else [label(n) or d for n, d in zip(given, defaults, strict=True)]
+    if twice := listing(repeats(names)):
+        raise source.doubt(f"more than one column is called {twice}. Rename them, or give header=False.", line)
     # Files that were joined end to end repeat their header.
     rows = np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1) | all(map(is_number, given)))
     if not len(rows := rows[rows > 0]):
         raise source.doubt("it has column names but no rows. Add some, or give header=False.", line)
-    grid = grid.rows(rows)
-    if header is None and (_words_over_numbers(grid, missing) > 1 or _is_second_header(grid, missing)):
-        raise source.doubt(
-            "this looks like a second row of names or units. Delete it, or give skip= to start from it, or "
-            "header=True if it is data.",
-            int(grid.lines[0]),
-        )
-    return names, _without_total(source, grid)
+    return names, grid.rows(rows) if header else _without_units(source, grid.rows(rows), missing)
 
 
-def _is_numeric(words: list[str], missing: Collection[str]) -> bool:
-    return any(map(is_number, words[:20])) and all(is_number(word) or is_gap(word, missing) for word in words[:1000])
+def _kinds(grid: Grid, missing: Collection[str]) -> list[str]:
+    """What each cell of the first row is, beside those below it. Gaps are left out."""
+    below, kinds = grid.rows(np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1))), []
+    is_repeated = len(grid.cells) - len(below.cells) > 1
+    for column, word in enumerate(grid.row(0)):
+        others = [other for other in below.distinct(column) if other not in missing]
+        if is_number(word) and word not in missing:
+            kinds.append("known number" if is_repeated or word in others else "new number")
+        elif any(map(is_number, others[:20])) and all(is_number(w) or is_gap(w, missing) for w in others[:1000]):
+            kinds += [] if is_gap(word, missing) else ["over numbers"]
+        elif word not in missing and (is_repeated or word.casefold() in map(str.casefold, others)):
+            kinds.append("known label")
+        elif word not in missing:
+            kinds.append("identifier" if len(others) > max(2, len(below.cells) / 2) else "new label")
+    return kinds
 
 
-def _words_over_numbers(grid: Grid, missing: Collection[str]) -> int:
-    top = grid.rows(slice(1000))
-    words = (at for at, word in enumerate(top.row(0)) if not is_number(word) and not is_gap(word, missing))
-    return sum(len(top.cells) > 3 and _is_numeric(top.distinct(at, 1), missing) for at in words)
-
-
-def _without_total(source: Source, grid: Grid) -> Grid:
-    last = grid.row(-1)
-    is_total = last[0].casefold().rstrip(":") in ("total", "totals", "sum", "grand total") and any(map(is_number, last))
-    if not is_total or len(grid.cells) < 3 or grid.cells[-1, 0] in grid.cells[:-1, 0]:
-        return grid
-    warn(source.located("this row of totals was left out.", int(grid.lines[-1])))
-    return grid.rows(slice(-1))
-
-
-def _is_second_header(grid: Grid, missing: Collection[str]) -> bool:
-    """A title with as many words as the table has columns looks like a header, and so does any over one column."""
-    height, width = grid.cells.shape
-    if height <= 10 or any(cell in column for cell, column in zip(grid.cells[0], grid.cells[1:].T, strict=True)):
-        return False
-    votes = _votes(grid, missing)
-    if votes["over numbers"] + votes["new label"] < width:
-        return False
-    # How likely it is that a row of data has, in every column, a value that no other row has.
-    chance = np.prod([np.sum(np.unique(column, return_counts=True)[1] == 1) / height for column in grid.cells.T])
-    return bool(width == 1 or chance < _UNLIKELY)
-
-
-def _has_index(grid: Grid) -> bool:
-    """Whether the first column is the unnamed row numbers that pandas and R write."""
-    if (
-        grid.cells.shape[1] < 2
-        or len(grid.cells) < 3
-        or grid.cells[0, 0] != BLANK
-        or (start := grid.row(1)[0]) not in ("0", "1")
-    ):
-        return False
-    return all(grid.words[cell] == str(number) for number, cell in enumerate(grid.cells[1:, 0], int(start)))
+def _is_header(grid: Grid, missing: Collection[str]) -> tuple[bool | None, bool]:
+    """The answer, or None if there is no telling, and whether it is sure. The manual lists these rules."""
+    first, kinds, indexed = grid.row(0), _kinds(grid, missing), _has_index(grid)
+    new, known = (sum(kind in pair for kind in kinds) for pair in (_NEW_WORDS, _KNOWN))
+    has_numbers = "known number" in kinds or "new number" in kinds
+    outgrown = min(len(first), len(grid.cells) - 1) > 2 and first[-1] not in grid.distinct(-1, 1)
+    if _is_numbering(first[indexed:]) and (indexed or outgrown):
+        return True, True
+    if "over numbers" in kinds:
+        return True if 2 * kinds.count("known number") <= len(kinds) else None, True
+    if 3 * new > 2 * len(kinds):
+        return True if "new label" in kinds or 2 * len(kinds) >= len(first) else None, not has_numbers
+    if new and not known:
+        return None, True
+    could_be_names = new and not repeats(first) and ("new label" in kinds or not has_numbers)
+    return bool(could_be_names and "new label" in kinds and not has_numbers), not could_be_names
 
 
 def _title_rows(grid: Grid, header: bool | None, missing: Collection[str]) -> int:
-    """The rows above the first full one, if that is a header. Failing that, only what cannot be a row of the table."""
-    top = grid.rows(slice(1000))
-    used, counts = top.cells[min(_MOST_TITLE_ROWS, len(top.cells) // 2) :].any(axis=0), np.bincount(grid.widths)
-    usual, first = len(counts) - 1 - int(counts[::-1].argmax()), int(used.argmax())
+    """The rows above the first full one, if that has only names. Failing that, what cannot be a row of the table."""
+    top, most = grid.rows(slice(1000)), min(len(grid.cells) - 1, _MOST_TITLE_ROWS)
+    used = np.flatnonzero(top.cells[min(_MOST_TITLE_ROWS, len(top.cells) // 2) :].any(axis=0))
     # A header may leave its first cell blank.
-    needed = used & (np.arange(len(used)) != first) if used.sum() > 1 else used
-    for row in range(min(len(top.cells) - 1, _MOST_TITLE_ROWS) if header is not False else 0):
-        if top.cells[row, needed].all():
-            votes = _votes(top.rows(slice(row, None)), missing)
-            is_names = votes["over numbers"] + votes["new label"] and not (votes["recurs"] or votes["label recurs"])
-            if row == 0 or is_names:
-                return row
-            break
-    for row in range(min(len(top.cells) - 1, _MOST_TITLE_ROWS)):
-        filled = np.flatnonzero(top.cells[row])
-        word, below = top.words[top.cells[row, filled[0]]], top.rows(slice(row + 1, None))
-        others = below.distinct(filled[0])
-        is_new = not is_number(word) and not is_gap(word, missing) and word not in others
-        misfit = grid.widths[row] != usual and filled[-1] != np.flatnonzero(used)[-1] and row + 2 < len(top.cells)
-        could_be_a_cell = (
-            len(others) > len(below.cells) / 2
-            and not _is_numeric(others, missing)
-            and _is_header(below, missing) is not True
-        )
-        lone = len(filled) == 1 < used.sum() and header is None and not could_be_a_cell and filled[0] <= first
-        if not is_new or not (misfit or lone):
+    full = np.flatnonzero(top.cells[:most, used[len(used) > 1 :]].all(axis=1) & (header is not False))
+    kinds = set(_kinds(top.rows(slice(full[0], None)), missing)) if len(full) and full[0] else set()
+    if len(full) and (not full[0] or (kinds & {"over numbers", "new label"} and not kinds & _KNOWN)):
+        return int(full[0])
+    usual = max(np.flatnonzero((counts := np.bincount(grid.widths)) == counts.max()))
+    for row in range(most):
+        filled, below = np.flatnonzero(top.cells[row]), top.rows(slice(row + 1, None))
+        kinds = set(_kinds(top.rows(slice(row, None)).columns(filled[:1]), missing))
+        misfit = grid.widths[row] != usual and filled[-1] != used[-1] and row + 2 < len(top.cells)
+        lone = len(filled) == 1 < len(used) and header is None and filled[0] <= used[0]
+        lone = lone and ("identifier" not in kinds or _is_header(below, missing)[0])
+        if not (kinds & {"over numbers", *_NEW_WORDS} and (misfit or lone)):
             return row
     return 0
 
 
-def _check_widths(source: Source, grid: Grid) -> None:
-    """Blank cells at the end of a row may come and go."""
-    first, needed = int(grid.widths[0]), int(np.flatnonzero(grid.cells[:1000].any(axis=0))[-1]) + 1
-    wrong = np.flatnonzero((grid.widths < min(first, needed)) | grid.cells[:, first:].any(axis=1))
-    if len(wrong):
-        raise source.doubt(
-            f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}. Give every row the same number, "
-            "and quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=.",
-            int(grid.lines[wrong[0]]),
-        )
+def _without_units(source: Source, grid: Grid, missing: Collection[str]) -> Grid:
+    """A row of units has words over the numbers, and no cell that is found again in its column."""
+    (height, width), kinds, line = grid.cells.shape, _kinds(grid.rows(slice(1000)), missing), int(grid.lines[0])
+    words, in_brackets = kinds.count("over numbers"), all(w[0] in "([" for w in grid.row(0) if not is_gap(w, missing))
+    if 0 < words == len(kinds) < width or (words and in_brackets):
+        source.caution("this row of units is left out. If it is data, give header=True.", line)
+        return grid.rows(slice(1, None))
+    # A title with as many words as the table has columns passes for a header, and so does any over one column.
+    is_new = height > 10 and words + kinds.count("new label") == width == len(_kinds(grid, missing))
+    lone = (np.sum(np.bincount(column) == 1) / height for column in grid.cells.T)
+    if (words > 1 and height > 3) or (is_new and (width == 1 or np.prod(list(lone)) < 1e-3)):
+        remedy = "Delete it, or give skip= to start from it, or header=True if it is data."
+        raise source.doubt(f"this looks like a second row of names or units. {remedy}", line)
+    return grid
+
+
+def _without_footer(source: Source, grid: Grid, header: bool | None, missing: Collection[str]) -> Grid:
+    """Totals and notes. With `header` given, a note that is as wide as the table is only pointed out."""
+    end, width = len(grid.cells), max(2, int(grid.cells[:1000].any(axis=0).sum()))
+    body = grid.rows(slice(1, min(1000, max(2, end - _MOST_TITLE_ROWS, end // 2))))
+    while end > max(2, len(grid.cells) - _MOST_TITLE_ROWS):
+        row, filled, line = grid.row(end - 1), np.flatnonzero(grid.cells[end - 1]), int(grid.lines[end - 1])
+        word, above, is_short = row[filled[0]], body.distinct(filled[0]), grid.widths[end - 1] < grid.widths[0]
+        is_total = _TOTAL.fullmatch(word) and any(map(is_number, row)) and end > 3
+        is_prose = " " in word and len(filled) == 1 < len(row) and (is_short or all(map(is_number, above)))
+        is_note = (_NOTE.match(word) or is_prose) and len(filled) < width and not any(map(_NOTE.match, above))
+        is_cell = is_gap(word, missing) or is_number(word) or word in grid.rows(slice(end - 1)).distinct(filled[0])
+        if is_cell or not (is_total or is_note):
+            break
+        if not (is_total or is_short or header is None):
+            source.caution("this row looks like a note, but is read as data because header= is given.", line)
+            break
+        source.caution(f"this {'row of totals' if is_total else 'note'} is left out ({listing(row[:1])}).", line)
+        end -= 1
+    return grid.rows(slice(end))
+
+
+def _has_index(grid: Grid) -> bool:
+    """Whether the first column is the unnamed row numbers that pandas and R write."""
+    if min(grid.cells.shape) < 2 or grid.cells[0, 0] != BLANK or (start := grid.row(1)[0]) not in ("0", "1"):
+        return False
+    return all(grid.words[cell] == str(number) for number, cell in enumerate(grid.cells[1:, 0], int(start)))
 
 
 def _is_numbering(names: list[str]) -> bool:
@@ -153,48 +154,12 @@ def _is_numbering(names: list[str]) -> bool:
     return names == [str(number) for number in range(len(names))]
 
 
-def _votes(grid: Grid, missing: Collection[str]) -> Counter[str]:
-    """How the cells of the first row compare with those below them."""
-    first, votes = grid.row(0), Counter[str]()
-    below = grid.rows(np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1)))
-    repeats = len(grid.cells) - len(below.cells) > 1
-    for column, word in enumerate(first):
-        if word in missing or grid.cells[0, column] == BLANK:
-            continue
-        others = [other for other in below.distinct(column) if other not in missing]
-        if is_number(word):
-            votes["recurs" if word in others or repeats else "number"] += 1
-        elif _is_numeric(others, missing):
-            votes["over numbers"] += not is_gap(word, missing)
-        elif repeats or word.casefold() in map(str.casefold, others):
-            votes["label recurs"] += 1
-        else:
-            votes["new label" if 2 * len(others) <= len(below.cells) else "unique"] += 1
-    votes["repeated"] = repeats
-    return +votes
-
-
-def _is_header(grid: Grid, missing: Collection[str]) -> bool | None:
-    """None if there is no telling."""
-    first, votes = grid.row(0), _votes(grid, missing)
-    for_data = votes["recurs"] + votes["label recurs"]
-    for_header = votes["over numbers"] + votes["new label"]
-    numbers = first[1:] if _has_index(grid) else first
-    if _is_numbering(numbers) and (
-        numbers != first
-        or (len(first) > 2 and first[-1] not in grid.distinct(len(first) - 1, 1) and len(grid.cells) > 3)
-    ):
-        return True
-    if votes["over numbers"] and (votes["repeated"] or for_header >= for_data):
-        return True
-    if (
-        not for_data
-        and not votes["number"]
-        and (for_header or 2 * first.count("") <= len(first) or not votes["unique"])
-    ):
-        return bool(for_header or votes["unique"])
-    if not for_data and not votes["number"]:
-        return None
-    if not votes["over numbers"] and (for_data > for_header or not (for_header or votes["unique"])):
-        return False
-    return True if for_header + votes["unique"] > 2 * (for_data + votes["number"]) else None
+def _check_widths(source: Source, grid: Grid) -> None:
+    """Blank cells at the end of a row may come and go."""
+    first, needed = int(grid.widths[0]), int(np.flatnonzero(grid.cells[:1000].any(axis=0))[-1]) + 1
+    if len(wrong := np.flatnonzero((grid.widths < min(first, needed)) | grid.cells[:, first:].any(axis=1))):
+        raise source.doubt(
+            f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}. Give every row the same number, "
+            "and quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=.",
+            int(grid.lines[wrong[0]]),
+        )
