@@ -210,3 +210,17 @@ def test_spellings_merge_into_the_commonest(opened):
     driver.data_panel.merge_spellings("answer")
     assert driver.bench.table["answer"].value_counts().to_dict() == {"Yes": 5, "Not sure": 3, "No": 1}
     assert not shown(driver, "answer")["twins"]
+
+
+def test_doubtful_amounts_wait_for_their_mark(opened, tmp_path):
+    driver = opened(survey().assign(rent=[f"{1 + k % 3}.{100 + k} €" for k in range(200)]))
+    assert "rent (1.100 € may be a fraction or thousands" in driver.toolbar_panel.model_table()["notice"]
+    with pytest.raises(wb.WorkbenchError, match="decimal comma"):
+        driver.data_panel.set_kind("rent", "numbers")
+    driver.data_panel.set_kind("rent", "decimal comma")
+    path = tmp_path / "work.json"
+    wb.save(driver.bench, path)
+    assert wb.load(path).table["rent"][0] == 1100
+    # As an older workbench saved it.
+    path.write_text(path.read_text(encoding="utf-8").replace("decimal comma", "numbers"), encoding="utf-8")
+    assert wb.load(path).table["rent"][0] == 1.1

@@ -7,6 +7,7 @@ import pandas as pd
 from workbench.engine.errors import listing
 from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, stray_words
+from workbench.engine.tables.numerals import doubtful_amount
 from workbench.engine.tables.preparing import prepare
 from workbench.workspace.preparation import Preparation
 
@@ -46,4 +47,6 @@ def _unfit(cells: pd.Series) -> str:
         return ""
     if cells.dtype.kind in "iuf":
         return "it numbers the rows" if numbers_the_rows(cells) else ""
+    if amount := doubtful_amount(cells.dropna().unique()):
+        return f"{amount} may be a fraction or thousands: choose its type on the Data tab"
     return f"{cells.nunique():,} different labels"

@@ -83,3 +83,32 @@ def test_numbers_are_read_as_people_write_them(cells):
 def test_a_column_without_numbers_is_not_blanked():
     with pytest.raises(wb.WorkbenchError, match="'day' has no numbers"):
         wb.prepare(pd.DataFrame({"day": ["2024-04-01", None]}), [wb.Column("day", "numbers")])
+
+
+@pytest.mark.parametrize("amount", ["($654)", "$(654)", "( 654 € )", "$ (654.00)", "-$654", "$-654", "− 654 €", "–654"])
+def test_a_debt_is_negative(amount):
+    prepared = wb.prepare(pd.DataFrame({"net": [amount, "$12"]}), [wb.Column("net", "numbers")])
+    assert prepared["net"].tolist() == [-654, 12]
+
+
+@pytest.mark.parametrize(
+    ("cells", "comma", "point"),
+    [
+        (["2.641 €", "1.200 €", "950 €"], [2641, 1200, 950], [2.641, 1.2, 950]),
+        (["(€2,641)", "€1,200"], [-2.641, 1.2], [-2641, 1200]),
+        (["1,250", "3"], [1.25, 3], [1250, 3]),
+    ],
+)
+def test_an_amount_with_two_readings_asks_for_its_mark(cells, comma, point):
+    table = pd.DataFrame({"pay": cells})
+    with pytest.raises(wb.WorkbenchError, match=r"'pay' may be a fraction or thousands.*decimal comma"):
+        wb.prepare(table, [wb.Column("pay", "numbers")])
+    assert wb.prepare(table, [wb.Column("pay", "decimal comma")])["pay"].tolist() == comma
+    assert wb.prepare(table, [wb.Column("pay", "decimal point")])["pay"].tolist() == point
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"), [(["2.641 €", "9,50 €"], 2641), (["$1,250", "$3"], 1250), (["1.125", "2.250%"], 1.125)]
+)
+def test_an_amount_with_one_reading_asks_nothing(cells, first):
+    assert wb.prepare(pd.DataFrame({"pay": cells}), [wb.Column("pay", "numbers")])["pay"][0] == first

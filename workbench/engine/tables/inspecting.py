@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.tables.binning import needs_bins
-from workbench.engine.tables.numerals import CURRENCIES, numbers_among
+from workbench.engine.tables.numerals import CURRENCIES, doubtful_amount, numbers_among
 from workbench.engine.tables.values import Value, plain
 
 _LEAST_SHARE_OF_NUMBERS = 0.8
@@ -25,7 +25,7 @@ def stray_words(cells: pd.Series) -> list[Value] | None:
     numbers, text = numbers_among(values), "\n".join(map(str, values))
     strays = np.isnan(numbers)
     padded, currencies = re.search(r"^0\d", text, re.MULTILINE), set(text) & set(CURRENCIES)
-    if padded or len(currencies) > 1 or not needs_bins(pd.Series(numbers)):
+    if padded or len(currencies) > 1 or doubtful_amount(values) or not needs_bins(pd.Series(numbers)):
         return None
     if counts[strays].sum() > (1 - _LEAST_SHARE_OF_NUMBERS) * counts.sum() and strays.sum() > 3:
         return None

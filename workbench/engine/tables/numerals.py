@@ -13,6 +13,8 @@ CURRENCIES = "$€£¥₹"
 _SYMBOLS = re.compile(rf"[{CURRENCIES}%]")
 # Spaces and apostrophes between thousands.
 _GROUPING = re.compile(r"(?<=[0-9])[ '’\xa0\u202f](?=[0-9]{3}(?![0-9]))")
+# A comma is doubtful unless a sign in front, as in `$1,250`, shows the English custom. A point is so only in money.
+_DOUBTFUL = re.compile(rf"^[^$£¥₹,]*[0-9],[0-9]|^(?=.*[{CURRENCIES}]).*[0-9]\.[0-9]")
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
 
 
@@ -53,15 +55,32 @@ def without_symbols(text: str) -> str:
 
 def _amount(word: str) -> str:
     """Without its symbol, and with a minus for an accountant's brackets."""
-    return re.sub(r"^\((.*)\)$", r"-\1", "".join(part.strip() for part in _SYMBOLS.split(word)))
+    bare = "".join(part.strip() for part in _SYMBOLS.split(word))
+    return re.sub(r"^\(\s*+[-−]?(.*[^ ]) *\)$|^[-−–] *(.+)$", r"-\1\2", bare)
 
 
-def numbers_among(values: Iterable[Value]) -> Floats:
-    """NaN for what is no number. Currency and percent signs go, and the decimal mark is the one that reads most."""
-    cells = [_amount(value) if isinstance(value, str) else value for value in values]
-    marks = {cell: decimal_marks([cell]) for cell in cells if isinstance(cell, str)}
-    read = Counter(mark for fitting in marks.values() for mark in fitting)
-    mark = "," if read[","] > read["."] else "."
-    return np.array(
-        [(number(c, mark) if mark in marks[c] else np.nan) if isinstance(c, str) else c for c in cells], float
-    )
+def doubtful_amount(values: Iterable[Value]) -> str | None:
+    """One such as `1.200 €`, if no other shows which mark is the decimal one."""
+    found = None
+    for word in (value for value in values if isinstance(value, str)):
+        if len(marks := decimal_marks([_amount(word)])) == 1:
+            return None
+        found = found or (word if marks and _DOUBTFUL.search(word) else None)
+    return found
+
+
+def likeliest_mark(values: Iterable[Value]) -> str:
+    """The decimal mark that reads most of these amounts."""
+    read = Counter(mark for value in values if isinstance(value, str) for mark in decimal_marks([_amount(value)]))
+    return "," if read[","] > read["."] else "."
+
+
+def numbers_among(values: Iterable[Value], mark: str | None = None) -> Floats:
+    """NaN for what is no number. Currency and percent signs go."""
+    values = list(values)
+    point = mark or likeliest_mark(values)
+
+    def read(word: str) -> float:
+        return number(word, point) if _NUMBERS[point].fullmatch(_tidied(word)) else np.nan
+
+    return np.array([read(_amount(value)) if isinstance(value, str) else value for value in values], float)

@@ -18,11 +18,13 @@ from workbench.engine.errors import (
 )
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
 from workbench.engine.tables.encoding import Table, as_frame
-from workbench.engine.tables.numerals import numbers_among
+from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.values import Value, in_order, plain
 
-KINDS = ("auto", "labels", "numbers", "counts", "unused")
+# The kinds that make numbers, and the decimal mark of each.
+NUMBER_KINDS = {"numbers": None, "decimal point": ".", "decimal comma": ","}
+KINDS = ("auto", "labels", *NUMBER_KINDS, "counts", "unused")
 MAX_CELLS = 500_000_000
 
 
@@ -40,7 +42,8 @@ def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
     """A corrected copy of a table. Columns that are not listed stay as they are.
 
     A column's `kind` is "labels" to keep each value apart, "numbers" to drop currency and percent signs and blank
-    what is then no number, "counts" to repeat each row that many times, or "unused".
+    what is then no number, "counts" to repeat each row that many times, or "unused". Where "numbers" cannot
+    tell what `1.200 €` means, give "decimal point" or "decimal comma" instead.
     """
     frame = as_frame(table).copy(deep=False)
     for column in columns if isinstance(columns, Iterable) else [columns]:
@@ -73,8 +76,8 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
         cells = _mapped(cells, changes)
         # With NaN for None, numbers stay numbers when a code among them is blanked.
         cells = cells.mask(cells.isna(), np.nan).infer_objects()
-    if column.kind == "numbers":
-        cells = _numbers(cells)
+    if column.kind in NUMBER_KINDS:
+        cells = _numbers(cells, NUMBER_KINDS[column.kind])
     if cuts is not None:
         if not np.isfinite(cuts).all():
             raise WorkbenchError(f"The cuts of {column.name!r} must be finite numbers.")
@@ -85,11 +88,16 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
     return cells
 
 
-def _numbers(cells: pd.Series) -> pd.Series:
+def _numbers(cells: pd.Series, mark: str | None) -> pd.Series:
     if cells.dtype.kind in "iuf":
         return cells
     positions, values = pd.factorize(cells)
-    numbers = numbers_among(map(plain, values))
+    if mark is None and (amount := doubtful_amount(map(plain, values))):
+        raise WorkbenchError(
+            f"{amount!r} in column {cells.name!r} may be a fraction or thousands. Make the column's type "
+            "'decimal comma' or 'decimal point'."
+        )
+    numbers = numbers_among(map(plain, values), mark)
     if len(numbers) and np.isnan(numbers).all():
         raise WorkbenchError(
             f"Column {cells.name!r} has no numbers: it holds {listing(map(repr, values), 3)}. Keep it as labels, or "

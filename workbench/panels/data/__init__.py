@@ -13,7 +13,7 @@ from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
 from workbench.engine.tables.inspecting import respellings
 from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
-from workbench.engine.tables.preparing import KINDS, Column
+from workbench.engine.tables.preparing import KINDS, NUMBER_KINDS, Column
 from workbench.engine.tables.values import Value, ValueFinder, loose
 from workbench.files.datasets import DATASETS
 from workbench.panels.data.sheet import as_measurement, corrected, sheet_of, values_of
@@ -77,7 +77,7 @@ class DataPanel(Panel):
             if kind == "unused" or (kind == "auto" and column in preparation.unticked):
                 return preparation.ticking(column, kind == "auto")
             retyped = preparation.ticking(column, True).changing(replace(old, kind=kind))
-            still_numbers = kind == "numbers" or (kind == "auto" and raw.dtype.kind in "iuf")
+            still_numbers = kind in NUMBER_KINDS or (kind == "auto" and raw.dtype.kind in "iuf")
             return retyped if still_numbers else retyped.cutting(column, None)
 
         self._change(f"the type of {column}", column, change)
@@ -112,7 +112,7 @@ class DataPanel(Panel):
 
         def change(preparation: Preparation, raw: pd.Series) -> Preparation:
             values, old = values_of(raw), preparation.column(column)
-            numbers, labels = numbers_among(values), dict(old.relabel)
+            numbers, labels = numbers_among(values, NUMBER_KINDS.get(old.kind)), dict(old.relabel)
             typed = typed_numbers(codes, numbers)
             if absent := tuple(code for code in typed if code not in numbers):
                 raise WorkbenchError(f"{column!r} has no value {spelt(absent, ' or ')}.")

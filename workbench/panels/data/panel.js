@@ -52,7 +52,14 @@ function columnRow(column, target, calls, opened) {
   const [{ name, numeric, used, codes }, { run }] = [column, calls];
   const setKind = (/** @type {string} */ kind) => run("set_kind", { column: name, kind });
   const use = input("checkbox", `Use ${name}`, { checked: used, onchange: () => setKind(used ? "unused" : "auto") });
-  const kinds = { auto: `${column.found} (as read)`, labels: "labels", numbers: "numbers", counts: "row counts" };
+  const marks = { "decimal point": "decimal point", "decimal comma": "decimal comma" };
+  const kinds = {
+    auto: `${column.found} (as read)`,
+    labels: "labels",
+    numbers: "numbers",
+    ...(column.found === "labels" || column.kind in marks ? marks : {}),
+    counts: "row counts",
+  };
   const kind = fillMenu(menu(`Type of ${name}`, setKind), Object.entries(kinds), column.kind);
   kind.disabled = !used;
   const /** @type {Option[]} */ choices = [["", "no bins"], ...BINS];

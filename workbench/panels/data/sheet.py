@@ -7,7 +7,7 @@ from workbench.engine.errors import shorten
 from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, respellings, stray_words
 from workbench.engine.tables.numerals import numbers_among
-from workbench.engine.tables.preparing import Column, prepare
+from workbench.engine.tables.preparing import NUMBER_KINDS, Column, prepare
 from workbench.engine.tables.values import Value, in_order, plain
 from workbench.panels.data.typed import Numbers, spelt
 from workbench.panels.panel import View
@@ -79,7 +79,7 @@ def _described(raw: pd.Series, cells: pd.Series | None, preparation: Preparation
 
 
 def _blanked(column: Column) -> Numbers:
-    numbers = numbers_among(old for old, new in column.relabel if new is None)
+    numbers = numbers_among((old for old, new in column.relabel if new is None), NUMBER_KINDS.get(column.kind))
     return tuple(np.unique(numbers[np.isfinite(numbers)]).tolist())
 
 

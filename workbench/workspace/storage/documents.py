@@ -10,14 +10,15 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import check_choice
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.tables.preparing import Column
+from workbench.engine.tables.numerals import doubtful_amount, likeliest_mark
+from workbench.engine.tables.preparing import Column, prepare
 from workbench.engine.tables.values import MAX_VALUES
 from workbench.files.formats import read_model, write_file
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.fields import NUMBER, VALUE, Fields
 from workbench.files.source import PathLike, Source, without_gz
-from workbench.workspace.document import Document, Entry, Learning, Pin, Settings, Setup, Stamp
+from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Settings, Setup, Stamp
 from workbench.workspace.jobs.learners import VTREES, learners
 from workbench.workspace.preparation import Preparation
 from workbench.workspace.storage.tables import data_json, data_of
@@ -95,7 +96,7 @@ def _document(fields: Fields, folder: Path) -> Document:
         pins=tuple(map(_pin, fields.parts("pins"))),
     )
     table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
-    return document.with_data(table, valid, _preparation(fields))
+    return document.with_data(table, valid, _with_marks(_preparation(fields), table, valid))
 
 
 def _preparation(fields: Fields) -> Preparation:
@@ -112,6 +113,17 @@ def _preparation(fields: Fields) -> Preparation:
                 raise part.error(f"needs 2 to {MAX_VALUES:,} bins")
             preparation = preparation.cutting(column.name, rule)
         preparation = preparation.changing(column)
+    return preparation
+
+
+def _with_marks(preparation: Preparation, *tables: Data | None) -> Preparation:
+    """Version 1 never asked what `1.200 €` means, but took its point for the decimal mark."""
+    for column in [column for column in preparation.columns if column.kind == "numbers"]:
+        frames = [data.frame[[column.name]] for data in tables if data and column.name in data.frame]
+        cells = [prepare(frame, [Column(column.name, relabel=column.relabel)])[column.name] for frame in frames]
+        if any(doubtful_amount(each.dropna().unique()) for each in cells):
+            comma = likeliest_mark(cells[0].dropna().unique()) == ","
+            preparation = preparation.changing(replace(column, kind="decimal comma" if comma else "decimal point"))
     return preparation
 
 
