@@ -8,8 +8,11 @@ from pathlib import Path
 from workbench.engine.errors import WorkbenchError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A failure part-way leaves any older file as it was. Links are followed and permissions kept."""
+def write_atomically(path: Path, content: bytes, *, called: Path | None = None) -> None:
+    """A failure part-way leaves any older file as it was. Links are followed and permissions kept.
+
+    An error names the file `called`, if this one is only a step towards it.
+    """
     target = Path(os.path.realpath(os.path.expanduser(path)))
     try:
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as scratch:
@@ -23,5 +26,5 @@ def write_atomically(path: Path, content: bytes) -> None:
             partial.replace(target)
     except OSError as error:
         raise WorkbenchError(
-            f"Cannot write {path} ({error.strerror}). Choose a folder that exists and that you can write to."
+            f"Cannot write {called or path} ({error.strerror}). Choose a folder that exists and that you can write to."
         ) from None

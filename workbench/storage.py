@@ -10,6 +10,7 @@ from workbench.engine.errors import WorkbenchError, check_choice, shorten
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.encoding import as_frame
 from workbench.engine.training.records import Run
+from workbench.files.circuits.psdd import DIALECTS
 from workbench.files.formats import write_file, write_model
 from workbench.files.source import PathLike, as_path, without_gz
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
@@ -35,14 +36,20 @@ def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
     return found
 
 
-def save(subject: Any, path: PathLike) -> None:
+def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
     """Write a circuit, vtree, `Workbench`, run, table, drawing or plot in the format that the extension names.
 
     ".json" keeps everything; another format warns of what it loses. A run gives its history as a table, and
     otherwise its circuit. A failure leaves any older file as it was.
+
+    A ".psdd" file is written for LearnPSDD and Juice, or with `dialect="cpp"` for the C++ psdd package.
     """
     target = as_path(path)
     extension = without_gz(target).suffix.lower()
+    if dialect is not None:
+        check_choice("dialect", dialect, DIALECTS)
+        if extension != ".psdd":
+            raise WorkbenchError(f"Only a .psdd file has dialects. Leave out dialect= for {target.name}.")
     if isinstance(subject, Run):
         subject = subject.history if extension in WRITTEN_EXTENSIONS else subject.circuit
     subject = getattr(subject, "_document", subject)
@@ -53,7 +60,7 @@ def save(subject: Any, path: PathLike) -> None:
     elif isinstance(subject, Document):
         write_document(subject, target)
     elif isinstance(subject, Circuit | Vtree):
-        write_model(subject, target)
+        write_model(subject, target, dialect)
     elif hasattr(subject, "savefig"):
         check_choice(f"The extension of {target.name!r}", extension, _FIGURE_EXTENSIONS)
         subject.savefig(picture := io.BytesIO(), format=extension[1:])

@@ -63,3 +63,24 @@ def test_files_arrive_together_leave_nothing_stale_and_replace_nothing_unasked(l
     press("Replace it")
     expect(screen).to_contain_text("Saved my work.json.")
     assert "train.csv" in (tmp_path / "my work.json").read_text()
+
+
+def test_a_psdd_is_exported_in_the_chosen_dialect(lab, photograph, tmp_path):
+    lab.open(["import workbench as wb\nwb.Workbench(wb.factorised('(X1, X2)'))"])
+    screen = lab.run_cell(0).locator(".wb")
+    dialog = screen.get_by_role("dialog")
+    screen.get_by_role("button", name="Export", exact=True).click()
+    dialog.get_by_label("What to write").select_option("circuit")
+    expect(dialog.get_by_label("Dialect")).to_be_hidden()
+    dialog.get_by_label("Format").select_option(".psdd")
+    dialog.get_by_label("Dialect").select_option(label="For the C++ psdd package")
+    photograph("files-dialect", screen)
+    for name in ("coins.psdd", "coins.jpc"):
+        dialog.get_by_label("File name").fill(str(tmp_path / name))
+        dialog.get_by_label("File name").press("Enter")
+        expect(screen).to_contain_text(f"Saved {name}")
+        screen.get_by_role("button", name="Export", exact=True).click()
+    assert [len(line.split()) for line in (tmp_path / "coins.psdd").read_text().splitlines() if line[0] == "T"] == [
+        6,
+        6,
+    ]

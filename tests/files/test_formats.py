@@ -200,7 +200,8 @@ def test_what_a_format_cannot_hold_is_said_before_writing(tmp_path, name, circui
 def test_another_programs_vtree_is_never_overwritten(tmp_path):
     theirs = "vtree 1\nL 0 9\n"
     load(tmp_path, "a.vtree", theirs)
-    wb.save(wb.example("canonical"), tmp_path / "a.psdd")
+    with pytest.warns(wb.WorkbenchWarning, match="vtree of a.psdd is not saved"):
+        wb.save(wb.example("canonical"), tmp_path / "a.psdd")
     with pytest.raises(wb.WorkbenchError, match="another file"):
         wb.save(wb.example("canonical"), tmp_path / "a.sdd")
     assert (tmp_path / "a.vtree").read_text() == theirs
@@ -227,6 +228,7 @@ def test_a_truncated_file_and_a_pickle_are_refused(data, tmp_path, extension):
     assert not (tmp_path / "sprung").exists()
 
 
+@pytest.mark.filterwarnings("ignore:The vtree of a.psdd is not saved")
 def test_files_of_one_name_do_not_spoil_each_other(tmp_path):
     wb.save(wb.compile_formula("X1 and not X2 or X3", vtree="(X1, (X2, X3))"), tmp_path / "a.sdd")
     for name, shape in (("a.psdd", "(X1, ((X2, X3), X4))"), ("a.jpc", "(X2, X3)"), ("a.psdd", "(X2, X3)")):

@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import WorkbenchError, check_choice, listing, warn
+from workbench.engine.errors import check_choice, listing, warn
 from workbench.engine.graph.vtree import Vtree
 from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai
+from workbench.files.circuits.companion import (
+    Companion,
+    companion_for,
+    companion_of,
+    finish_saving,
+    orphan_warning,
+    write_together,
+)
 from workbench.files.circuits.vtree import read_vtree, write_vtree
-from workbench.files.circuits.writing import Written, is_ours
+from workbench.files.circuits.writing import Written
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json
 from workbench.files.native.fields import Fields
@@ -50,6 +58,7 @@ def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit
         raise source.error(
             f"load goes by the extension, and reads {listing(MODEL_EXTENSIONS)}. For a table, use read_table."
         )
+    finish_saving(source.path)
     if vtree is not None and not isinstance(vtree, Vtree):
         given = read_model(vtree)
         if not isinstance(given, Vtree):
@@ -68,11 +77,16 @@ def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Atomically, and gzipped if the name ends in `.gz`."""
+    write_atomically(path, _stored(path, content))
+
+
+def _stored(path: Path, content: str | bytes) -> bytes:
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    write_atomically(path, data if without_gz(path) == path else gzip.compress(data, 6, mtime=0))
+    return data if without_gz(path) == path else gzip.compress(data, 6, mtime=0)
 
 
-def write_model(subject: Circuit | Vtree, path: Path) -> None:
+def write_model(subject: Circuit | Vtree, path: Path, dialect: str | None = None) -> None:
+    """Only a `.psdd` file has a `dialect`."""
     extension = without_gz(path).suffix.lower()
     others = CIRCUIT_FORMATS if isinstance(subject, Circuit) else ()
     check_choice(f"The extension of {path.name!r}", extension, (".json", ".vtree", *others))
@@ -84,26 +98,22 @@ def write_model(subject: Circuit | Vtree, path: Path) -> None:
         written = write_vtree(subject)
     else:
         subject.properties.require("decomposable", "smooth", purpose="Only a .json file holds such a circuit.")
-        written = CIRCUIT_FORMATS[extension].write(subject)
-    companion = companion_of(path)
-    beside = written.vtree is not None and _may_replace(companion, written.vtree, path)
-    if written.vtree is not None and not beside and extension == ".sdd":
-        raise WorkbenchError(
-            f"An SDD needs its vtree, and {companion.name} belongs to another file. Choose another name."
-        )
+        written = psdd.write(subject, dialect) if dialect else CIRCUIT_FORMATS[extension].write(subject)
+    finish_saving(path)
+    companion = companion_for(path, written.vtree) if written.vtree else Companion()
     # Said first, so that a caller who makes warnings errors keeps the old file.
     if written.losses:
         warn(
             f"{path.name} does not hold {'; nor '.join(written.losses)}. That is lost in this format. A .json file "
             "keeps everything."
         )
-    write_file(path, "\n".join([*written.lines, ""]))
-    if written.vtree is not None and beside and not _is_same(companion, written.vtree):
-        write_file(companion, "\n".join([*written.vtree.lines, ""]))
-
-
-def companion_of(path: Path) -> Path:
-    return without_gz(path).with_suffix(".vtree")
+    if warning := orphan_warning(path, written) if extension == ".vtree" else companion.warning:
+        warn(warning)
+    content = _stored(path, "\n".join([*written.lines, ""]))
+    if companion.content is None:
+        write_atomically(path, content)
+    else:
+        write_together(path, content, companion.content)
 
 
 def replaces_companion(circuit: Circuit, path: Path) -> bool:
@@ -112,19 +122,4 @@ def replaces_companion(circuit: Circuit, path: Path) -> bool:
     if form is None or not companion.is_file() or not (circuit.properties.decomposable and circuit.properties.smooth):
         return False
     vtree = form.write(circuit).vtree
-    return vtree is not None and not _is_same(companion, vtree) and _may_replace(companion, vtree, path)
-
-
-def _is_same(path: Path, written: Written) -> bool:
-    try:
-        return read_vtree(Source(path)) == written.subject
-    except WorkbenchError:
-        return False
-
-
-def _may_replace(path: Path, written: Written, owner: Path) -> bool:
-    """The user did not name the vtree's file, so it is overwritten only if it is ours and no other file needs it."""
-    if not path.exists() or _is_same(path, written):
-        return True
-    others = {path.with_name(path.stem + ending) for ending in (".sdd", ".sdd.gz", ".psdd", ".psdd.gz")} - {owner}
-    return is_ours(Source(path)) and not any(other.exists() for other in others)
+    return vtree is not None and companion_for(path, vtree).content is not None

@@ -82,8 +82,8 @@ def variable_name(number: int) -> str:
 
 
 def log_text(weight: float) -> str:
-    """Every digit. Scala, Julia and Python all read this spelling of log 0."""
-    return repr(math.log(weight)) if weight else "-Infinity"
+    """Every digit. Other programs' readers have no word for infinity, so log 0 is a number whose exp is exactly 0."""
+    return repr(math.log(weight)) if weight else "-1e30"
 
 
 def filled_lines(source: Source, text: str, comment: str = "c") -> Iterator[Line]:
@@ -96,8 +96,8 @@ class NodeLines:
     """A file's node lines, at least one, which can be read more than once. `declared` is the header's count."""
 
     def __init__(self, source: Source, header: str, kinds: tuple[str, ...]) -> None:
-        self._source, self._text, self._kinds = source, source.text(), kinds
-        lines = filled_lines(source, self._text)
+        self._source, self.text, self._kinds = source, source.text(), kinds
+        lines = filled_lines(source, self.text)
         first = next(lines, None)
         if first is not None:
             if first.fields[0] != header or len(first.fields) != 2:
@@ -110,7 +110,7 @@ class NodeLines:
             raise source.error("it has no nodes. Get a fresh copy.")
 
     def __iter__(self) -> Iterator[Line]:
-        lines = filled_lines(self._source, self._text)
+        lines = filled_lines(self._source, self.text)
         next(lines)
         for line in lines:
             if line.fields[0] not in self._kinds:

@@ -1,4 +1,4 @@
-"""The `.sdd` format of the SDD package. It holds logic alone, so it is read as the PSDD uniform over its models."""
+"""The `.sdd` format of the SDD package. It is read as the PSDD over its models, uniform unless it gives weights."""
 
 from collections.abc import Generator
 
@@ -10,6 +10,7 @@ from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.logic.compiling import support_diagram
 from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode, uniform_psdd
 from workbench.engine.traversal import recurse
+from workbench.files.circuits.literal_weights import LiteralWeights, weight_comments
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, NodeLines, variable_name
 from workbench.files.circuits.vtree import own_vtree
 from workbench.files.circuits.writing import Numbering, Written, logic_losses, require_two_values, vtree_lines
@@ -40,7 +41,7 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
         circuit = Circuit.of(uniform_psdd(Sdd(vtree, diagram.nodes, root), variables(names)))
     if circuit.properties.deterministic is False:
         raise source.error("two elements of a node can be true together, so it is not an SDD. Get a fresh copy.")
-    return circuit
+    return LiteralWeights(source, lines.text).applied(circuit)
 
 
 class _Diagram:
@@ -148,4 +149,6 @@ def write(circuit: Circuit) -> Written:
             lines.append(f"D {ids[node]} {place} {len(content)} " + " ".join(f"{ids[p]} {ids[s]}" for p, s in content))
         else:
             lines.append(f"L {ids[node]} {place} {content}")
-    return Written([*numbering.comments(), f"sdd {len(lines)}", *lines], logic_losses(circuit, numbering), companion)
+    weights = weight_comments(circuit, numbering)
+    text = [*numbering.comments(), *weights, f"sdd {len(lines)}", *lines]
+    return Written(text, logic_losses(circuit, numbering, weighted=bool(weights)), companion)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import LimitError, listing, shorten
 from workbench.engine.graph.vtree import Vtree
@@ -113,9 +115,10 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
 def write(circuit: Circuit) -> Written:
     structure, names = circuit.structure, [variable.name for variable in circuit.variables]
     losses = value_losses(circuit.variables) + extras(circuit)
-    if awkward := [name for name in names if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,499}", name)]:
+    if awkward := [name for name in names if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,499}", name)]:
         names = [f"V{number}" for number in range(len(names))]
-        losses.insert(0, f"names such as {listing(awkward, 3)} (the variables are V0, V1, ... in order)")
+        reason = "SPFlow reads only letters and digits, so the variables are V0, V1, ... in order"
+        losses.insert(0, f"names such as {listing(awkward, 3)} ({reason})")
     copies = [0] * (len(structure) - 1) + [1]
     for node in reversed(range(len(structure))):
         for child in structure.children[node]:
@@ -146,11 +149,16 @@ def _spelt(circuit: Circuit, names: list[str], node: int) -> list[int | str]:
     if structure.kind[node] == PRODUCT:
         return ["(", *[piece for child in children for piece in (" * ", child)][1:], ")"]
     if (structure.kind[children] != INDICATOR).any():
-        terms = [piece for c, w in zip(children, weights, strict=True) for piece in (" + ", f"{w!r}*(", c, ")")]
+        terms = [piece for c, w in zip(children, weights, strict=True) for piece in (" + ", f"{_decimal(w)}*(", c, ")")]
         return ["(", *terms[1:], ")"]  # type: ignore[list-item]
     variable = structure.variable[children[0]]
     values = numbered_values(circuit.variables[variable])
     chances = [0.0] * len(values)
     for child, weight in zip(children, weights, strict=True):
         chances[values[structure.code[child]]] += weight
-    return [f"Categorical({names[variable]}|p={[min(chance, 1.0) for chance in chances]!r})"]
+    return [f"Categorical({names[variable]}|p=[{', '.join(_decimal(min(chance, 1.0)) for chance in chances)}])"]
+
+
+def _decimal(weight: float) -> str:
+    """Every digit, and no exponent or sign, which SPFlow does not read."""
+    return np.format_float_positional(abs(weight), trim="0")

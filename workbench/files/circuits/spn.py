@@ -1,7 +1,7 @@
 """The `.spn` format, as Juice writes it. Variables and nodes count from 0."""
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import shorten
+from workbench.engine.errors import listing, shorten, warn
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 from workbench.engine.tables.values import MAX_VALUES
@@ -52,6 +52,11 @@ def _sizes(line: Line) -> list[int]:
 def write(circuit: Circuit) -> Written:
     structure, weights = circuit.structure, iter(circuit.weights.tolist())
     numbering = Numbering(circuit.variables, gapless=True)
+    if unread := [variable for variable in circuit.variables if len(variable.values) != 2]:
+        warn(
+            f"Juice reads a .spn file only if each variable has two values, which does not hold for "
+            f"{listing(unread, 4)}. The workbench opens this file; for Juice, save as .jpc."
+        )
     sizes = (str(len(values)) for _, values in sorted(zip(numbering.numbers, numbering.values, strict=True)))
     lines = [f"({' '.join(sizes)})"]
     for node, (kind, children) in enumerate(zip(structure.kind.tolist(), structure.children, strict=True)):

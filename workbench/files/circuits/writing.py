@@ -74,8 +74,8 @@ def extras(circuit: Circuit, *, network: bool = True) -> list[str]:
     return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(network and circuit.network)
 
 
-def logic_losses(circuit: Circuit, numbering: Numbering) -> list[str]:
-    weights = ["the weights (only which states are possible)"] * (not is_uniform(circuit))
+def logic_losses(circuit: Circuit, numbering: Numbering, *, weighted: bool) -> list[str]:
+    weights = ["the weights (only which states are possible)"] * (not weighted and not is_uniform(circuit))
     return weights + numbering.losses() + extras(circuit)
 
 

@@ -98,7 +98,13 @@ class Toolbar(Panel):
         return {"notice": " ".join(notes)}
 
     def save(
-        self, what: str, path: str, folder: str = ".", overwrite: bool = False, extension: str | None = None
+        self,
+        what: str,
+        path: str,
+        folder: str = ".",
+        overwrite: bool = False,
+        extension: str | None = None,
+        dialect: str | None = None,
     ) -> View:
         """`extension` is for a name that has none."""
         target = folders.resolve(path, folder)
@@ -108,11 +114,11 @@ class Toolbar(Panel):
         subject = exports.subject_of(self.workspace, what, target.name)
         if not overwrite and (question := self._saver.question(subject, target)):
             return {"exists": question}
-        return {"notice": self._saver.write(subject, target)}
+        return {"notice": self._saver.write(subject, target, dialect)}
 
-    def download(self, what: str, path: str, extension: str | None = None) -> View:
+    def download(self, what: str, path: str, extension: str | None = None, dialect: str | None = None) -> View:
         name = saving.with_extension(Path(Path(path.strip()).name or "unnamed"), what, extension).name
-        return saving.for_download(exports.subject_of(self.workspace, what, name), name)
+        return saving.for_download(exports.subject_of(self.workspace, what, name), name, dialect)
 
     def model_table(self) -> View:
         """Give the open table a circuit of its own, binning it if need be."""

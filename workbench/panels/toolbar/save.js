@@ -5,6 +5,11 @@ import { folderDialog } from "./folders.js";
 
 /** What can be written. @typedef {Record<string, [title: string, extensions: string[]]>} Subjects */
 
+const /** @type {[string, string][]} */ DIALECTS = [
+  ["learnpsdd", "For LearnPSDD and Juice"],
+  ["cpp", "For the C++ psdd package"],
+];
+
 /** @param {{ name: string, base64: string }} file */
 function download({ name, base64 }) {
   const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]));
@@ -16,10 +21,11 @@ function download({ name, base64 }) {
 export function saveDialog(title, ask, saved, subjects) {
   const /** @type {[string, string][]} */ titles = Object.entries(subjects).map(([key, [title]]) => [key, title]);
   const [what, format] = [menu("What to write", offerFormats, titles), menu("Format", rename)];
+  const dialect = menu("Dialect", withdraw, DIALECTS);
   const replace = button("Replace it", () => write(true), { hidden: true });
   const toBrowser = button("Download", async () => finish(await ask("download", request())));
   toBrowser.title = "Save through the browser instead";
-  const extras = [row(what, format, toBrowser, replace)];
+  const extras = [row(what, format, dialect, toBrowser, replace)];
   const dialog = folderDialog(title, ask, {
     verb: "Write",
     field: "File name",
@@ -28,15 +34,26 @@ export function saveDialog(title, ask, saved, subjects) {
     submit: () => write(false),
     shown: withdraw,
   });
-  const request = () => ({ what: what.value, path: dialog.path.value, extension: format.value });
+  const request = () => ({
+    what: what.value,
+    path: dialog.path.value,
+    extension: format.value,
+    dialect: isPsdd() ? dialect.value : null,
+  });
   const destination = () => ({ ...request(), folder: dialog.folder });
   const extensions = Object.values(subjects).flatMap(([, own]) => own);
   const stem = () =>
     dialog.path.value.replace(/\.[^./]*$/, (end) => (extensions.includes(end.toLowerCase()) ? "" : end));
 
+  /** An extension that was typed counts before the menu's. */
+  function isPsdd() {
+    const name = dialog.path.value.trim().toLowerCase().replace(/\.gz$/, "");
+    return (extensions.find((end) => name.endsWith(end)) ?? format.value) === ".psdd";
+  }
   /** The question was about one file, so it goes when another is meant. */
   function withdraw() {
     replace.hidden = true;
+    dialect.hidden = !isPsdd();
     dialog.error.report();
   }
   /** @param {string} value */

@@ -9,7 +9,8 @@ from typing import Any
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, collected_warnings
-from workbench.files.formats import companion_of, replaces_companion
+from workbench.files.circuits.companion import companion_of
+from workbench.files.formats import replaces_companion
 from workbench.files.source import without_gz
 from workbench.panels.panel import View
 from workbench.panels.toolbar.exports import SUBJECTS
@@ -56,12 +57,12 @@ class Saver:
             return f"The vtree goes in {vtree}, which exists already. Replace it, or choose another name."
         return f"{target.name} exists already. Replace it, or choose another name." if target.exists() else ""
 
-    def write(self, subject: Any, target: Path) -> str:
+    def write(self, subject: Any, target: Path, dialect: str | None = None) -> str:
         """Gives a notice of what was written."""
         files = [target, companion_of(target)] if isinstance(subject, Circuit) else [target]
         beside = {path: fingerprint(path) for path in files if path != target}
         with collected_warnings() as notes:
-            wb.save(subject, target)
+            wb.save(subject, target, dialect=dialect)
         if isinstance(subject, Document):
             written = fingerprint(target)
             with self._workspace.changing():
@@ -72,12 +73,12 @@ class Saver:
         return " ".join([f"Saved {' and '.join(names)}.", *notes])
 
 
-def for_download(subject: Any, name: str) -> View:
+def for_download(subject: Any, name: str, dialect: str | None = None) -> View:
     if isinstance(subject, Document):
         # A downloaded file goes where a reference could not follow.
         table, valid = (d and replace(d.source, origin=None) for d in (subject.table, subject.own_valid))
         subject = subject.with_data(table, valid, subject.preparation)
     with tempfile.TemporaryDirectory() as folder, collected_warnings() as notes:
-        wb.save(subject, Path(folder) / name)
+        wb.save(subject, Path(folder) / name, dialect=dialect)
         files = [{"name": p.name, "base64": base64.b64encode(p.read_bytes()).decode()} for p in Path(folder).iterdir()]
     return {"files": files, "notice": " ".join(notes)}
