@@ -124,7 +124,7 @@ def _number(line: Line, index: int) -> float:
     return value
 
 
-def _shares(structure: Structure, literals: list[tuple[float, float]]) -> tuple[list[float], float]:
+def _shares(structure: Structure, literals: list[tuple[float, float]]) -> tuple[Floats, float]:
     """Each sum shares out by the weight of its children's models. Also the logarithm of the weight of them all."""
     logs: list[float] = []
     shares: list[float] = []
@@ -144,7 +144,7 @@ def _shares(structure: Structure, literals: list[tuple[float, float]]) -> tuple[
             total = sum(parts)
             logs.append(top + math.log(total))
             shares += [part / total for part in parts]
-    return shares, logs[-1]
+    return np.array(shares), logs[-1]
 
 
 def weight_comments(circuit: Circuit, numbering: Numbering) -> list[str]:

@@ -6,9 +6,9 @@ import { folderDialog } from "./folders.js";
 /** What can be written. @typedef {Record<string, [title: string, extensions: string[]]>} Subjects */
 
 const /** @type {[string, string][]} */ DIALECTS = [
-  ["learnpsdd", "For LearnPSDD and Juice"],
-  ["cpp", "For the C++ psdd package"],
-];
+    ["learnpsdd", "For LearnPSDD and Juice"],
+    ["cpp", "For the C++ psdd package"],
+  ];
 
 /** @param {{ name: string, base64: string }} file */
 function download({ name, base64 }) {
