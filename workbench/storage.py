@@ -22,13 +22,13 @@ from workbench.workspace.storage.documents import read_file, write_document
 _FIGURE_EXTENSIONS = (".svg", ".pdf", ".png")
 
 
-def load(path: PathLike, *, vtree: PathLike | Vtree | None = None) -> Any:
+def load(path: PathLike, *, vtree: PathLike | Vtree | None = None, encoding: str | None = None) -> Any:
     """A circuit, a vtree or a saved `Workbench`, by the file's extension. It may be gzipped.
 
     Where a format numbers its variables, number k is called Xk. Without `vtree`, a circuit takes the one beside it,
-    or else one is inferred.
+    or else one is inferred. `encoding` is for a file that is not Unicode, such as "cp1251".
     """
-    found = read_file(path, vtree)
+    found = read_file(path, vtree, encoding)
     if isinstance(found, Document):
         from workbench.panels.screen import Workbench
 

@@ -52,15 +52,17 @@ def holds_model(source: Source) -> bool:
     return spflow.looks_like_spflow(source) if source.extension == ".txt" else source.extension in MODEL_EXTENSIONS
 
 
-def read_model(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Fields:
-    source = Source(path)
+def read_model(
+    path: PathLike, vtree: PathLike | Vtree | None = None, encoding: str | None = None
+) -> Circuit | Vtree | Fields:
+    source = Source(path, encoding)
     if source.extension not in MODEL_EXTENSIONS:
         raise source.error(
             f"load goes by the extension, and reads {listing(MODEL_EXTENSIONS)}. For a table, use read_table."
         )
     finish_saving(source.path)
     if vtree is not None and not isinstance(vtree, Vtree):
-        given = read_model(vtree)
+        given = read_model(vtree, None, encoding)
         if not isinstance(given, Vtree):
             raise Source(vtree).error("it is not a vtree. Give vtree= a .vtree file or a wb.Vtree.")
         vtree = given

@@ -38,7 +38,7 @@ class Source:
     """A file that exists. `extension` and `stem` look past a final `.gz`."""
 
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
-        self.path, self._encoding = as_path(path), encoding
+        self.path, self.encoding = as_path(path), encoding
         if not os.path.isfile(self.path):
             raise _absent(self.path)
         self.stem, self.extension = without_gz(self.path).stem, without_gz(self.path).suffix.lower()
@@ -50,8 +50,8 @@ class Source:
         """An error that one of `read_table`'s options may settle."""
         return WorkbenchError(Note(self.located(problem, line), remedy=Remedy.TABLE_OPTIONS))
 
-    def caution(self, problem: str, line: int | None = None) -> None:
-        warn(Note(self.located(problem, line), "warning", Remedy.TABLE_OPTIONS))
+    def caution(self, problem: str, line: int | None = None, kind: str = "warning") -> None:
+        warn(Note(self.located(problem, line), kind, Remedy.TABLE_OPTIONS))
 
     def located(self, problem: str, line: int | None = None) -> str:
         return f"{self.path.name}{'' if line is None else f', line {line}'}: {problem}"
@@ -94,13 +94,13 @@ class Source:
         content = self.content()
         try:
             # The standard library tells the forms of Unicode apart for any text, not only for JSON.
-            text, is_assumed = content.decode(self._encoding or json.detect_encoding(content)), False
+            text, is_assumed = content.decode(self.encoding or json.detect_encoding(content)), False
         except (LookupError, TypeError):
-            raise self.doubt(f"there is no text encoding {shorten(repr(self._encoding))}. Try 'utf-8'.") from None
+            raise self.doubt(f"there is no text encoding {shorten(repr(self.encoding))}. Try 'utf-8'.") from None
         except UnicodeError:
             text, is_assumed = content.decode("cp1252", "replace"), True
-        if is_assumed and (self._encoding or "\N{REPLACEMENT CHARACTER}" in text):
-            raise self.doubt(f"it is not {self._encoding or 'Unicode or Windows-1252'}. Save as UTF-8, or {_PAGES}.")
+        if is_assumed and (self.encoding or "\N{REPLACEMENT CHARACTER}" in text):
+            raise self.doubt(f"it is not {self.encoding or 'Unicode or Windows-1252'}. Save as UTF-8, or {_PAGES}.")
         if odd := _NOT_TEXT.search(text):
             line = text.count("\n", 0, odd.start()) + 1
             raise self.doubt("this is not text. Check the file's type, save it as UTF-8, or give encoding=.", line)

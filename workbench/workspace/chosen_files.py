@@ -59,7 +59,7 @@ def read_files(
     tables = [read_data(source.path, options) for source in sources if source not in models + vtrees]
     if any(map(is_passing, paths)):
         tables = [replace(data, origin=None) for data in tables]
-    chosen = ChosenFiles(_models(models, vtrees))
+    chosen = ChosenFiles(_models(models, vtrees, options.get("encoding")))
     tables.sort(key=lambda data: (_part(data), -len(data.frame)))
     if held_out and len(tables) == 1:
         chosen.valid = tables[0]
@@ -79,7 +79,9 @@ def _part(data: Data) -> int:
     return next((_PARTS[word] for word in reversed(words) if word in _PARTS), _UNNAMED)
 
 
-def _models(models: list[Source], vtrees: list[Source]) -> list[tuple[str, Circuit | Vtree | Document]]:
+def _models(
+    models: list[Source], vtrees: list[Source], encoding: str | None
+) -> list[tuple[str, Circuit | Vtree | Document]]:
     """A circuit is read on the vtree that came with it, whatever that is called."""
     if models and len(vtrees) > 1:
         vtrees = sorted(vtrees, key=lambda vtree: not f"{models[0].stem}.".startswith(f"{vtree.stem}."))
@@ -88,8 +90,8 @@ def _models(models: list[Source], vtrees: list[Source]) -> list[tuple[str, Circu
             raise WorkbenchError(f"Any of {names} may be the vtree of {models[0].path.name}. Choose only its own.")
     _left([source.path.name for source in models[1:] + vtrees[1:]], "one circuit and one vtree")
     if models and vtrees and models[0].extension != ".json":
-        return [(models[0].path.name, read_file(models[0].path, vtrees[0].path))]
-    return [(source.path.name, read_file(source.path)) for source in models[:1] + vtrees[:1]]
+        return [(models[0].path.name, read_file(models[0].path, vtrees[0].path, encoding))]
+    return [(source.path.name, read_file(source.path, None, encoding)) for source in models[:1] + vtrees[:1]]
 
 
 def _left(names: list[str], room: str) -> None:

@@ -15,6 +15,7 @@ from workbench.files.tables.grid import BLANK, Grid
 _MOST_TITLE_ROWS = 30
 _NEW_WORDS, _KNOWN = {"new label", "identifier"}, {"known label", "known number"}
 _NOTE = re.compile(r"[#*†©]|[^\W\d][\w ()]*:( |$)")
+_UNIT = re.compile(r"-+|\(.*\)|\[.*\]")
 _TOTAL = re.compile(r"(totals?|sum|grand total):?", re.IGNORECASE)
 
 
@@ -31,7 +32,8 @@ def find_table(
         raise source.doubt(f"{first} may be the columns' names or data. Give header=True or header=False.", line)
     if not is_sure:
         taken = "the columns' names" if has_header else "data"
-        source.caution(f"{first} is read as {taken}. If that is wrong, give header={not has_header}.", line)
+        kind = "labels for names" if has_header and not any(map(is_number, grid.row(0))) else "warning"
+        source.caution(f"{first} is read as {taken}. If that is wrong, give header={not has_header}.", line, kind)
     if not has_header and header is None and start and np.count_nonzero(whole.cells[start - 1]) > 1:
         _check_widths(source, whole.rows(slice(start - 1, None)))  # No title, but a row with cells lacking.
     grid = grid.columns(np.flatnonzero(grid.cells.any(axis=0)))
@@ -49,28 +51,32 @@ def find_table(
     return names, grid.rows(rows) if header else _without_units(source, grid.rows(rows), missing)
 
 
-def _kinds(grid: Grid, missing: Collection[str]) -> list[str]:
-    """What each cell of the first row is, beside those below it. Gaps are left out."""
+def _are_numbers(words: list[str], missing: Collection[str]) -> bool:
+    return any(map(is_number, words[:20])) and all(is_number(word) or is_gap(word, missing) for word in words[:1000])
+
+
+def _kinds(grid: Grid, missing: Collection[str], few: int = 0) -> list[str]:
+    """What each cell of the first row is, beside those below it. Gaps are left out. `few` labels are no identifiers."""
     below, kinds = grid.rows(np.flatnonzero((grid.cells != grid.cells[0]).any(axis=1))), []
     is_repeated = len(grid.cells) - len(below.cells) > 1
     for column, word in enumerate(grid.row(0)):
         others = [other for other in below.distinct(column) if other not in missing]
         if is_number(word) and word not in missing:
             kinds.append("known number" if is_repeated or word in others else "new number")
-        elif any(map(is_number, others[:20])) and all(is_number(w) or is_gap(w, missing) for w in others[:1000]):
+        elif _are_numbers(others, missing):
             kinds += [] if is_gap(word, missing) else ["over numbers"]
         elif word not in missing and (is_repeated or word.casefold() in map(str.casefold, others)):
             kinds.append("known label")
         elif word not in missing:
-            kinds.append("identifier" if len(others) > max(2, len(below.cells) / 2) else "new label")
+            kinds.append("identifier" if len(others) > max(few, len(below.cells) / 2) else "new label")
     return kinds
 
 
 def _is_header(grid: Grid, missing: Collection[str]) -> tuple[bool | None, bool]:
     """The answer, or None if there is no telling, and whether it is sure. The manual lists these rules."""
-    first, kinds, indexed = grid.row(0), _kinds(grid, missing), _has_index(grid)
+    first, indexed, has_numbers = grid.row(0), _has_index(grid), any(map(is_number, grid.row(0)))
+    kinds = _kinds(grid, missing, 0 if has_numbers or "" in first else 2)
     new, known = (sum(kind in pair for kind in kinds) for pair in (_NEW_WORDS, _KNOWN))
-    has_numbers = "known number" in kinds or "new number" in kinds
     outgrown = min(len(first), len(grid.cells) - 1) > 2 and first[-1] not in grid.distinct(-1, 1)
     if _is_numbering(first[indexed:]) and (indexed or outgrown):
         return True, True
@@ -108,9 +114,10 @@ def _title_rows(grid: Grid, header: bool | None, missing: Collection[str]) -> in
 def _without_units(source: Source, grid: Grid, missing: Collection[str]) -> Grid:
     """A row of units has words over the numbers, and no cell that is found again in its column."""
     (height, width), kinds, line = grid.cells.shape, _kinds(grid.rows(slice(1000)), missing), int(grid.lines[0])
-    words, in_brackets = kinds.count("over numbers"), all(w[0] in "([" for w in grid.row(0) if not is_gap(w, missing))
-    if 0 < words == len(kinds) < width or (words and in_brackets):
-        source.caution("this row of units is left out. If it is data, give header=True.", line)
+    words, cells = kinds.count("over numbers"), [word for word in grid.row(0) if word]
+    is_plain = height > 1 and all(_UNIT.fullmatch(word) for word in cells) and "known label" not in kinds
+    if 0 < words == len(kinds) < width or (is_plain and width > 1 and (words or set("".join(cells)) == {"-"})):
+        source.caution("this row of units is left out. If it is data, give header=True.", line, "left out")
         return grid.rows(slice(1, None))
     # A title with as many words as the table has columns passes for a header, and so does any over one column.
     is_new = height > 10 and words + kinds.count("new label") == width == len(_kinds(grid, missing))
@@ -129,15 +136,19 @@ def _without_footer(source: Source, grid: Grid, header: bool | None, missing: Co
         row, filled, line = grid.row(end - 1), np.flatnonzero(grid.cells[end - 1]), int(grid.lines[end - 1])
         word, above, is_short = row[filled[0]], body.distinct(filled[0]), grid.widths[end - 1] < grid.widths[0]
         is_total = _TOTAL.fullmatch(word) and any(map(is_number, row)) and end > 3
-        is_prose = " " in word and len(filled) == 1 < len(row) and (is_short or all(map(is_number, above)))
-        is_note = (_NOTE.match(word) or is_prose) and len(filled) < width and not any(map(_NOTE.match, above))
+        misfit = is_short or _are_numbers(above, missing)
+        is_apart = len(filled) == 1 or (len(filled) < width and (misfit or word.endswith(":")))
+        is_prose = " " in word and len(filled) == 1 < len(row) and misfit
+        is_note = (_NOTE.match(word) or is_prose) and is_apart and not any(map(_NOTE.match, above))
         is_cell = is_gap(word, missing) or is_number(word) or word in grid.rows(slice(end - 1)).distinct(filled[0])
         if is_cell or not (is_total or is_note):
             break
         if not (is_total or is_short or header is None):
             source.caution("this row looks like a note, but is read as data because header= is given.", line)
             break
-        source.caution(f"this {'row of totals' if is_total else 'note'} is left out ({listing(row[:1])}).", line)
+        source.caution(
+            f"this {'row of totals' if is_total else 'note'} is left out ({listing([word])}).", line, "left out"
+        )
         end -= 1
     return grid.rows(slice(end))
 

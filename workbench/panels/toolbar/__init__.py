@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.engine.errors import collected_warnings, listing
+from workbench.engine.errors import Note, Remedy, collected_warnings, listing
 from workbench.panels.panel import Panel, View
 from workbench.panels.toolbar import exports, folders, recovering, saving
 from workbench.panels.toolbar.script import script_of
@@ -13,6 +13,8 @@ from workbench.workspace.background import Derived
 from workbench.workspace.chosen_files import read_files
 from workbench.workspace.document import Data, Document
 from workbench.workspace.workspace import Workspace
+
+_MOST_DOUBTS = 3
 
 
 class Toolbar(Panel):
@@ -92,10 +94,15 @@ class Toolbar(Panel):
         label = f"opening {listing((target.name for target in targets), 3)}"
         opened = functools.partial(self.workspace.recovery.opening, whole=chosen.has_workbench)
         self.workspace.edit_slowly(label, lambda before: opened(before, chosen.opened_in(before)), meant=replaced)
-        self._uploads.forget(targets)
+        doubts = [note for note in notes if isinstance(note, Note) and note.remedy is Remedy.TABLE_OPTIONS]
+        if len(doubts) > _MOST_DOUBTS:
+            notes = [note for note in notes if note not in doubts[_MOST_DOUBTS:]]
+            notes.append(f"read_table gives these warnings and {len(doubts) - _MOST_DOUBTS:,} more.")
+        # An upload that may be read again stays, unless a later circuit could take it for its own vtree.
+        self._uploads.forget([target for target in targets if not doubts or ".vtree" in target.suffixes])
         if chosen.valid and not self.workspace.document.table:
             notes.append(f"{chosen.valid.name} is held out. Now open the table to train on.")
-        return {"notice": " ".join(notes)}
+        return {"notice": " ".join(notes)} | ({"remedy": Remedy.TABLE_OPTIONS} if doubts else {})
 
     def save(
         self,

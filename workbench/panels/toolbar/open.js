@@ -28,6 +28,10 @@ export function tableOptions() {
   return {
     element,
     read: () => Object.fromEntries(given().map(([name, , { value }, read = String]) => [name, read(value)])),
+    /** @param {Record<string, unknown>} values */
+    write(values) {
+      for (const [name, , field] of fields) field.value = String(values[name] ?? "");
+    },
     /** @param {Reply} reply */
     offer: ({ remedy }) => (element.open ||= remedy === "table options"),
     reset() {
@@ -51,7 +55,9 @@ export function openDialog(ask, opened) {
   dialog.path.placeholder = "Path to a circuit, vtree, table or folder";
 
   // What last failed to open. Load tries it again, with other options.
-  let /** @type {{ paths: string[], text: string, options: string } | null} */ failed = null;
+  let /** @type {{ paths: string[], text: string, folder: string, options: string } | null} */ failed = null;
+  /** @type {{ paths: string[], text: string, folder: string, held: boolean, given: Record<string, unknown> } | null} */
+  let doubted = null;
 
   function submit() {
     const text = dialog.path.value;
@@ -68,11 +74,11 @@ export function openDialog(ask, opened) {
   /** `text` stands for the paths in the field. @param {string[]} paths */
   async function visit(paths, text = paths[0]) {
     if (failed?.text !== text) forget();
-    const [typed, given] = [dialog.path.value, options.read()];
-    const request = { path: paths, folder: dialog.folder, held_out: heldOut.checked, options: given };
+    const [typed, given, folder] = [dialog.path.value, options.read(), failed?.folder ?? dialog.folder];
+    const request = { path: paths, folder, held_out: heldOut.checked, options: given };
     const reply = await busyWith(dialog.element, ask("open", request));
     if (!dialog.error.report(reply)) {
-      failed = { paths, text, options: JSON.stringify(given) };
+      failed = { paths, text, folder, options: JSON.stringify(given) };
       [dialog.path.value, dialog.element.hidden] = [text, false];
       options.offer(reply);
       return;
@@ -80,6 +86,7 @@ export function openDialog(ask, opened) {
     failed = null;
     if (dialog.path.value === typed) dialog.path.value = "";
     if (reply.value.listing) return dialog.show(reply.value.listing);
+    doubted = { paths, text, folder, held: heldOut.checked, given };
     heldOut.checked = false;
     options.reset();
     opened(reply);
@@ -108,5 +115,15 @@ export function openDialog(ask, opened) {
     }
     if (paths.length) await visit(paths, files.map(({ name }) => name).join(", "));
   }
-  return dialog;
+
+  /** Comes back to the files that last opened with a warning, so that Load reads them with other options. */
+  function reconsider() {
+    if (!doubted) return;
+    if (dialog.element.hidden) dialog.toggle();
+    const { paths, text, folder, held, given } = doubted;
+    options.write(given);
+    failed = { paths, text, folder, options: JSON.stringify(given) };
+    [dialog.path.value, heldOut.checked, options.element.open] = [text, held, true];
+  }
+  return Object.assign(dialog, { reconsider });
 }

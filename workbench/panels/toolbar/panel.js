@@ -18,8 +18,11 @@ const banner = (classes = "") => ui.html("div", { class: `wb-banner ${classes}`.
 export default function toolbarPanel({ watch, ask, screen }) {
   const [noticeBar, needsBar] = [banner(), banner("wb-needs")];
   const [error, notice, contents] = [ui.errorBox(), ui.span(), ui.div("wb-contents")];
+  const opening = openDialog(ask, conclude);
+  const reconsider = ui.quietButton("Read it another way…", opening.reconsider);
   noticeBar.append(
     notice,
+    reconsider,
     ui.quietButton("Dismiss", () => conclude({})),
   );
   const source = ui.html("textarea", {
@@ -34,6 +37,7 @@ export default function toolbarPanel({ watch, ask, screen }) {
     error.report(reply);
     source.hidden = true;
     notice.textContent = reply.value?.notice ?? "";
+    reconsider.hidden = reply.value?.remedy !== "table options";
     noticeBar.hidden = !notice.textContent;
   }
   /** @param {string} action */
@@ -51,7 +55,8 @@ export default function toolbarPanel({ watch, ask, screen }) {
   }
 
   const examples = ui.menu(null, (name) => run("example", { name }));
-  const dialogs = [openDialog(ask, conclude)];
+  /** @type {ReturnType<typeof saveDialog | typeof openDialog>[]} */
+  const dialogs = [opening];
   watch(["subjects"], ({ workbench, ...others }) => {
     const writers = [saveDialog("Save", ask, conclude, { workbench }), saveDialog("Export", ask, conclude, others)];
     dialogs.splice(1, 2, ...writers);

@@ -24,9 +24,11 @@ from workbench.workspace.preparation import Preparation
 from workbench.workspace.storage.tables import data_json, data_of
 
 
-def read_file(path: PathLike, vtree: PathLike | Vtree | None = None) -> Circuit | Vtree | Document:
+def read_file(
+    path: PathLike, vtree: PathLike | Vtree | None = None, encoding: str | None = None
+) -> Circuit | Vtree | Document:
     """Whatever `load` opens, with a saved workbench as its document."""
-    found = read_model(path, vtree)
+    found = read_model(path, vtree, encoding)
     if not isinstance(found, Fields):
         return found
     with (source := Source(path)).blamed():

@@ -13,8 +13,11 @@ from workbench.engine.tables.values import plain
 from workbench.files.native.fields import Fields, spelt, values_in
 from workbench.files.tables.reading import OPTIONS, read_table
 from workbench.workspace.document import Data, Origin
+from workbench.workspace.storage.old_tables import read_as_before
 
 MOST_EMBEDDED_CELLS = 2_000_000
+# Which of `read_table`'s rules gave a file's rows. Version 1 has no such field.
+_READING_RULES = 2
 
 
 def fingerprint(path: Path) -> str:
@@ -30,6 +33,12 @@ def read_data(path: Path, options: dict[str, Any]) -> Data:
     return Data(path.name, frame, origin=Origin(str(path.absolute()), options, fingerprint(path)))
 
 
+def _read_old(origin: Origin) -> Data:
+    """Rows that no options give lose their reference, and so are saved in full from now on."""
+    frame, options = read_as_before(path := Path(origin.path), origin.options)
+    return Data(path.name, frame, origin=None if options is None else Origin(origin.path, options, fingerprint(path)))
+
+
 def data_json(data: Data, folder: Path) -> dict[str, Any]:
     content: dict[str, Any] = {"name": data.name}
     if origin := data.origin:
@@ -39,7 +48,7 @@ def data_json(data: Data, folder: Path) -> dict[str, Any]:
             nearby = origin.path
         content["file"] = {"path": nearby, "options": origin.options, "sha256": origin.sha256}
         if data.frame.size > MOST_EMBEDDED_CELLS and fingerprint(Path(origin.path)) == origin.sha256:
-            return content
+            return content | {"rules": _READING_RULES}
     return content | {"columns": [_column_json(name, column) for name, column in data.frame.items()]}
 
 
@@ -73,11 +82,11 @@ def data_of(fields: Fields, folder: Path) -> Data | None:
         origin = Origin(path, file.get("options", dict), file.get("sha256", str))
     if origin is not None and "columns" not in fields:
         try:
-            data = read_data(Path(origin.path), origin.options)
+            data = read_data(Path(origin.path), origin.options) if "rules" in fields else _read_old(origin)
         except WorkbenchError as error:
             warn(f"The workbench opened without its table. {error}")
             return None
-        if data.origin != origin:
+        if fingerprint(Path(origin.path)) != origin.sha256:
             warn(f"{data.name} has changed since the workbench was saved. Its present rows are used.")
         return data
     columns = {part.get("name", str): _column(part) for part in fields.parts("columns")}
