@@ -10,8 +10,7 @@ from workbench.engine.errors import WorkbenchError, check_choice, shorten
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.encoding import as_frame
 from workbench.engine.training.records import Run
-from workbench.files.circuits.psdd import DIALECTS
-from workbench.files.formats import write_file, write_model
+from workbench.files.formats import DIALECTS, write_file, write_model
 from workbench.files.source import PathLike, as_path, without_gz
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
 from workbench.views.draw import draw
@@ -42,14 +41,15 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
     ".json" keeps everything; another format warns of what it loses. A run gives its history as a table, and
     otherwise its circuit. A failure leaves any older file as it was.
 
-    A ".psdd" file is written for LearnPSDD and Juice, or with `dialect="cpp"` for the C++ psdd package.
+    A ".psdd" file is written for LearnPSDD and Juice, or with `dialect="cpp"` for the C++ psdd package. A ".dnf"
+    file is written for the SDD package, or with `dialect="juice"` for Juice.
     """
     target = as_path(path)
     extension = without_gz(target).suffix.lower()
     if dialect is not None:
-        check_choice("dialect", dialect, DIALECTS)
-        if extension != ".psdd":
-            raise WorkbenchError(f"Only a .psdd file has dialects. Leave out dialect= for {target.name}.")
+        if extension not in DIALECTS:
+            raise WorkbenchError(f"Only {' and '.join(DIALECTS)} have dialects. Leave out dialect= for {target.name}.")
+        check_choice("dialect", dialect, DIALECTS[extension])
     if isinstance(subject, Run):
         subject = subject.history if extension in WRITTEN_EXTENSIONS else subject.circuit
     subject = getattr(subject, "_document", subject)

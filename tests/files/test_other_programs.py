@@ -74,6 +74,13 @@ def test_a_dnf_with_the_released_header_opens(tmp_path):
     assert load(tmp_path, "a.dnf", "p dnf 2 2\n1 0\n-1 2 0").prob("X1") == pytest.approx(2 / 3)
 
 
+def test_juice_gets_a_dnf_that_says_so_in_its_header(tmp_path):
+    circuit = wb.compile_formula("X1 and X2 or X3")
+    wb.save(circuit, tmp_path / "a.dnf", dialect="juice")
+    assert "\np dnf 3 " in (tmp_path / "a.dnf").read_text()
+    assert_same_distribution(wb.load(tmp_path / "a.dnf"), circuit)
+
+
 def value_in_the_cpp_dialect(text, state):
     values = {}
     for kind, node, _, *rest in (line.split() for line in text.splitlines() if line[0] in "LTD"):
@@ -100,7 +107,7 @@ def test_the_cpp_dialect_has_false_and_then_true(tmp_path, seed):
     assert {len(line.split()) for line in path.read_text().splitlines() if line[0] == "T"} == {5}
 
 
-@pytest.mark.parametrize(("name", "dialect", "message"), [("a.psdd", "c", "cpp"), ("a.json", "cpp", "Only a .psdd")])
+@pytest.mark.parametrize(("name", "dialect", "message"), [("a.psdd", "c", "cpp"), ("a.json", "cpp", "Only .psdd")])
 def test_a_wrong_dialect_writes_nothing(tmp_path, name, dialect, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         wb.save(wb.example("canonical"), tmp_path / name, dialect=dialect)

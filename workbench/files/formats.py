@@ -44,6 +44,11 @@ CIRCUIT_FORMATS = {
     ".bif": Format(bif.read, bif.write),
     ".uai": Format(uai.read, uai.write),
 }
+# Where programs disagree, a writer for each. The first is the default.
+DIALECTS: dict[str, dict[str, Callable[[Circuit], Written]]] = {
+    ".psdd": {"learnpsdd": psdd.write, "cpp": functools.partial(psdd.write, with_false=True)},
+    ".dnf": {"sdd": CIRCUIT_FORMATS[".dnf"].write, "juice": functools.partial(dimacs.write, form="dnf", called="dnf")},
+}
 MODEL_EXTENSIONS = (".json", *CIRCUIT_FORMATS, ".vtree")
 
 
@@ -88,7 +93,6 @@ def _stored(path: Path, content: str | bytes) -> bytes:
 
 
 def write_model(subject: Circuit | Vtree, path: Path, dialect: str | None = None) -> None:
-    """Only a `.psdd` file has a `dialect`."""
     extension = without_gz(path).suffix.lower()
     others = CIRCUIT_FORMATS if isinstance(subject, Circuit) else ()
     check_choice(f"The extension of {path.name!r}", extension, (".json", ".vtree", *others))
@@ -100,7 +104,7 @@ def write_model(subject: Circuit | Vtree, path: Path, dialect: str | None = None
         written = write_vtree(subject)
     else:
         subject.properties.require("decomposable", "smooth", purpose="Only a .json file holds such a circuit.")
-        written = psdd.write(subject, dialect) if dialect else CIRCUIT_FORMATS[extension].write(subject)
+        written = (DIALECTS[extension][dialect] if dialect else CIRCUIT_FORMATS[extension].write)(subject)
     finish_saving(path)
     companion = companion_for(path, written.vtree) if written.vtree else Companion()
     # Said first, so that a caller who makes warnings errors keeps the old file.

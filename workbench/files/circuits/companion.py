@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.atomic import write_atomically
-from workbench.engine.errors import WorkbenchError, listing
+from workbench.engine.errors import Note, WorkbenchError, listing
 from workbench.files.circuits.vtree import read_vtree
 from workbench.files.circuits.writing import SIGNATURE, Written, is_ours
 from workbench.files.source import Source, without_gz
+
+# The kind of a warning that tells no more than that the file was replaced.
+REPLACED = "replaced"
 
 
 class Companion(NamedTuple):
@@ -46,11 +49,10 @@ def companion_for(path: Path, vtree: Written) -> Companion:
     content = heading + "\n".join([*vtree.lines[1:], ""]).encode()
     if not present or (not others and os.path.isfile(path) and Source(present).content(len(heading)) == heading):
         return Companion(content)
-    needing = listing((other.name for other in others), 4) or "Another file"
-    warning = (
-        f"Saving {path.name} puts its vtree in {target.name}, in place of a different one. {needing} may need that."
-    )
-    return Companion(content, warning)
+    replaced = f"Saving {path.name} puts its vtree in {target.name}, in place of a different one."
+    if others:
+        return Companion(content, f"{replaced} {listing((other.name for other in others), 4)} may need that.")
+    return Companion(content, Note(f"{replaced} Another file may need that.", REPLACED))
 
 
 def orphan_warning(path: Path, vtree: Written) -> str:

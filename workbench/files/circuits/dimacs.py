@@ -74,7 +74,8 @@ def _formula(clauses: list[list[int]], form: str) -> Formula:
     return joined(form == "cnf", [joined(form != "cnf", list(map(literal, clause))) for clause in clauses])
 
 
-def write(circuit: Circuit, form: str) -> Written:
+def write(circuit: Circuit, form: str, called: str = "cnf") -> Written:
+    """The header says `p` and then `called`. The SDD package wants `p cnf` in both forms."""
     require_two_values(circuit, f".{form}")
     numbering, kept = Numbering(circuit.variables, gapless=True), _READ_FROM.get(circuit.structure)
     weights = weight_comments(circuit, numbering)
@@ -82,8 +83,10 @@ def write(circuit: Circuit, form: str) -> Written:
         clauses = [[numbering.literal(abs(n) - 1, int(n > 0)) for n in dict.fromkeys(clause)] for clause in kept[1]]
     else:
         clauses = _listed(circuit, numbering, form)
-    # The SDD package wants `p cnf` in both forms, and goes by the extension.
-    header = [*["c each line is a term of a DNF"] * (form == "dnf"), f"p cnf {len(circuit.variables)} {len(clauses)}"]
+    header = [
+        *["c each line is a term of a DNF"] * (form != called),
+        f"p {called} {len(circuit.variables)} {len(clauses)}",
+    ]
     lines = [*numbering.comments(), *header, *weights, *(" ".join(map(str, [*c, 0])) for c in clauses)]
     return Written(lines, logic_losses(circuit, numbering, weighted=bool(weights)))
 

@@ -14,9 +14,6 @@ from workbench.files.circuits.reading import ROUNDING, Reading
 from workbench.files.circuits.writing import Numbering, Written, extras, is_ours, require_two_values, vtree_lines
 from workbench.files.source import Source
 
-# By the numbers in a `T` line: the logarithm of true alone, or of false and then true.
-DIALECTS = ("learnpsdd", "cpp")
-
 
 def read(source: Source, vtree: Vtree | None) -> Circuit:
     """Each `T` and `D` line becomes one sum, and each element one product."""
@@ -58,7 +55,8 @@ def _terminal_weights(line: Line) -> list[float]:
     return [abs(math.expm1(min(log_true, 0))), math.exp(log_true)]
 
 
-def write(circuit: Circuit, dialect: str = "learnpsdd") -> Written:
+def write(circuit: Circuit, *, with_false: bool = False) -> Written:
+    """A `T` line has the log-probability of true, or `with_false` that of false and then true."""
     require_two_values(circuit, ".psdd")
     circuit.properties.require("follows_vtree", purpose="A .psdd file cannot hold it. Save as .json, .jpc or .spn.")
     if circuit.properties.deterministic is False:
@@ -78,7 +76,7 @@ def write(circuit: Circuit, dialect: str = "learnpsdd") -> Written:
         false, true = weights if literals[0] < 0 else weights[::-1]
         # The false side is recovered by subtraction, so a small one must be kept in the logarithm's digits.
         log_true = repr(math.log1p(-false)) if false < 0.5 else log_text(true)
-        logs = f"{log_text(false)} {log_true}" if dialect == "cpp" else log_true
+        logs = f"{log_text(false)} {log_true}" if with_false else log_true
         lines.append(f"T {number} {level} {abs(literals[0])} {logs}")
     text = [*numbering.comments(), f"psdd {len(lines)}", *lines]
     return Written(text, numbering.losses() + extras(circuit), vtree_lines(vtree, numbering))

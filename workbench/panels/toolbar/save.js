@@ -5,10 +5,16 @@ import { folderDialog } from "./folders.js";
 
 /** What can be written. @typedef {Record<string, [title: string, extensions: string[]]>} Subjects */
 
-const /** @type {[string, string][]} */ DIALECTS = [
-    ["learnpsdd", "For LearnPSDD and Juice"],
-    ["cpp", "For the C++ psdd package"],
-  ];
+const /** @type {Record<string, [string, string][]>} */ DIALECTS = {
+    ".psdd": [
+      ["learnpsdd", "For LearnPSDD and Juice"],
+      ["cpp", "For the C++ psdd package"],
+    ],
+    ".dnf": [
+      ["sdd", "For the SDD package"],
+      ["juice", "For Juice"],
+    ],
+  };
 
 /** @param {{ name: string, base64: string }} file */
 function download({ name, base64 }) {
@@ -21,7 +27,7 @@ function download({ name, base64 }) {
 export function saveDialog(title, ask, saved, subjects) {
   const /** @type {[string, string][]} */ titles = Object.entries(subjects).map(([key, [title]]) => [key, title]);
   const [what, format] = [menu("What to write", offerFormats, titles), menu("Format", rename)];
-  const dialect = menu("Dialect", withdraw, DIALECTS);
+  const dialect = menu("Dialect", withdraw);
   const replace = button("Replace it", () => write(true), { hidden: true });
   const toBrowser = button("Download", async () => finish(await ask("download", request())));
   toBrowser.title = "Save through the browser instead";
@@ -38,7 +44,7 @@ export function saveDialog(title, ask, saved, subjects) {
     what: what.value,
     path: dialog.path.value,
     extension: format.value,
-    dialect: isPsdd() ? dialect.value : null,
+    dialect: dialect.value || null,
   });
   const destination = () => ({ ...request(), folder: dialog.folder });
   const extensions = Object.values(subjects).flatMap(([, own]) => own);
@@ -46,14 +52,16 @@ export function saveDialog(title, ask, saved, subjects) {
     dialog.path.value.replace(/\.[^./]*$/, (end) => (extensions.includes(end.toLowerCase()) ? "" : end));
 
   /** An extension that was typed counts before the menu's. */
-  function isPsdd() {
+  function offerDialects() {
     const name = dialog.path.value.trim().toLowerCase().replace(/\.gz$/, "");
-    return (extensions.find((end) => name.endsWith(end)) ?? format.value) === ".psdd";
+    const offered = DIALECTS[extensions.find((end) => name.endsWith(end)) ?? format.value] ?? [];
+    const kept = offered.find(([value]) => value === dialect.value)?.[0];
+    fillMenu(dialect, offered, kept).hidden = !offered.length;
   }
   /** The question was about one file, so it goes when another is meant. */
   function withdraw() {
     replace.hidden = true;
-    dialect.hidden = !isPsdd();
+    offerDialects();
     dialog.error.report();
   }
   /** @param {string} value */

@@ -9,7 +9,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, collected_warnings
-from workbench.files.circuits.companion import companion_of
+from workbench.files.circuits.companion import REPLACED, companion_of
 from workbench.files.formats import replaces_companion
 from workbench.files.source import without_gz
 from workbench.panels.panel import View
@@ -70,7 +70,8 @@ class Saver:
                     self._file, self._fingerprint = target, written
                 self._workspace.recovery.mark_saved(subject)
         names = [target.name, *(path.name for path, before in beside.items() if fingerprint(path) != before)]
-        return " ".join([f"Saved {' and '.join(names)}.", *notes])
+        unasked = (note for note in notes if getattr(note, "kind", "") != REPLACED)
+        return " ".join([f"Saved {' and '.join(names)}.", *unasked])
 
 
 def for_download(subject: Any, name: str, dialect: str | None = None) -> View:
