@@ -71,7 +71,7 @@ def test_a_total_weight_too_small_for_a_float(tmp_path):
     assert formula(tmp_path, f"p cnf 40 1/c weights {'1e-200 3e-200 ' * 40}/1 2 0").prob("X1") == pytest.approx(4 / 7)
 
 
-@pytest.mark.parametrize("line", ["w 1 -1", "c weights are not given", "c w 1 is rain", "c p show 1 2 0"])
+@pytest.mark.parametrize("line", ["w 1 -1/w 2 0.5", "c weights are not given", "c w 1 is rain", "c p show 1 2 0"])
 def test_lines_that_weigh_nothing(tmp_path, line):
     assert formula(tmp_path, f"p cnf 2 1/{line}/1 2 0").prob("X1") == pytest.approx(2 / 3)
 

@@ -37,13 +37,12 @@ class LiteralWeights:
     def __init__(self, source: Source, text: str, count: int | None = None, *, omitted_is_one: bool = False) -> None:
         self._source, self._count = source, count
         self.given: dict[int, float] = {}
-        has_comments = False
+        # Cachet has only `w` lines, which give the chance of true alone.
+        is_cachet = True
         for line in _weight_lines(source, text):
-            has_comments |= line.fields[0] == "c"
             self._read(line)
+            is_cachet &= line.fields[0] == "w" and line.whole(1) > 0
         if lone := [literal for literal in self.given if -literal not in self.given]:
-            # Cachet's `w` lines give the chance of true alone.
-            is_cachet = not has_comments and min(lone) > 0 and len(lone) == len(self.given)
             are_chances = not omitted_is_one and all(self.given[literal] <= 1 for literal in lone)
             self.given |= {-literal: 1 - self.given[literal] if are_chances else 1.0 for literal in lone}
             if not omitted_is_one and not (is_cachet and are_chances):
@@ -54,7 +53,7 @@ class LiteralWeights:
 
     def _read(self, line: Line) -> None:
         fields = line.fields
-        if fields[1:2] == ["weights"]:
+        if fields[:2] == ["c", "weights"]:
             self._read_list(line)
             return
         at = next(index for index, word in enumerate(fields) if word in ("w", "weight")) + 1

@@ -31,7 +31,7 @@ export function saveDialog(title, ask, saved, subjects) {
   const replace = button("Replace it", () => write(true), { hidden: true });
   const toBrowser = button("Download", async () => finish(await ask("download", request())));
   toBrowser.title = "Save through the browser instead";
-  const extras = [row(what, format, dialect, toBrowser, replace)];
+  const extras = [row(what, format, toBrowser, replace), dialect];
   const dialog = folderDialog(title, ask, {
     verb: "Write",
     field: "File name",
