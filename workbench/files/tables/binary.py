@@ -8,11 +8,13 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from workbench.engine.errors import WorkbenchError, listing, shorten, suggestion
+from workbench.engine.errors import WorkbenchError, listing, shorten, suggestion, warn
 from workbench.files.source import MAX_BYTES, Source
-from workbench.files.tables.grid import Grid, grid_of
+from workbench.files.tables.grid import VERBATIM, Grid, clean, grid_of
+from workbench.files.tables.writing import CREATOR
 
 
 @contextlib.contextmanager
@@ -33,39 +35,88 @@ def _as_damage(source: Source, kind: str) -> Iterator[None]:
 def _word(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
+    if isinstance(value, str | bytes):
+        return VERBATIM + (value if isinstance(value, str) else value.decode(errors="replace"))
     return "" if value is None else str(value)
 
 
-def excel_grid(source: Source, sheet: str | None, skip: int) -> Grid:
+def excel_grid(source: Source, sheet: str | None, skip: int) -> tuple[Grid, bool]:
+    """The cells, and whether they are just as the workbench saved them."""
     import openpyxl
 
-    stream = io.BytesIO(source.content())
+    stream, merged = io.BytesIO(source.content()), list[Any]()
     with _as_damage(source, "Excel workbook"):
         if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > MAX_BYTES:
             raise source.too_large(f"{MAX_BYTES / 1e9:g} GB")
-        sheets = {
-            page.title: page for page in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        }
-        for page in sheets.values():
-            page.reset_dimensions()  # Some programs record them wrongly.
-        if sheet is None:
-            used = [
-                name for name, page in sheets.items() if any(any(c is not None for c in row) for row in page.values)
-            ]
-            if len(used) > 1:
-                raise source.doubt(f"it has the sheets {listing(map(repr, used))}. Choose one with sheet=.")
-            sheet = [*used, *sheets][0]
-        if sheet not in sheets:
-            raise source.error(
-                f"it has no sheet {sheet!r}, only {listing(map(repr, sheets))}.{suggestion(sheet, sheets)}"
-            )
-        rows = ((line, list(map(_word, row))) for line, row in enumerate(sheets[sheet].values, 1) if line > skip)
-        grid = grid_of(source, rows)
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        ours = (book.properties.creator, book.properties.lastModifiedBy, skip) == (CREATOR, None, 0)
+        grid = grid_of(source, _rows(source, _chosen(source, book, sheet), skip, ours, merged))
     # A sheet has no short rows, only blank cells.
     grid.widths[:] = grid.cells.shape[1]
-    return grid
+    _fill(grid, merged)
+    if grid.lines[-1] <= skip:
+        raise source.doubt(f"it has no rows below line {skip}. Give a smaller skip=.")
+    return grid.rows(np.flatnonzero(grid.lines > skip)), ours
+
+
+def _chosen(source: Source, book: Any, sheet: str | None) -> Any:
+    sheets = {page.title: page for page in book.worksheets}
+    for page in sheets.values():
+        page.reset_dimensions()  # Some programs record them wrongly.
+    if sheet is None:
+        used = [name for name, page in sheets.items() if any(c is not None for row in page.values for c in row)]
+        shown = [name for name in used if sheets[name].sheet_state == "visible"]
+        names, sheet = listing(repr(name) + " (hidden)" * (name not in shown) for name in used), [*shown, *sheets][0]
+        if used and len(shown) != 1:
+            raise source.doubt(f"it has the sheets {names}. Choose one with sheet=.")
+        if len(used) > 1:
+            source.caution(f"of the sheets {names}, {sheet!r} is read. For another, give sheet=.")
+    if sheet not in sheets:
+        raise source.error(f"it has no sheet {sheet!r}, only {listing(map(repr, sheets))}.{suggestion(sheet, sheets)}")
+    return sheets[sheet]
+
+
+def _rows(source: Source, page: Any, skip: int, exact: bool, merged: list[Any]) -> Iterator[tuple[int, list[str]]]:
+    """Also fills `merged`. A streamed sheet hides its merged ranges and formulas, so this uses the parser behind it."""
+    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+
+    book, results, advice = page.parent, set(), "Recalculate the workbook in a spreadsheet program, and save it."
+    formats = book.epoch, book._date_formats, book._timedelta_formats
+    parser = WorkSheetParser(page._get_source(), page._shared_strings, True, *formats)
+
+    def parse_cell(element: Any) -> tuple[int, str]:
+        cell = WorkSheetParser.parse_cell(parser, element)
+        value, kind = cell["value"], cell["data_type"]
+        if cell["row"] > skip and element.find(FORMULA_TAG) is not None:
+            results.add(value)
+            if value is None and kind != "str":
+                raise source.error(f"the formula in cell {element.get('r', '')} has no stored value. {advice}")
+        if kind == "s":
+            value = (value if exact else clean(value or "")) or None
+        return cell["column"], VERBATIM if kind == "e" else _word(value)
+
+    parser.parse_cell = parse_cell
+    for line, cells in parser.parse():
+        words = {column: word for column, word in cells if word}
+        yield line, [words.get(column, "") for column in range(1, max(words, default=0) + 1)]
+    merged += parser.merged_cells.mergeCell if parser.merged_cells else []
+    if results == {0}:  # As XlsxWriter leaves them.
+        warn(source.located(f"every formula has 0 stored, so they may never have been calculated. {advice}"))
+
+
+def _fill(grid: Grid, merged: list[Any]) -> None:
+    """A merged range gives its value to each of its cells, but a title, heading or note does not spread."""
+    used, wide = grid.cells.any(axis=0), []
+    for box in merged:
+        top, end = np.searchsorted(grid.lines, [box.min_row, box.max_row + 1])
+        block = grid.cells[top:end, box.min_col - 1 : box.max_col]
+        if block.size and grid.lines[top] == box.min_row and np.count_nonzero(grid.cells[top]) > 1:
+            block[:, 0] = block[0, 0]
+            wide.append((top, block, used[box.min_col - 1 : box.max_col]))
+    header = np.count_nonzero(grid.cells[:, used.argmax() + 1 :], axis=1).argmax()
+    for top, block, columns in wide:
+        if top > header:
+            block[:, columns] = block[0, 0]
 
 
 def parquet_frame(source: Source) -> pd.DataFrame:
@@ -84,6 +135,5 @@ def parquet_frame(source: Source) -> pd.DataFrame:
 
 
 def column_grid(source: Source, column: pd.Series) -> Grid:
-    """A stored column of text, to be cleaned like any other. A second column keeps its blank rows in place."""
-    cells = column.astype(object).where(column.notna(), None)
-    return grid_of(source, ((line, (_word(cell), "-")) for line, cell in enumerate(cells, 1)))
+    cells = column.astype(object).where(column.notna(), "")
+    return grid_of(source, ((line, [_word(cell)]) for line, cell in enumerate(cells, 1)))

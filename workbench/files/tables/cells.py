@@ -37,25 +37,21 @@ def label(word: str) -> str:
     return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", word)
 
 
-def would_merge(labels: Collection[str]) -> bool:
-    """Whether some of these are different spellings of one number."""
-    numbers = {word for word in labels if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?", word)}
-    return len(set(map(float, numbers))) < len(numbers)
-
-
 class Interpreter:
     def __init__(
-        self, source: Source, grid: Grid, *, decimal: str | None, missing: Collection[str], commas_likely: bool
+        self, source: Source, grid: Grid, *, decimal: str | None, missing: Collection[str], delimiter: str | None
     ) -> None:
         self._source, self._grid, self._decimal, self._missing = source, grid, decimal, missing
-        self._usual_mark = "," if commas_likely else "."
+        # Only files whose cells have types have no delimiter.
+        self._usual_mark, self._typed = "," if delimiter == ";" else ".", delimiter is None
         self._columns = [grid.distinct(column) for column in range(grid.cells.shape[1])]
         self._marks = [decimal_marks(w for w in words if not is_gap(w, missing)) for words in self._columns]
         self._evident = {mark for marks in self._marks if len(marks) == 1 for mark in marks}
 
     def column(self, position: int, name: str, *, as_text: bool) -> Any:
         words, (rows, cells) = self._columns[position], pd.factorize(self._grid.cells[:, position])
-        if any(words) and self._grid.verbatim.issuperset(cells[cells != BLANK]):
+        is_text = any(words) and self._grid.verbatim.issuperset(cells[cells != BLANK])
+        if is_text and (as_text or self._decimal not in self._marks[position]):
             gaps = {""} if self._missing is MISSING_MARKS else self._missing
             return pd.Series([None if word in gaps else word for word in words]).array.take(rows)
         if not as_text and (code := next((w for w in words if _CODE.fullmatch(w) and w not in self._missing), "")):
@@ -80,6 +76,10 @@ class Interpreter:
 
     def _numbers(self, position: int, name: str) -> list[Any] | None:
         words, marks = self._columns[position], self._marks[position] & set(self._decimal or ".,")
+        # A number that is stored as one has a decimal point, whatever the text around it has.
+        stored = set(pd.unique(self._grid.cells[:, position])) - self._grid.verbatim if self._typed else ()
+        if any("." in self._grid.words[cell] for cell in stored):
+            marks = self._marks[position] & {"."}
         filled = [word for word in words if word not in self._missing]
         if not marks or (filled and all(is_gap(word, self._missing) for word in filled)):
             return None
@@ -89,7 +89,7 @@ class Interpreter:
             mark = self._usual_mark if "," in word else "."
             problem = f"{word!r} in column {name!r} may be a fraction or thousands"
             # Other columns never choose the mark. If they all agree with it, a warning does instead of a refusal.
-            if self._evident != {mark}:
+            if self._typed or self._evident != {mark}:
                 raise self._source.doubt(f"{problem}. Give decimal=',' or decimal='.'.", self._line_of(position, word))
             self._caution(f"{problem}. It is read as {number(word, mark):.15g}; decimal= changes that.", position, word)
         numbers = np.array([np.nan if is_gap(word, self._missing) else number(word, mark) for word in words])

@@ -1,20 +1,20 @@
 """`read_table`: one way in for every kind of table file."""
 
-import itertools
 import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
 
-from workbench.engine.errors import WorkbenchError, check_choice, check_whole, shorten
+from workbench.engine.errors import WorkbenchError, check_choice, check_whole, repeats, shorten, warn
 from workbench.engine.tables.encoding import as_frame
+from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.preparing import repeated
 from workbench.files.circuits.spflow import looks_like_spflow
 from workbench.files.source import PathLike, Source
 from workbench.files.tables import arff, binary, delimited
-from workbench.files.tables.cells import MISSING_MARKS, Interpreter, would_merge
+from workbench.files.tables.cells import MISSING_MARKS, Interpreter
 from workbench.files.tables.grid import Grid
 from workbench.files.tables.headers import find_table
 
@@ -61,9 +61,9 @@ def read_table(
     marks = MISSING_MARKS if missing is None else {"", *_words("missing", missing)}
     as_text, start = _words("text", text), source.content(8)
 
-    def interpreted(names: list[str], grid: Grid) -> dict[str, Any]:
-        meaning = Interpreter(source, grid, decimal=decimal, missing=marks, commas_likely=delimiter == ";")
-        return {name: meaning.column(at, name, as_text=name in as_text) for at, name in enumerate(names)}
+    def interpreted(names: list[str], grid: Grid, delimiter: str | None = None) -> pd.DataFrame:
+        meaning = Interpreter(source, grid, decimal=decimal, missing=marks, delimiter=delimiter)
+        return pd.DataFrame({name: meaning.column(at, name, as_text=name in as_text) for at, name in enumerate(names)})
 
     with source.blamed():
         if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -75,16 +75,17 @@ def read_table(
             for name in [name for name, kind in frame.dtypes.items() if kind.kind in "bO" and kind != "category"]:
                 frame[name] = interpreted([name], binary.column_grid(source, frame[name]))[name]
         elif source.extension == ".arff":
-            declared, grid = arff.read_grid(source)
-            if missing is None and (
-                taken := MISSING_MARKS.intersection(itertools.chain(*declared.values())) - {"", "?"}
-            ):
-                marks = MISSING_MARKS - taken
-            as_text = [*as_text, *(name for name, labels in declared.items() if would_merge(labels))]
-            frame = pd.DataFrame(interpreted(list(declared), grid))
+            names, grid = arff.read_grid(source)
+            frame = _weighed(source, interpreted(names, grid), names[-1])
         elif start.startswith(b"PK\x03\x04") or source.extension in (".xlsx", ".xlsm"):
-            grid = binary.excel_grid(source, sheet, lines_above)
-            frame = pd.DataFrame(interpreted(*find_table(source, grid, header, marks, skip is None)))
+            grid, ours = binary.excel_grid(source, sheet, lines_above)
+            if ours and header is None and grid.cells[0].all() and len(grid.cells) > 1 and not repeats(grid.row(0)):
+                frame = interpreted(grid.row(0), grid.rows(slice(1, None)))
+            else:
+                frame = interpreted(*find_table(source, grid, header, marks, skip is None))
+                words = sorted(MISSING_MARKS.intersection(grid.words) - {""}) if missing is None else []
+                if kept := [word for word in words if frame.isin([word]).to_numpy().any()]:
+                    source.caution(f"the text {kept[0]!r} is kept as a label. If it is a gap, give missing={kept}.")
         else:
             content = source.text()
             weighted = delimiter is None and delimited.has_weighted_rows(source, content)
@@ -93,9 +94,13 @@ def read_table(
                 source, content, delimiter=delimiter, decimal=decimal, skip=lines_above
             )
             del content
-            frame = pd.DataFrame(interpreted(*find_table(source, grid, header, marks, skip is None)))
-            frame = _weighed(frame) if weighted else frame
+            frame = interpreted(*find_table(source, grid, header, marks, skip is None), delimiter)
+            if weighted:
+                frame = _weighed(source, frame.set_axis(["weight", *frame.columns[:-1]], axis=1), "weight")
         chosen_columns(frame, as_text)
+        for name in [name for name in frame if decimal and name not in as_text and frame[name].dtype.kind == "O"]:
+            if doubtful_amount(words := frame[name].dropna().unique()) and pd.notna(numbers_among(words)).all():
+                frame[name] = numbers_among(frame[name], decimal)
         return frame if counts is None else repeated(frame, counts)
 
 
@@ -107,10 +112,12 @@ def _refuse_other_kinds(source: Source) -> None:
         raise source.error("it is JSON, not a table. If it is saved work, end its name in .json.")
 
 
-def _weighed(frame: pd.DataFrame) -> pd.DataFrame:
-    """LearnPSDD's `3|0,1,1`. Whole weights repeat the row, and others stay in a column called weight."""
-    frame = frame.set_axis(["weight", *frame.columns[:-1]], axis=1)
-    return repeated(frame, "weight") if frame["weight"].dtype.kind == "i" else frame
+def _weighed(source: Source, frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Whole weights repeat the row, and others stay in their column."""
+    if frame[name].dtype.kind == "i":
+        return frame.drop(columns=name) if (frame[name] == 1).all() else repeated(frame, name)
+    warn(source.located(f"its weights are in the column {name!r}. Give weights={name!r} to fit or a learner."))
+    return frame
 
 
 def _words(option: str, given: Any) -> Collection[str]:

@@ -11,6 +11,7 @@ from workbench.engine.errors import LimitError, WorkbenchError, shorten
 from workbench.engine.tables.numerals import is_number
 
 WRITTEN_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet")
+CREATOR = "circuit-workbench"
 _RUNS = re.compile(r"\s*'*[=+@-]|[\t\r]")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 
@@ -20,8 +21,16 @@ def inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _RUNS.match(value) and not is_number(value) else value
 
 
+def _of_one_type(column: pd.Series) -> pd.Series:
+    """Intervals, and numbers among labels, as the text that names them."""
+    if column.dtype.kind != "O" or not any(isinstance(cell, str | pd.Interval) for cell in column.array):
+        return column
+    return column.map(str, na_action="ignore")
+
+
 def table_bytes(frame: pd.DataFrame, extension: str) -> bytes:
     frame = frame.reset_index(drop=not any(frame.index.names))
+    frame = pd.DataFrame({name: _of_one_type(column) for name, column in frame.items()})
     if extension == ".xlsx":
         return _workbook(frame)
     if extension == ".parquet":
@@ -52,18 +61,19 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
         raise LimitError(f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Save as CSV or Parquet.")
     book, stream = Workbook(write_only=True), io.BytesIO()
-    sheet = book.create_sheet("table")
+    sheet, book.properties.creator = book.create_sheet("table"), CREATOR
 
     def cell(value: Any) -> Any:
-        if pd.isna(value):
-            return None
-        if isinstance(value, int | float) and abs(value) != float("inf"):
-            return value
+        if pd.isna(value) is True or isinstance(value, bool):
+            return value if isinstance(value, bool) else None
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\N{REPLACEMENT CHARACTER}", str(value)))
-        text.data_type = "s"
+        # Left to itself, openpyxl would run `=1` and drop a number's seventeenth digit.
+        text.data_type = "n" if isinstance(value, int | float) and abs(value) != float("inf") else "s"
         return text
 
     for row in [frame.columns, *frame.astype(object).to_numpy().tolist()]:
-        sheet.append([cell(value) for value in row])
+        cells = [cell(value) for value in row]
+        # A blank row would be no row.
+        sheet.append(cells if any(each is not None for each in cells) else ["#N/A"] * len(cells))
     book.save(stream)
     return stream.getvalue()

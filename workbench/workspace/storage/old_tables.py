@@ -59,7 +59,7 @@ def _untyped(source: Source, column: pd.Series, options: dict[str, Any]) -> Any:
     if all(is_gap(word, missing) or (is_number(word) and not re.fullmatch(r"\d{16,}", word)) for word in words):
         words = [word if word in missing else re.sub(r"^0+(?=\d)", "", word) for word in words]
     grid = grid_of(source, ((line, (word, "-")) for line, word in enumerate(words, 1)))
-    cells = Interpreter(source, grid, decimal=options.get("decimal"), missing=missing, commas_likely=False)
+    cells = Interpreter(source, grid, decimal=options.get("decimal"), missing=missing, delimiter=",")
     try:
         return cells.column(0, str(column.name), as_text=False).take(rows)
     except WorkbenchError:  # Version 1 would have asked too, so it never saw these as numbers.
