@@ -92,3 +92,13 @@ def test_cuts_are_read_back_before_they_apply_and_outlast_unticking(lab, photogr
     expect(summary).to_contain_text("30000 to 60000")
     data.get_by_label("Merge spellings of sex").click()
     expect(data.locator("summary").nth(1)).to_have_text("F, M")
+
+
+def test_a_doubtful_amount_is_given_its_decimal_mark(lab, photograph):
+    table = "pd.DataFrame({'rent': [f'1.{k} €' for k in range(100, 200)], 'old': [0, 1] * 50})"
+    lab.open([f"import pandas as pd, workbench as wb\nbench = wb.Workbench(table={table}, show='data')\nbench"])
+    data = lab.run_cell(0).locator(".wb-data")
+    data.get_by_label("Use rent").check()
+    data.get_by_label("Type of rent").select_option("decimal comma")
+    expect(data.locator("summary").first).to_contain_text("1,100 to 1,199")
+    photograph("data-decimal-comma", data)

@@ -66,6 +66,19 @@ def test_a_typed_table_survives_unchanged(tmp_path_factory, name, table):
         pd.testing.assert_frame_equal(wb.read_table(path), table, check_exact=True)
 
 
+@pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(table=tables())
+def test_plain_text_survives_when_its_types_are_given(tmp_path_factory, name, table):
+    """Apart from stray spaces and the two spellings of an accent, which reading tidies."""
+    untidy = dict.fromkeys([" x", "x ", " ", "\xa0", "e\u0301"], "x")
+    table = table.set_axis(list("abcd")[: table.shape[1]], axis=1).replace(untidy).assign(n=7)
+    wb.save(table, path := tmp_path_factory.getbasetemp() / name)
+    found = wb.read_table(path, header=True, missing=[], text=[n for n in table if table[n].dtype.kind == "O"])
+    pd.testing.assert_frame_equal(found, table, check_exact=True)
+
+
 def workbook(folder, rows, *merged, hidden=()):
     book = openpyxl.Workbook()
     for row in rows:
