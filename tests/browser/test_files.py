@@ -84,3 +84,20 @@ def test_a_psdd_is_exported_in_the_chosen_dialect(lab, photograph, tmp_path):
         6,
         6,
     ]
+
+
+def test_a_warning_about_an_upload_leads_to_the_option_that_settles_it(lab, photograph, tmp_path):
+    (tmp_path / "towns.csv").write_bytes("город,n\nМосква,1\nТверь,0\nТверь,1\n".encode("cp1251"))
+    lab.open(["import workbench as wb\nbench = wb.Workbench()\nbench"])
+    screen = lab.run_cell(0).locator(".wb")
+    dialog, again = screen.get_by_role("dialog"), screen.get_by_role("button", name="Read it another way…")
+    screen.get_by_role("button", name="Open", exact=True).click()
+    screen.locator("input[type=file]").set_input_files(tmp_path / "towns.csv")
+    expect(screen).to_contain_text("is read as Windows-1252")
+    again.click()
+    dialog.get_by_label("Encoding").fill("cp1251")
+    photograph("files-encoding", screen)
+    dialog.get_by_role("button", name="Load", exact=True).click()
+    expect(dialog).to_be_hidden()
+    expect(again).to_be_hidden()
+    assert lab.evaluate("bench.table.columns[0]") == "город"
