@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -50,11 +51,33 @@ DIALECTS: dict[str, dict[str, Callable[[Circuit], Written]]] = {
     ".dnf": {"sdd": CIRCUIT_FORMATS[".dnf"].write, "juice": functools.partial(dimacs.write, form="dnf", called="dnf")},
 }
 MODEL_EXTENSIONS = (".json", *CIRCUIT_FORMATS, ".vtree")
+# Text of these kinds can pass for a table of one column, or be split at its commas.
+_OTHER_KINDS = {
+    "a notebook": (".ipynb",),
+    "a program": (".py", ".r", ".jl", ".js", ".sh", ".sql"),
+    "a document": (".md", ".rst", ".tex", ".rtf", ".html", ".htm", ".xml", ".pdf", ".docx", ".pptx"),
+    "a picture": (".svg", ".dot", ".gv", ".png", ".jpg", ".jpeg"),
+    "a file of settings": (".toml", ".yaml", ".yml", ".ini"),
+}
+_JSON = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:')
 
 
 def holds_model(source: Source) -> bool:
     """A `.txt` file may be an equation or a table."""
     return spflow.looks_like_spflow(source) if source.extension == ".txt" else source.extension in MODEL_EXTENSIONS
+
+
+def check_is_table(source: Source, *, has_delimiter: bool) -> None:
+    """Whoever names a delimiter means the text to be split, whatever the file is called."""
+    if holds_model(source):
+        raise source.error("it is not a table. Open it with load.")
+    if has_delimiter:
+        return
+    for kind, extensions in _OTHER_KINDS.items():
+        if source.extension in extensions:
+            raise source.error(f"it is {kind}, not a table. Choose a CSV, Excel, ARFF or Parquet file.")
+    if _JSON.match(source.content(200)):
+        raise source.error("it is JSON, not a table. If it is saved work, end its name in .json.")
 
 
 def read_model(

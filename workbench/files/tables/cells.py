@@ -1,6 +1,5 @@
 """What the words in a column stand for: gaps, numbers, truth values or labels."""
 
-import itertools
 import re
 from collections.abc import Collection
 from typing import Any
@@ -55,8 +54,9 @@ class Interpreter:
             gaps = {""} if self._missing is MISSING_MARKS else self._missing
             return pd.Series([None if word in gaps else word for word in words]).array.take(rows)
         if not as_text and (code := next((w for w in words if _CODE.fullmatch(w) and w not in self._missing), "")):
-            # Amounts that were padded to one width are many, and most often zero.
-            as_text = len(code) > 15 or len(words) <= 20 or not re.fullmatch("0+", words[np.bincount(rows).argmax()])
+            # Amounts that were padded to one width take many values, and are often zero.
+            is_zero = np.array([not word.strip("0") and word != "" for word in words])
+            as_text = len(code) > 15 or len(words) <= 20 or is_zero[rows].mean() <= 0.1
             if not as_text and self._marks[position]:
                 self._caution(f"{code!r} in column {name!r} is read as a number; text= keeps it.", position, code)
         if as_text or (values := self._numbers(position, name)) is None:
@@ -66,12 +66,12 @@ class Interpreter:
                 values = [np.nan if word is None else _TRUTH[word.lower()] for word in values]
             else:
                 self._report_doubts(position, name, known, as_text)
-        series, spellings = pd.Series(values), dict[Any, str]()
-        # Rounding writes both 0.0 and -0.0.
-        filled = itertools.compress(zip(words, values, strict=True), series.notna())
-        if twin := next((w for w, v in filled if spellings.setdefault(v, w).lstrip("-") != w.lstrip("-")), ""):
-            problem = f"{spellings[values[words.index(twin)]]!r} and {twin!r} in column {name!r} are read as one value"
-            self._caution(f"{problem}. To keep them apart, give text={[name]}.", position, twin)
+        # Rounding writes both 0.0 and -0.0, so a minus makes no other spelling.
+        series, first = pd.Series(values), dict[Any, str]()
+        pairs = ((first.setdefault(v, w), w) for w, v in zip(words, values, strict=True) if v is not None and v == v)
+        if twins := next((pair for pair in pairs if pair[0].lstrip("-") != pair[1].lstrip("-")), None):
+            problem = f"{twins[0]!r} and {twins[1]!r} in column {name!r} are read as one value"
+            self._caution(f"{problem}. To keep them apart, give text={[name]}.", position, twins[1])
         return series.array.take(rows)
 
     def _numbers(self, position: int, name: str) -> list[Any] | None:
@@ -83,10 +83,9 @@ class Interpreter:
         filled = [word for word in words if word not in self._missing]
         if not marks or (filled and all(is_gap(word, self._missing) for word in filled)):
             return None
-        mark = max(marks)
         word = next(filter(_DOUBTFUL.search, filled), "") if len(marks) == 2 else ""
+        mark = self._usual_mark if "," in word else max(marks)
         if word and ("," in word or self._usual_mark == ","):
-            mark = self._usual_mark if "," in word else "."
             problem = f"{word!r} in column {name!r} may be a fraction or thousands"
             # Other columns never choose the mark. If they all agree with it, a warning does instead of a refusal.
             if self._typed or self._evident != {mark}:

@@ -1,9 +1,11 @@
 """Text with commas, semicolons, tabs, bars or spaces between the cells."""
 
+import bisect
+import contextlib
 import csv
 import itertools
 import re
-from collections import Counter
+import statistics
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,26 +24,13 @@ _WEIGHTED = re.compile(r"[\d.eE+-]+\|[\d,\s]*,[\d,\s]*")
 
 
 def _sample(source: Source, text: str, skip: int) -> list[str]:
-    lines = itertools.islice(source.lines(text), skip, None)
-    sample, size = [], 0
-    for line in itertools.islice(filter(str.strip, lines), _SAMPLE_LINES):
-        sample.append(line)
-        if (size := size + len(line)) > _SAMPLE_CHARACTERS:
-            break
-    return sample
+    lines = [*itertools.islice(filter(str.strip, itertools.islice(source.lines(text), skip, None)), _SAMPLE_LINES)]
+    return lines[: 1 + bisect.bisect(list(itertools.accumulate(map(len, lines))), _SAMPLE_CHARACTERS)]
 
 
-def has_weighted_rows(source: Source, text: str) -> bool:
-    sample = _sample(source, text, 0)
-    return bool(sample) and all(map(_WEIGHTED.fullmatch, sample))
-
-
-def _quote(sample: list[str]) -> str:
-    def count(mark: str) -> int:
-        return len(re.findall(rf"(?m)(?:^|(?<=[,;\t| ])){mark}[^{mark}\n]*{mark}(?=[,;\t| \r]|$)", "".join(sample)))
-
-    opens_doubles = re.search(r'(?m)(?:^|[,;\t|]) *"', "".join(sample))
-    return "'" if count("'") > count('"') and not opens_doubles else '"'
+def _quote(sample: str) -> str:
+    single, double = (len(re.findall(rf"(?m)(?<![^,;\t| \n]){q}[^{q}\n]*{q}(?=[,;\t| \r]|$)", sample)) for q in "'\"")
+    return "'" if single > double and not re.search(r'(?m)(?:^|[,;\t|]) *"', sample) else '"'
 
 
 def split_lines(lines: Iterable[str], delimiter: str, quote: str, *, strict: bool = True) -> Any:
@@ -55,32 +44,26 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
     """The one that gives most rows the same number of cells. None for a single column."""
     shares: dict[str, float] = {}
     for delimiter in _DELIMITERS:
-        try:
+        with contextlib.suppress(csv.Error):
             widths = [len(row) for row in split_lines(sample, delimiter, quote, strict=False)]
-        except csv.Error:
-            continue
-        width, count = max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))
-        if width > 1 and (delimiter != " " or not shares):
-            shares[delimiter] = count / len(widths)
+            if (width := max(statistics.multimode(widths), default=0)) > 1 and (delimiter != " " or not shares):
+                shares[delimiter] = widths.count(width) / len(widths)
     best = max(shares, key=shares.__getitem__, default=None)
     if best == "," and all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in sample[1:]) and "," not in sample[0]:
-        raise source.doubt(
-            "under its first line is either one column with decimal commas, or two columns with a title. "
-            "Give decimal=',' for the first, or delimiter=',' for the second."
-        )
+        problem = "under its first line is either one column with decimal commas, or two columns with a title"
+        raise source.doubt(f"{problem}. Give decimal=',' for the first, or delimiter=',' for the second.")
     return _spaces(source, sample, quote) if best == " " else best
 
 
 def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
     """Spaces divide cells, unless they are only between the words of one column's labels."""
     rows, exact = (list(split_lines(sample, mark, quote, strict=False)) for mark in (" ", _ONE_SPACE))
-    width, count = Counter(map(len, rows)).most_common(1)[0]
+    width = statistics.mode(widths := list(map(len, rows)))
     numbers = sum(any(map(is_number, row)) for row in rows) > len(rows) / 2
     is_csv, is_even = source.extension == ".csv", len(set(map(len, exact))) == 1
     if not any(re.match(r'"[^"]*" +["\d]', line) for line in sample[:2]):
-        if (len(rows[0]) == 1 and is_csv and (width == 2 or not numbers)) or (
-            not (numbers or is_even) and (count < 0.8 * len(rows) or width == 2)
-        ):
+        is_ragged = not (numbers or is_even) and (widths.count(width) < 0.8 * len(rows) or width == 2)
+        if is_ragged or (widths[0] == 1 and is_csv and (width == 2 or not numbers)):
             return None
         if not numbers and width == 2 and is_csv:
             raise source.doubt("it is one column, or two with a space between. Give delimiter=',' or delimiter=' '.")
@@ -91,19 +74,22 @@ def _has_row_names(sample: list[str], delimiter: str, quote: str) -> bool:
     """R's `write.table` starts each row with its name or number, and has no cell for that in the header."""
     names, *rows = [*split_lines(sample, delimiter, quote, strict=False)] or [[]]
     firsts, is_quoted = [row[0] for row in rows if len(row) == len(names) + 1], "".join(sample[:1]).startswith('"')
-    if not rows or len(set(firsts)) < len(rows) - (len(rows) > 100) or not all(row[-1] for row in rows[:1]):
+    # The sample may end inside its last row.
+    if not rows or len(set(firsts)) < len(rows) - (len(sample) == _SAMPLE_LINES) or rows[0][-1:] == [""]:
         return False
     if firsts == [str(number + 1) for number in range(len(firsts))]:
         return is_quoted or min(len(rows), len(names)) > 1
     return (is_quoted or delimiter == "\t") and len(names) > 1 and any(map(is_number, rows[0]))
 
 
-def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str]:
-    """The cells, and the delimiter that was used."""
+def read_grid(source: Source, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str, bool]:
+    """The cells, the delimiter that was used, and whether each row starts with a weight."""
+    text = source.text()
+    if weighted := delimiter is None and all(map(_WEIGHTED.fullmatch, _sample(source, text, 0) or [""])):
+        text = text.replace("|", ",")
     if hint := _EXCEL_HINT.match(text[:12].replace("\r", "\n")):
         delimiter, skip = delimiter or hint[1].replace('"', ",").replace("'", ",").replace("\n", ","), max(skip, 1)
-    sample = _sample(source, text, skip)
-    quote = _quote(sample)
+    quote = _quote("".join(sample := _sample(source, text, skip)))
     if delimiter is None and decimal == "," and not any(mark in "".join(sample) for mark in '\t;|" '):
         delimiter = ";"
     delimiter = delimiter or _delimiter(source, sample, quote) or "\0"
@@ -122,9 +108,8 @@ def read_grid(source: Source, text: str, *, delimiter: str | None, decimal: str 
 
     try:
         grid = grid_of(source, rows(strict=True))
-    except csv.Error:
-        # Something follows a closing quote, most often a stray space.
+    except csv.Error:  # Something follows a closing quote, most often a stray space.
         grid = grid_of(source, rows(strict=False))
     # The apostrophe that keeps a spreadsheet from running a cell is no part of it.
     grid.words[:] = [word[1:] if word[:1] == "'" and re.match("'+[=+@-]", word) else word for word in grid.words]
-    return grid, delimiter
+    return grid, delimiter, weighted

@@ -41,7 +41,8 @@ def find_table(
     given, defaults = grid.row(0), default_names(grid.cells.shape[1])
     if not has_header:
         return defaults, grid
-    names = defaults if _is_numbering(given) else [label(n) or d for n, d in zip(given, defaults, strict=True)]
+    names = [label(name) or default for name, default in zip(given, defaults, strict=True)]
+    names = defaults if given == [*map(str, range(len(given)))] else names  # As pandas numbers unnamed columns.
     if twice := listing(repeats(names)):
         raise source.doubt(f"more than one column is called {twice}. Rename them, or give header=False.", line)
     # Files that were joined end to end repeat their header.
@@ -78,7 +79,7 @@ def _is_header(grid: Grid, missing: Collection[str]) -> tuple[bool | None, bool]
     kinds = _kinds(grid, missing, 0 if has_numbers or "" in first else 2)
     new, known = (sum(kind in pair for kind in kinds) for pair in (_NEW_WORDS, _KNOWN))
     outgrown = min(len(first), len(grid.cells) - 1) > 2 and first[-1] not in grid.distinct(-1, 1)
-    if _is_numbering(first[indexed:]) and (indexed or outgrown):
+    if first[indexed:] == [*map(str, range(len(first) - indexed))] and (indexed or outgrown):
         return True, True
     if "over numbers" in kinds:
         return True if 2 * kinds.count("known number") <= len(kinds) else None, True
@@ -112,7 +113,7 @@ def _title_rows(grid: Grid, header: bool | None, missing: Collection[str]) -> in
 
 
 def _without_units(source: Source, grid: Grid, missing: Collection[str]) -> Grid:
-    """A row of units has words over the numbers, and no cell that is found again in its column."""
+    """A row of units has only words over numbers and gaps, or only brackets and dashes."""
     (height, width), kinds, line = grid.cells.shape, _kinds(grid.rows(slice(1000)), missing), int(grid.lines[0])
     words, cells = kinds.count("over numbers"), [word for word in grid.row(0) if word]
     is_plain = height > 1 and all(_UNIT.fullmatch(word) for word in cells) and "known label" not in kinds
@@ -146,9 +147,7 @@ def _without_footer(source: Source, grid: Grid, header: bool | None, missing: Co
         if not (is_total or is_short or header is None):
             source.caution("this row looks like a note, but is read as data because header= is given.", line)
             break
-        source.caution(
-            f"this {'row of totals' if is_total else 'note'} is left out ({listing([word])}).", line, "left out"
-        )
+        source.caution(f"this {'row of totals' if is_total else 'note'} is left out.", line, "left out")
         end -= 1
     return grid.rows(slice(end))
 
@@ -160,17 +159,10 @@ def _has_index(grid: Grid) -> bool:
     return all(grid.words[cell] == str(number) for number, cell in enumerate(grid.cells[1:, 0], int(start)))
 
 
-def _is_numbering(names: list[str]) -> bool:
-    """What pandas writes over unnamed columns."""
-    return names == [str(number) for number in range(len(names))]
-
-
 def _check_widths(source: Source, grid: Grid) -> None:
     """Blank cells at the end of a row may come and go."""
     first, needed = int(grid.widths[0]), int(np.flatnonzero(grid.cells[:1000].any(axis=0))[-1]) + 1
     if len(wrong := np.flatnonzero((grid.widths < min(first, needed)) | grid.cells[:, first:].any(axis=1))):
-        raise source.doubt(
-            f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}. Give every row the same number, "
-            "and quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=.",
-            int(grid.lines[wrong[0]]),
-        )
+        problem = f"this row has {grid.widths[wrong[0]]} cells, but the first has {first}"
+        remedy = "Quote cells that hold the delimiter. If the file was split wrongly, give delimiter= or skip=."
+        raise source.doubt(f"{problem}. Give every row the same number. {remedy}", int(grid.lines[wrong[0]]))

@@ -1,6 +1,5 @@
 """`read_table`: one way in for every kind of table file."""
 
-import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -11,7 +10,7 @@ from workbench.engine.tables.encoding import as_frame
 from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.preparing import repeated
-from workbench.files.circuits.spflow import looks_like_spflow
+from workbench.files.formats import check_is_table
 from workbench.files.source import PathLike, Source
 from workbench.files.tables import arff, binary, delimited
 from workbench.files.tables.cells import MISSING_MARKS, Interpreter
@@ -20,16 +19,6 @@ from workbench.files.tables.headers import find_table
 
 TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".data", ".dat", ".txt", ".arff", ".xlsx", ".xlsm", ".parquet", ".pq")
 OPTIONS = ("header", "delimiter", "decimal", "encoding", "skip", "missing", "text", "counts", "sheet")
-_MODELS = (".json", ".psdd", ".sdd", ".vtree", ".jpc", ".spn", ".spflow", ".cnf", ".dnf", ".bif", ".uai")
-# Text of these kinds can pass for a table of one column, or be split at its commas.
-_OTHER_KINDS = {
-    "a notebook": (".ipynb",),
-    "a program": (".py", ".r", ".jl", ".js", ".sh", ".sql"),
-    "a document": (".md", ".rst", ".tex", ".rtf", ".html", ".htm", ".xml", ".pdf", ".docx", ".pptx"),
-    "a picture": (".svg", ".dot", ".gv", ".png", ".jpg", ".jpeg"),
-    "a file of settings": (".toml", ".yaml", ".yml", ".ini"),
-}
-_JSON = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:')
 
 
 def read_table(
@@ -52,11 +41,14 @@ def read_table(
     spelt, and `counts` one that says how many times each row occurs.
     """
     source = Source(path, encoding)
-    if source.extension in _MODELS or (source.extension == ".txt" and looks_like_spflow(source)):
-        raise source.error("it is not a table. Open it with load.")
-    if delimiter is None:
-        _refuse_other_kinds(source)
-    _check_options(header, delimiter, decimal, sheet)
+    check_is_table(source, has_delimiter=delimiter is not None)
+    if header is not None and not isinstance(header, bool):
+        raise WorkbenchError(f"header is {shorten(repr(header))}; give True or False. For lines above it, use skip=.")
+    if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in "\"'\r\n"):
+        raise WorkbenchError(f"delimiter is {shorten(repr(delimiter))}; give one character, such as ';'.")
+    if not isinstance(sheet, str | None):
+        raise WorkbenchError(f"sheet is {shorten(repr(sheet))}; give the sheet's name.")
+    check_choice("decimal", "." if decimal is None else decimal, (".", ","))
     lines_above = 0 if skip is None else check_whole("skip", skip)
     marks = MISSING_MARKS if missing is None else {"", *_words("missing", missing)}
     as_text, start = _words("text", text), source.content(8)
@@ -69,8 +61,7 @@ def read_table(
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             raise source.error("it is an old or locked Excel file. Save it as .xlsx or CSV.")
         if start.startswith(b"PAR1") or source.extension in (".parquet", ".pq"):
-            frame = as_frame(binary.parquet_frame(source))
-            if frame.empty:
+            if (frame := as_frame(binary.parquet_frame(source))).empty:
                 raise source.error("it is empty. Choose a file with rows in it.")
             for name in [name for name, kind in frame.dtypes.items() if kind.kind in "bO" and kind != "category"]:
                 frame[name] = interpreted([name], binary.column_grid(source, frame[name]))[name]
@@ -87,13 +78,7 @@ def read_table(
                 if kept := [word for word in words if frame.isin([word]).to_numpy().any()]:
                     source.caution(f"the text {kept[0]!r} is kept as a label. If it is a gap, give missing={kept}.")
         else:
-            content = source.text()
-            weighted = delimiter is None and delimited.has_weighted_rows(source, content)
-            content = content.replace("|", ",") if weighted else content
-            grid, delimiter = delimited.read_grid(
-                source, content, delimiter=delimiter, decimal=decimal, skip=lines_above
-            )
-            del content
+            grid, delimiter, weighted = delimited.read_grid(source, delimiter, decimal, lines_above)
             frame = interpreted(*find_table(source, grid, header, marks, skip is None), delimiter)
             if weighted:
                 frame = _weighed(source, frame.set_axis(["weight", *frame.columns[:-1]], axis=1), "weight")
@@ -102,14 +87,6 @@ def read_table(
             if doubtful_amount(words := frame[name].dropna().unique()) and pd.notna(numbers_among(words)).all():
                 frame[name] = numbers_among(frame[name], decimal)
         return frame if counts is None else repeated(frame, counts)
-
-
-def _refuse_other_kinds(source: Source) -> None:
-    for kind, extensions in _OTHER_KINDS.items():
-        if source.extension in extensions:
-            raise source.error(f"it is {kind}, not a table. Choose a CSV, Excel, ARFF or Parquet file.")
-    if _JSON.match(source.content(200)):
-        raise source.error("it is JSON, not a table. If it is saved work, end its name in .json.")
 
 
 def _weighed(source: Source, frame: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -124,16 +101,3 @@ def _words(option: str, given: Any) -> Collection[str]:
     if not isinstance(given, Iterable):
         raise WorkbenchError(f"{option} is {shorten(repr(given))}; give a list of words.")
     return [given] if isinstance(given, str) else [str(word) for word in given]
-
-
-def _check_options(header: object, delimiter: object, decimal: object, sheet: object) -> None:
-    if header is not None and not isinstance(header, bool):
-        raise WorkbenchError(f"header is {shorten(repr(header))}; give True or False. For lines above it, use skip=.")
-    if delimiter is not None and not (
-        isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in "\"'\r\n"
-    ):
-        raise WorkbenchError(f"delimiter is {shorten(repr(delimiter))}; give one character, such as ';'.")
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
-    if sheet is not None and not isinstance(sheet, str):
-        raise WorkbenchError(f"sheet is {shorten(repr(sheet))}; give the sheet's name.")

@@ -56,7 +56,8 @@ export function openDialog(ask, opened) {
 
   // What last failed to open. Load tries it again, with other options.
   let /** @type {{ paths: string[], text: string, folder: string, options: string } | null} */ failed = null;
-  /** @type {{ paths: string[], text: string, folder: string, held: boolean, given: Record<string, unknown> } | null} */
+  /** @type {{ paths: string[], text: string, folder: string, held: boolean, given: Record<string, unknown>,
+   *   notice: string } | null} */
   let doubted = null;
 
   function submit() {
@@ -86,7 +87,7 @@ export function openDialog(ask, opened) {
     failed = null;
     if (dialog.path.value === typed) dialog.path.value = "";
     if (reply.value.listing) return dialog.show(reply.value.listing);
-    doubted = { paths, text, folder, held: heldOut.checked, given };
+    doubted = { paths, text, folder, held: heldOut.checked, given, notice: reply.value.notice };
     heldOut.checked = false;
     options.reset();
     opened(reply);
@@ -120,7 +121,8 @@ export function openDialog(ask, opened) {
   function reconsider() {
     if (!doubted) return;
     if (dialog.element.hidden) dialog.toggle();
-    const { paths, text, folder, held, given } = doubted;
+    const { paths, text, folder, held, given, notice } = doubted;
+    dialog.error.report({ error: notice });
     options.write(given);
     failed = { paths, text, folder, options: JSON.stringify(given) };
     [dialog.path.value, heldOut.checked, options.element.open] = [text, held, true];
