@@ -207,7 +207,9 @@ def test_another_programs_vtree_is_never_overwritten(tmp_path):
     assert (tmp_path / "a.vtree").read_text() == theirs
 
 
-@pytest.mark.parametrize("extension", ["psdd", "sdd", "jpc", "spn", "txt", "cnf", "bif", "uai", "vtree", "json"])
+@pytest.mark.parametrize(
+    "extension", ["psdd", "sdd", "jpc", "spn", "txt", "cnf", "bif", "uai", "net", "xdsl", "xmlbif", "vtree", "json"]
+)
 def test_a_truncated_file_and_a_pickle_are_refused(data, tmp_path, extension):
     path = tmp_path / f"a.{extension}"
     wb.save(wb.load(data / "networks/asia.bif"), path)

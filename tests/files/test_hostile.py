@@ -80,7 +80,9 @@ def with_another_value(text, chance):
         node = node[key]
 
 
-@pytest.mark.parametrize("extension", ["psdd", "sdd", "jpc", "spn", "txt", "cnf", "bif", "uai", "vtree", "json"])
+@pytest.mark.parametrize(
+    "extension", ["psdd", "sdd", "jpc", "spn", "txt", "cnf", "bif", "uai", "net", "xdsl", "xmlbif", "vtree", "json"]
+)
 def test_a_damaged_circuit_is_refused_or_still_a_distribution(data, tmp_path, extension):
     wb.save(
         wb.load(data / "networks" / ("asia.bif" if "sdd" in extension or extension == "cnf" else "cancer.bif")),

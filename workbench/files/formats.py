@@ -11,7 +11,7 @@ from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, listing, warn
 from workbench.engine.graph.vtree import Vtree
-from workbench.files.circuits import bif, dimacs, jpc, psdd, sdd, spflow, spn, uai
+from workbench.files.circuits import bif, dimacs, hugin, jpc, psdd, sdd, spflow, spn, uai, xml_networks
 from workbench.files.circuits.companion import (
     Companion,
     companion_for,
@@ -44,6 +44,10 @@ CIRCUIT_FORMATS = {
     ".dnf": Format(dimacs.read, functools.partial(dimacs.write, form="dnf")),
     ".bif": Format(bif.read, bif.write),
     ".uai": Format(uai.read, uai.write),
+    ".net": Format(hugin.read, hugin.write),
+    ".xdsl": Format(xml_networks.read_xdsl, xml_networks.write_xdsl),
+    ".xmlbif": Format(xml_networks.read_xmlbif, xml_networks.write_xmlbif),
+    ".bifxml": Format(xml_networks.read_xmlbif, xml_networks.write_xmlbif),
 }
 # Where programs disagree, a writer for each. The first is the default.
 DIALECTS: dict[str, dict[str, Callable[[Circuit], Written]]] = {

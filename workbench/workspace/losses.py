@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.engine.errors import listing
+from workbench.engine.graph.network import causal_parents
 from workbench.workspace import rebinning
 from workbench.workspace.document import Data, Document, Pin
 from workbench.workspace.presets import suggestions
@@ -79,7 +80,11 @@ def _comments(before: Document, after: Document) -> Iterator[str]:
 
 
 def _arrows(before: Document, after: Document) -> Iterator[str]:
-    if _is_reshaped(before, after) and before.circuit.network and not after.circuit.network:
+    if (
+        _is_reshaped(before, after)
+        and causal_parents(before.circuit.network)
+        and not causal_parents(after.circuit.network)
+    ):
         yield "the Bayesian network's arrows"
 
 

@@ -11,6 +11,7 @@ import workbench as wb
 from workbench.engine.arrays import MISSING, Flags, Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, collected_warnings
+from workbench.engine.graph.network import causal_parents
 from workbench.engine.inference.queries import conditioned
 from workbench.engine.kernels import passes
 from workbench.engine.tables.values import Value
@@ -79,7 +80,7 @@ class QueryState:
 
 
 def _answered(circuit: Circuit, question: Query) -> Answer:
-    known = {*question.parents, *(circuit.network.parents if circuit.network else ())}
+    known = {*question.parents, *causal_parents(circuit.network)}
     if unknown := [name for name in question.done if name not in known]:
         raise WorkbenchError(
             f"Intervening on {unknown[0]} needs its causal parents, which a circuit cannot tell. Choose them."

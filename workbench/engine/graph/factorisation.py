@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.engine.arrays import Floats, all_states, log, log_sum_exp, no_evidence
 from workbench.engine.errors import Note, warn
-from workbench.engine.graph.network import Network
+from workbench.engine.graph.network import Network, causal_parents
 from workbench.engine.graph.support import log_probs_of
 from workbench.engine.graph.ties import families_of, generic_parameters, tied_structure
 from workbench.engine.graph.weighted import WeightedGraph, remembered, with_structure
@@ -72,8 +72,10 @@ class Factorisation:
 
 
 def factorisation(graph: WeightedGraph) -> Factorisation | None:
-    """None if the circuit has no network."""
-    return remembered(graph, "factorisation", lambda: Factorisation(untied(graph))) if graph.network else None
+    """None if the circuit has no causal network."""
+    if not causal_parents(graph.network):
+        return None
+    return remembered(graph, "factorisation", lambda: Factorisation(untied(graph)))
 
 
 def settled(graph: _Graph) -> _Graph:
@@ -94,6 +96,9 @@ def warn_if_unfactorised(graph: WeightedGraph) -> None:
 
 def tied(graph: _Graph) -> _Graph:
     """The nearest network, with its tables' entries as weights. A graph that cannot follow them comes back as it is."""
+    # A learner's circuit has one sum for each row of its tables, so its arrows hold with no ties.
+    if not causal_parents(graph.network):
+        return graph
     if isinstance(graph.structure, TiedStructure) or (structure := tied_structure(graph)) is None:
         return graph
     assert graph.network is not None

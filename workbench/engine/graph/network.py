@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import graphlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ class Network:
     tables: Mapping[str, Floats] | None = None
     # Tables from before the circuit changed. They still say what happens in the states that it never reaches.
     earlier: Mapping[str, Floats] | None = None
+    # Arrows that a learner chose describe the distribution, and say nothing of causes.
+    causal: bool = True
 
     @staticmethod
     def knowing(parents: Mapping[str, tuple[str, ...]], tables: Mapping[str, Floats]) -> Network:
@@ -35,7 +37,7 @@ class Network:
 
     def outdated(self) -> Network:
         """The network of a circuit that has since been changed."""
-        return self if self.tables is None else Network(self.parents, earlier=self.tables)
+        return self if self.tables is None else replace(self, tables=None, earlier=self.tables)
 
     def moved(self, before: Vocabulary, after: Vocabulary) -> Network | None:
         """For other variables. A family that lost a member goes, and so does a table whose values changed."""
@@ -46,13 +48,13 @@ class Network:
             for name, table in (self.tables or self.earlier or {}).items()
             if all(before.domains[member] == after.domains.get(member) for member in families[name])
         }
-        return Network(parents, earlier=earlier or None) if parents else None
+        return Network(parents, None, earlier or None, self.causal) if parents else None
 
     def renamed(self, names: Mapping[str, str]) -> Network:
         """With a new name for every variable."""
         parents = {names[child]: tuple(names[parent] for parent in own) for child, own in self.parents.items()}
         tables, earlier = (known and {names[n]: known[n] for n in known} for known in (self.tables, self.earlier))
-        return Network(parents, tables, earlier)
+        return Network(parents, tables, earlier, self.causal)
 
     def shape(self, name: str, vocabulary: Vocabulary) -> tuple[int, ...]:
         return tuple(len(vocabulary.domains[member]) for member in (*self.parents[name], name))
@@ -67,6 +69,11 @@ class Network:
         state = zip((*self.parents[name], name), np.unravel_index(place, self.shape(name, vocabulary)), strict=True)
         *given, own = (f"{quote(member)}={quote_value(vocabulary.domains[member][code])}" for member, code in state)
         return f"P({own} | {', '.join(given)})" if given else f"P({own})"
+
+
+def causal_parents(network: Network | None) -> Mapping[str, tuple[str, ...]]:
+    """The parents that `do` may use."""
+    return network.parents if network and network.causal else {}
 
 
 def check_acyclic(network: Network) -> None:
@@ -96,7 +103,7 @@ def checked_network(given: object, vocabulary: Vocabulary) -> Network | None:
             vocabulary.position(name)
     check_acyclic(network)
     tables, earlier = (_checked_tables(each, network, vocabulary) for each in (network.tables, network.earlier))
-    return Network(network.parents, tables, earlier) if network.parents else None
+    return replace(network, tables=tables, earlier=earlier) if network.parents else None
 
 
 def _checked_tables(tables: Any, network: Network, vocabulary: Vocabulary) -> dict[str, Floats] | None:

@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from workbench.engine.arrays import Floats, no_evidence
-from workbench.engine.errors import StructureError, WorkbenchError, listing, shorten
+from workbench.engine.errors import StructureError, WorkbenchError, check_flag, listing, shorten
 from workbench.engine.graph.network import Network as Network
 from workbench.engine.graph.network import checked_network
 from workbench.engine.graph.properties import Properties
@@ -99,7 +99,7 @@ class WeightedGraph:
 
     @property
     def network(self) -> Network | None:
-        """The Bayesian network it was compiled from, if any: its `parents`, and its `tables` if they are current."""
+        """The Bayesian network behind it, if any: its `parents`, whether they are `causal`, and current `tables`."""
         return self._contents.network
 
     @property
@@ -147,9 +147,16 @@ class WeightedGraph:
         _check_variables(self.vocabulary, self.structure, vtree)
         return self._replace(properties=Properties(self.structure, self.vocabulary, vtree, self._contents.names))
 
-    def with_network(self, network: Network | Mapping[str, Iterable[str]] | None) -> Self:
-        """The same circuit with another circuit's `network`, with parents such as `{"wet": ["rain"]}`, or with none."""
-        return self._replace(network=checked_network(network, self.vocabulary))
+    def with_network(self, network: Network | Mapping[str, Iterable[str]] | None, *, causal: bool = True) -> Self:
+        """The same circuit with another circuit's `network`, with parents such as `{"wet": ["rain"]}`, or with none.
+
+        Parents are taken as causal, so `tree.with_network(tree.network.parents)` lets `do` use a learner's arrows.
+        With `causal=False` they serve only to save the circuit as a network.
+        """
+        found = checked_network(network, self.vocabulary)
+        if not check_flag("causal", causal):
+            found = found and dataclasses.replace(found, causal=False)
+        return self._replace(network=found)
 
     def _replace(self, **changes: Any) -> Self:
         changed = self.of(self)

@@ -119,7 +119,7 @@ def learn_chow_liu(
 ) -> Run:
     """The most likely Bayesian network in which each variable has at most one parent. `valid` is only scored."""
     data = gather(table, valid=valid, weights=weights)
-    return _reported(chow_liu_from(data, smoothing=smoothing), data)
+    return _tree_run(data, smoothing)
 
 
 def learn_tan(
@@ -127,7 +127,7 @@ def learn_tan(
 ) -> Run:
     """Each feature depends on the class and on at most one other feature. `valid` is only scored."""
     data = _labelled(gather(table, valid=valid, weights=weights, target=target))
-    return _reported(chow_liu_from(data, smoothing=smoothing), data)
+    return _tree_run(data, smoothing)
 
 
 def learn_naive_bayes(
@@ -156,20 +156,31 @@ def learn_naive_bayes(
 
         return fold(shape, lambda part: part if isinstance(part, tuple) else (), build)
 
-    return _reported(_under_class(data, shape, independent, smoothing), data)
+    return _reported(_under_class(data, shape, independent, smoothing), data, {})
 
 
 def chow_liu_from(data: TrainingData, *, smoothing: float = 1.0) -> Circuit:
     """A Chow-Liu tree rooted at its centre. With a target it is TAN."""
+    return _fitted_tree(data, smoothing)[0]
+
+
+def _tree_run(data: TrainingData, smoothing: float) -> Run:
+    circuit, parents = _fitted_tree(data, smoothing)
+    return _reported(circuit, data, parents)
+
+
+def _fitted_tree(data: TrainingData, smoothing: float) -> tuple[Circuit, dict[int, int]]:
+    """The circuit, and each feature's parent in the tree."""
     smoothing, vocabulary = check_number("smoothing", smoothing), data.vocabulary
     if not data.features:
-        return _under_class(data, None, None, smoothing)
+        return _under_class(data, None, None, smoothing), {}
     tree = Tree.spanning(data.features, data.information())
 
     def fitted(out: Assembler, rows: Rows) -> int:
         return tree.assemble(out, tree.tables(rows, vocabulary.sizes, smoothing))
 
-    return _under_class(data, tree.shape(list(vocabulary.positions)), fitted, smoothing)
+    parents = {child: parent for parent, children in tree.children.items() for child in children}
+    return _under_class(data, tree.shape(list(vocabulary.positions)), fitted, smoothing), parents
 
 
 def _under_class(
@@ -234,7 +245,12 @@ def _labelled(data: TrainingData) -> TrainingData:
     return data
 
 
-def _reported(circuit: Circuit, data: TrainingData) -> Run:
+def _reported(circuit: Circuit, data: TrainingData, tree_parents: dict[int, int]) -> Run:
+    """The run, whose circuit knows its arrows. Each variable of a one-hot class depends on the earlier ones."""
+    names, classes = list(data.vocabulary.positions), data.vocabulary.names(data.target)
+    arrows = dict.fromkeys(names, classes) | {name: classes[:place] for place, name in enumerate(classes)}
+    arrows |= {names[child]: [*classes, names[parent]] for child, parent in tree_parents.items()}
+    circuit = circuit.with_network(arrows, causal=False)
     unlabelled = data.rows.weights[data.classes()[0] == MISSING].sum()
     note = Note(f"{unlabelled:,g} training rows have no single class, and were not counted.", "unlabelled rows")
     return finished(circuit, data, _AVAILABLE, *([note] if unlabelled else []))

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.engine.arrays import Codes, Floats
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.factorisation import factorisation
-from workbench.engine.graph.network import listed_parents
+from workbench.engine.graph.network import causal_parents, listed_parents
 from workbench.engine.graph.ties import families_of
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language.syntax import Is, Parents, Word, quote
@@ -16,6 +16,7 @@ from workbench.engine.logic.conditions import describe_state, position_of
 
 # Parents as Python calls take them: the names of each variable's parents, by its name.
 ParentNames = Mapping[str, Iterable[str]]
+_LEARNED = " To take the learned arrows as causal, use circuit.with_network(circuit.network.parents)."
 
 
 class Causes:
@@ -24,7 +25,7 @@ class Causes:
     def __init__(self, graph: WeightedGraph, declared: Parents) -> None:
         self.graph = graph
         vocabulary = graph.vocabulary
-        known = graph.network.parents if graph.network else {}
+        known = causal_parents(graph.network)
         self.parents = {vocabulary.position(v): tuple(map(vocabulary.position, ps)) for v, ps in known.items()}
         self._from_network = dict(self.parents)
         seen = set()
@@ -44,9 +45,11 @@ class Causes:
         position = position_of(intervention.name, self.graph.vocabulary)
         if position not in self.parents:
             name = quote(intervention.name.text)
+            learned = self.graph.network and not self.graph.network.causal
             raise intervention.name.error(
                 f"do({name}) needs the parents of {name}, which are your causal assumption and cannot be read "
                 f"off a circuit. Add `with parents({name}) = Z, W`, or `with parents({name}) = none`."
+                + (_LEARNED if learned else "")
             )
         return self.parents[position]
 

@@ -17,6 +17,7 @@ from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rules import rule_of
 from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.graph import support
+from workbench.engine.graph.network import causal_parents
 from workbench.engine.graph.weighted import Network
 from workbench.engine.logic.conditions import holds_in
 from workbench.engine.solvers.conditions import emptied
@@ -45,7 +46,7 @@ class _TooLongError(Exception):
 def table_over(circuit: Circuit, variables: Sequence[int], states: Codes | None = None) -> Circuit:
     """A full table over some of a circuit's variables, which knows the parents that lie among them."""
     table = table_circuit([circuit.variables[variable] for variable in variables], states)
-    known = circuit.network.parents if circuit.network else {}
+    known = causal_parents(circuit.network)
     names = set(table.vocabulary.positions)
     parents = {name: parents for name, parents in known.items() if names >= {name, *parents}}
     return table.with_network(Network(parents) if parents else None)

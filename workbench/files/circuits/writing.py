@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.errors import StructureError, listing
+from workbench.engine.graph.network import causal_parents
 from workbench.engine.graph.support import is_uniform
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.traversal import post_order
@@ -71,7 +72,8 @@ def value_losses(variables: Sequence[Variable]) -> list[str]:
 
 def extras(circuit: Circuit, *, network: bool = True) -> list[str]:
     """What only the native format holds."""
-    return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(network and circuit.network)
+    causal = network and causal_parents(circuit.network)
+    return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(causal)
 
 
 def logic_losses(circuit: Circuit, numbering: Numbering, *, weighted: bool) -> list[str]:

@@ -33,6 +33,7 @@ def draft_json(draft: Draft, order: list[int] | None = None) -> dict[str, Any]:
             {"variable": name, "parents": parents} | ({label: tables[name].ravel().tolist()} if name in tables else {})
             for name, parents in network.parents.items()
         ]
+        content |= {} if network.causal else {"causal": False}
     return content
 
 
@@ -95,4 +96,4 @@ def _network(fields: Fields, vocabulary: Vocabulary) -> Network:
             found[name] = np.reshape(np.array(numbers, float), sizes)
     if tables and len(tables) < len(parents):
         raise fields.error("has tables for only some of its network")
-    return Network(parents, tables or None, earlier or None)
+    return Network(parents, tables or None, earlier or None, fields.get("causal", bool, True))

@@ -6,6 +6,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.circuits.circuit import Variable
 from workbench.engine.errors import WorkbenchError, check_number, collected_warnings
+from workbench.engine.graph.network import causal_parents
 from workbench.engine.language.syntax import quote, quote_value
 from workbench.panels.constraints import pickers, readings
 from workbench.panels.constraints.equations import Equations
@@ -49,7 +50,7 @@ class ConstraintList(Panel):
             **self._equations.view(),
             "pickers": [(name, picker.fields) for name, picker in pickers.PICKERS.items()],
             "variables": self._domains,
-            "parents": list(circuit.network.parents.items()) if circuit.network else [],
+            "parents": list(causal_parents(circuit.network).items()),
             "entries": [asdict(entry) for entry in document.constraints],
             "readings": (self._readings.value or {}) | measured,
             "gaps": (self._gaps.value or {}) if self._gaps.key == listed else {},
@@ -94,7 +95,7 @@ class ConstraintList(Panel):
 
     def compose(self, picker: str, fields: View) -> str:
         network = self.workspace.document.circuit.network
-        return pickers.compose(picker, fields, network.parents if network else ())
+        return pickers.compose(picker, fields, causal_parents(network))
 
     def blanket(self, variable: str) -> list[str]:
         """Candidates for a variable's parents, among the circuit's variables."""

@@ -6,6 +6,7 @@ import math
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.graph.factorisation import factorisation
+from workbench.engine.graph.network import causal_parents
 from workbench.panels.panel import Panel, View
 from workbench.views.drawing import Drawing
 from workbench.views.labels import weight_label
@@ -33,9 +34,8 @@ class NetworkPanel(Panel):
     def view(self) -> View:
         document = self.workspace.document
         circuit, keep = document.circuit, document.settings.keep_arrows
-        if not circuit.network or not circuit.network.parents:
+        if not (parents := causal_parents(circuit.network)):
             return {"names": [], "chosen": "", "drawing": None, "tables": None, "error": "", "keep_arrows": keep}
-        parents = circuit.network.parents
         chosen = self._chosen if self._chosen in parents else next(iter(parents))
         arrows = tuple((variable.name, parents.get(variable.name, ())) for variable in circuit.variables)
         centre = chosen if len(arrows) > _MOST_DRAWN else None

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from workbench.engine.errors import check_choice
+from workbench.engine.graph.network import causal_parents
 from workbench.panels.panel import Panel, View
 from workbench.workspace.query import Query
 
@@ -14,7 +15,7 @@ class QueryPanel(Panel):
     def view(self) -> View:
         circuit, query = self.workspace.document.circuit, self.workspace.query
         answer, question = query.answer_for(circuit), query.question
-        parents = {**(circuit.network.parents if circuit.network else {}), **question.parents}
+        parents = {**causal_parents(circuit.network), **question.parents}
         return {
             "variables": [[v.name, list(map(str, v.values))] for v in circuit.variables] if query.wanted else [],
             "question": {
@@ -40,7 +41,7 @@ class QueryPanel(Panel):
             again = parts[mode].get(variable) == chosen
             kept = {key: {name: v for name, v in part.items() if name != variable} for key, part in parts.items()}
             kept[mode] |= {} if again else {variable: chosen}
-            declared = {} if circuit.network else self._declared_parents(variable)
+            declared = {} if causal_parents(circuit.network) else self._declared_parents(variable)
             self._ask(Query(kept["observed"], kept["done"], {**declared, **question.parents}, question.seed))
 
     def _declared_parents(self, variable: str) -> dict[str, tuple[str, ...]]:
