@@ -37,8 +37,8 @@ from .engine.tables.discretiser import Discretiser as Discretiser
 from .engine.tables.information import markov_blanket as markov_blanket
 from .engine.tables.one_hot import one_hot as one_hot
 from .engine.tables.preparing import Column as Column
-from .engine.tables.preparing import hold_out as hold_out
 from .engine.tables.preparing import prepare as prepare
+from .engine.tables.splitting import hold_out as hold_out
 from .engine.threads import set_threads as set_threads
 from .engine.training.fitting import fit as fit
 from .engine.training.fitting import train as train

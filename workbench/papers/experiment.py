@@ -12,6 +12,7 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.language.syntax import quote, quote_value
+from workbench.engine.tables.splitting import old_hold_out
 from workbench.engine.training.methods import METHODS
 from workbench.papers.data_folder import DataFolder
 from workbench.papers.jobs import Job, Rows
@@ -48,10 +49,11 @@ def splits(data_folder: DataFolder, seed: int) -> dict[str, tuple[pd.DataFrame, 
     """Training and test rows."""
     adult = [data_folder.table(name)[_ADULT_COLUMNS] for name in ("adult", "adult-test")]
     cutter = wb.Discretiser("quantile", bins=4).fit(adult[0])
+    # The reported figures are for this split. Neither table was shuffled by its generator.
     found = {
-        "berkeley": wb.hold_out(wb.dataset("berkeley"), 0.3, seed=seed),
+        "berkeley": old_hold_out(wb.dataset("berkeley"), 0.3, seed=seed),
         "adult": (cutter.transform(adult[0]), cutter.transform(adult[1])),
-        "asia": wb.hold_out(wb.example("asia").sample(20_000, seed=seed), 0.5, seed=seed),
+        "asia": old_hold_out(wb.example("asia").sample(20_000, seed=seed), 0.5, seed=seed),
     }
     if "nltcs" in available(data_folder):
         found["nltcs"] = data_folder.table("nltcs"), data_folder.table("nltcs-test")

@@ -15,7 +15,8 @@ from workbench.drafts.draft import Draft
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT, Constraint
 from workbench.engine.errors import WorkbenchError, check_choice, check_flag, check_number, check_whole, shorten
-from workbench.engine.tables.preparing import hold_out, prepare
+from workbench.engine.tables.frames import is_narrow, widened
+from workbench.engine.tables.preparing import prepare
 from workbench.engine.tables.values import plain
 from workbench.engine.training.methods import METHODS
 from workbench.workspace import rebinning
@@ -49,6 +50,14 @@ class Data:
     origin: Origin | None = None
     # The table as it was opened, if this one was prepared from it.
     raw: Data | None = None
+
+    def __post_init__(self) -> None:
+        # So that the screen, the saved file and the script all spell a float32 alike.
+        if any(map(is_narrow, self.frame.dtypes)):
+            frame = self.frame.copy(deep=False)
+            for name, cells in self.frame.items():
+                frame[name] = widened(cells)
+            object.__setattr__(self, "frame", frame)
 
     @property
     def source(self) -> Data:
@@ -183,7 +192,7 @@ class Document:
         if table is not None and table.frame.empty:
             raise WorkbenchError("That would leave the table empty. Keep at least one column and one row.")
         if table is not None and valid is None and preparation.held_out:
-            parts = hold_out(table.frame, preparation.held_out, seed=self.settings.seed)
+            parts = preparation.split(table.frame, self.settings.seed)
             table, valid = (Data(table.name, part, raw=table.source) for part in parts)
         known = table is None or self.learning.target in (None, *table.frame.columns)
         learning = self.learning if known else Learning()

@@ -16,8 +16,7 @@ from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.binning import needs_bins, refuse_unbinned
-from workbench.engine.tables.encoding import column_values, domains_of, encode_column
-from workbench.engine.tables.values import ValueFinder, in_order, plain
+from workbench.engine.tables.encoding import declaring, domains_of, encode_column
 from workbench.workspace.document import Data, Document, Settings
 from workbench.workspace.preparation import Preparation
 from workbench.workspace.tidying import tidied
@@ -41,22 +40,14 @@ def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> tup
     """A model for a table that came without one, and its name. It also has the values that only `valid` has."""
     refuse_unbinned(frame)
     if valid is not None:
-        shared = frame.columns.intersection(valid.columns)
-        frame = frame.assign(**{name: _declaring(frame[name], valid[name]) for name in shared})
+        frame = frame.copy(deep=False)
+        for name in frame.columns.intersection(valid.columns):
+            if not needs_bins(valid[name]):
+                frame[name] = declaring(frame[name], valid[name])
     most = _MOST_STATES_WITH_GAPS if frame.isna().any(axis=None) else _MOST_TABLE_STATES
     if math.prod(map(len, domains_of(frame).values())) <= most:
         return "full table", wb.full_table(frame)
     return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
-
-
-def _declaring(cells: pd.Series, held_out: pd.Series) -> pd.Series:
-    known = column_values(cells)
-    finder = ValueFinder(known)
-    unseen = [plain(value) for value in held_out.dropna().unique() if finder.find(value) is None]
-    if not unseen or needs_bins(held_out):
-        return cells
-    values = pd.Index(in_order([*known, *unseen]), object)
-    return cells.astype(object).map(plain, na_action="ignore").astype(pd.CategoricalDtype(values))
 
 
 def modelled(document: Document) -> tuple[Document, str]:
@@ -156,8 +147,9 @@ def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
     if not held_out:
         document = document.as_new_work()
         if table is not None and set(table.frame.columns) == set(data.frame.columns):
+            old_split = document.preparation.old_split and table.stamp.digest == data.stamp.digest
             with contextlib.suppress(WorkbenchError):
-                return _own(document.with_data(data, valid, document.preparation))
+                return _own(document.with_data(data, valid, replace(document.preparation, old_split=old_split)))
         stays = table is None or (valid is not None and has_columns_of(valid, data))
         return _own(document.with_data(data, valid if stays else None, Preparation()))
     opened = document.with_data(table, data, document.preparation)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from workbench.engine.tables.binning import as_numbers, mdl_cuts, quantile_cuts
-from workbench.engine.tables.preparing import Column, hold_out, prepare
+from workbench.engine.tables.preparing import Column, prepare
+from workbench.engine.tables.splitting import hold_out, old_hold_out
 
 # So many equally full bins, or the name of the column whose classes the bins should tell apart.
 BinRule = int | str
@@ -23,6 +24,14 @@ class Preparation:
     unticked: frozenset[str] = frozenset()
     # Where a column has a rule, its cuts are what the rule gave on the training rows. Other cuts were typed.
     rules: dict[str, BinRule] = field(default_factory=dict)
+    # Whether the rows are held out as in format version 1. It lasts until the share or the table changes.
+    old_split: bool = False
+
+    def holding_out(self, share: float) -> Preparation:
+        return self if share == self.held_out else replace(self, held_out=share, old_split=False)
+
+    def split(self, frame: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return (old_hold_out if self.old_split else hold_out)(frame, self.held_out, seed=seed)
 
     def column(self, name: str) -> Column:
         return next((column for column in self.columns if column.name == name), Column(name))
@@ -61,7 +70,7 @@ class Preparation:
         counts = [column for column in self.corrections(frame) if column.kind == "counts"]
         needed = {column.name: column for column in (*columns, *counts)}
         rows = prepare(frame[list(needed)], needed.values())
-        return hold_out(rows, self.held_out, seed=seed)[0] if self.held_out and seed is not None else rows
+        return self.split(rows, seed)[0] if self.held_out and seed is not None else rows
 
     def fitted(self, frame: pd.DataFrame, seed: int | None) -> Preparation:
         """With each rule's cuts taken from the training rows. `seed` is None if another table is held out."""

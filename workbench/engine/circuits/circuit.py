@@ -121,9 +121,12 @@ class Circuit(WeightedGraph, Algebra):
         """The variables, in the order in which an array's columns are taken."""
         return cast(tuple[Variable, ...], super().variables)
 
-    def log_prob(self, table: Table) -> Floats:
-        """Each row's log-probability in nats, with missing cells summed out. Exact."""
-        return queries.log_probs(self, table)
+    def log_prob(self, table: Table, *, unknown: str = "error") -> Floats:
+        """Each row's log-probability in nats, with missing cells summed out. Exact.
+
+        Values that the circuit lacks are refused. `unknown="missing"` sums them out too, and warns of how many.
+        """
+        return queries.log_probs(self, table, unknown)
 
     def prob(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -23,11 +24,11 @@ class Domain:
             raise WorkbenchError(f"A variable's name is some text, not {shorten(repr(name))}.")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise WorkbenchError(f"Give the values of {name!r} as a list, not {shorten(repr(values))}.")
-        found = tuple(plain(value) for value in values)
+        found = tuple(plain(value) for value in itertools.islice(values, MAX_VALUES + 1))
+        if len(found) > MAX_VALUES:
+            raise LimitError(f"{name!r} has more values than the limit of {MAX_VALUES:,}. Group them into bins.")
         if not found or len(set(found)) < len(found) or any(value != value for value in found):
             raise WorkbenchError(f"{name!r} needs one or more distinct values, not [{listing(found)}].")
-        if len(found) > MAX_VALUES:
-            raise LimitError(f"{name!r} has {len(found):,} values; the limit is {MAX_VALUES:,}.")
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "values", found)
 

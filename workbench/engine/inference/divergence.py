@@ -9,7 +9,7 @@ from workbench.engine.arrays import Codes, Floats, all_states, log, no_evidence
 from workbench.engine.errors import WorkbenchError, check_whole, listing
 from workbench.engine.graph.decisions import Decisions
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
-from workbench.engine.inference.queries import Estimate, log_probs
+from workbench.engine.inference.queries import Estimate, check_samples, log_probs
 from workbench.engine.kernels import batches, passes
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.tables.encoding import decode
@@ -41,7 +41,7 @@ def kl_divergence(p: WeightedGraph, q: WeightedGraph, *, samples: int = 20_000, 
         return math.inf if np.isinf(ratios).any() else max(0.0, float(np.exp(own) @ ratios))
     if p.properties.deterministic and q.properties.deterministic and (exact := _from_structure(p, q)) is not None:
         return max(0.0, exact)
-    count, random = check_whole("samples", samples, least=2), np.random.default_rng(check_whole("seed", seed))
+    count, random = check_samples("samples", samples, p, least=2), np.random.default_rng(check_whole("seed", seed))
     ratios = _log_ratios(p, q, passes.sample_codes(p.structure, p.weights, no_evidence(p.variables), count, random))[1]
     return math.inf if np.isinf(ratios).any() else Estimate(ratios.mean(), ratios.std(ddof=1) / math.sqrt(count))
 

@@ -31,6 +31,8 @@ Event = Mapping[Any, Any] | str
 _MAX_ENUMERATED_STATES = 2**20
 _MAX_ENUMERATION_COST = 2 * 10**9
 _SEARCH_STARTS = 256
+# 1 GB, at eight bytes a cell.
+_MAX_SAMPLED_CELLS = 125_000_000
 
 
 class State(dict[str, Value]):
@@ -53,9 +55,10 @@ class Estimate(float):
         return f"{float(self):.4g} ± {self.standard_error:.2g} (estimate)"
 
 
-def log_probs(graph: WeightedGraph, table: Table) -> Floats:
+def log_probs(graph: WeightedGraph, table: Table, unknown: str | None = None) -> Floats:
     graph.require_distribution()
-    return batches.log_probs(plan_for(graph.structure), graph.weights, encode(table, graph.vocabulary.domains))
+    codes = encode(table, graph.vocabulary.domains, unknown)
+    return batches.log_probs(plan_for(graph.structure), graph.weights, codes)
 
 
 def _formulas(event: Event | None) -> tuple[Formula, ...]:
@@ -130,8 +133,18 @@ def marginals(graph: WeightedGraph, given: Event | None) -> dict[str, dict[Value
     return found
 
 
+def check_samples(option: str, count: object, graph: WeightedGraph, *, least: int = 0) -> int:
+    checked, width = check_whole(option, count, least=least), len(graph.variables)
+    if checked * width > _MAX_SAMPLED_CELLS:
+        raise LimitError(
+            f"That many samples would pass the limit of {_MAX_SAMPLED_CELLS:,} cells, which for this circuit is "
+            f"{_MAX_SAMPLED_CELLS // width:,} rows. Ask for fewer."
+        )
+    return checked
+
+
 def sample(graph: WeightedGraph, count: int, given: Event | None, seed: int | None) -> pd.DataFrame:
-    count = check_whole("The number of samples", count)
+    count = check_samples("The number of samples", count, graph)
     random = np.random.default_rng(None if seed is None else check_whole("seed", seed))
     graph, evidence = conditioned(graph, given)
     codes = passes.sample_codes(graph.structure, graph.weights, evidence, count, random)

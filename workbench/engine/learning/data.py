@@ -13,6 +13,7 @@ from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
 from workbench.engine.tables.binning import refuse_unbinned
 from workbench.engine.tables.encoding import Table, as_frame, domains_of
+from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.information import pairwise_information
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.training.records import Run, Step
@@ -110,13 +111,13 @@ def gather(
     """The variables are the `known` ones, else the table's columns, with any values that only `valid` has."""
     names = None if known is None else [variable.name for variable in known]
     frame, row_weights = split_weights(as_frame(table, names), weights)
+    valid = in_pandas(valid)
     counted = isinstance(weights, str) and weights in getattr(valid, "columns", ())
     if valid is not None:
         valid = as_frame(valid, names or list(frame.columns))
     if known is None:
         refuse_unbinned(frame)
-        both = frame if valid is None else pd.concat([frame, valid[valid.columns.intersection(frame.columns)]])
-        known = variables(domains_of(both))
+        known = variables(domains_of(frame, valid))
     vocabulary = Vocabulary(known)
     return TrainingData(
         vocabulary,

@@ -53,15 +53,15 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         shifted = self.logits - largest[group]
         return shifted - zeros.index_add(0, group, shifted.exp())[group].log()
 
-    def forward(self, table: Table) -> torch.Tensor:
+    def forward(self, table: Table, *, unknown: str = "error") -> torch.Tensor:
         """Log-probabilities of the rows of a DataFrame, array or tensor, with missing cells summed out."""
         rows = table.detach().cpu().numpy() if isinstance(table, torch.Tensor) else table
-        codes = encode(rows, self._circuit.vocabulary.domains)
+        codes = encode(rows, self._circuit.vocabulary.domains, unknown)
         return LogProbabilities.apply(self.log_weights(), plan_for(self._circuit.structure), codes)
 
-    def log_prob(self, table: Table) -> torch.Tensor:
+    def log_prob(self, table: Table, *, unknown: str = "error") -> torch.Tensor:
         """The log-probability of each row, with gradients."""
-        return self(table)
+        return self(table, unknown=unknown)
 
     def prob(self, event: queries.Event, *, given: queries.Event | None = None) -> torch.Tensor:
         """A differentiable `circuit.prob`, for writing losses of your own."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.errors import Note, Remedy, WorkbenchError, listing, shorten
+from workbench.engine.tables.frames import widened
 
 MAX_NUMBERS, MAX_LABELS = 32, 256
 # A cut may move from the midpoint by this share of the gap, if that makes it shorter to write.
@@ -124,6 +125,7 @@ def refuse_unbinned(frame: pd.DataFrame) -> None:
 
 
 def as_numbers(column: pd.Series) -> Floats:
+    column = widened(column)
     try:
         return (column if column.dtype.kind in "biuf" else column.astype(object)).to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:

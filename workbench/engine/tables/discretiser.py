@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from workbench.engine.arrays import MISSING, Floats, Ints
+from workbench.engine.arrays import Floats, Ints
 from workbench.engine.errors import WorkbenchError, check_choice, check_whole, listing, shorten
 from workbench.engine.tables.binning import MAX_NUMBERS, as_numbers, bin_codes, bin_labels, mdl_cuts, quantile_cuts
 from workbench.engine.tables.encoding import Table, as_frame
+from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import split_weights
 
@@ -30,7 +32,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
     equal weight; `"auto"` takes the first when `y` holds classes. `columns` names those to cut, by default every
     numeric one that is not Boolean. `drop_uncut` leaves out those for which no cut was found.
 
-    A DataFrame gives a DataFrame with ordered categories, and an array gives an array of bin numbers.
+    Fitted on a frame, it gives DataFrames with ordered categories. Fitted on an array, it gives arrays of bin numbers.
     After `fit`, `cuts_` maps each of those columns to its cuts, and `method_` is the method used.
     """
 
@@ -46,6 +48,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
         """Choose where to cut each column of `X`. `y` holds each row's class."""
         check_choice("method", self.method, METHODS)
         bins = check_whole("bins", self.bins, least=2)
+        X = in_pandas(X)
         frame = as_frame(X if isinstance(X, pd.DataFrame) else self._array(X, reset=True))
         if frame.shape[1] == 0:
             raise WorkbenchError("The table has no columns. Give it at least one.")
@@ -69,23 +72,28 @@ class Discretiser(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Table) -> Any:
-        """Columns are matched by name. Those that `fit` did not see pass through, after the others."""
-        kept = list(self.get_feature_names_out())
-        if not isinstance(X, pd.DataFrame):
-            numbers = self._array(X, reset=False)
-            for position, name in enumerate(self._names):
-                if name in self.cuts_:
-                    codes = bin_codes(numbers[:, position], self.cuts_[name])
-                    numbers[:, position] = np.where(codes == MISSING, np.nan, codes)
-            return numbers[:, np.isin(self._names, kept)]
+        """Frames are matched by name, and arrays by position. Columns that `fit` did not see pass through, last.
+
+        After `set_output` they are left out, so that the columns are those of `get_feature_names_out`.
+        """
+        kept, X = list(self.get_feature_names_out()), in_pandas(X)
+        # The next step of a pipeline knows the bins only in the form that it was fitted on.
+        if not hasattr(self, "feature_names_in_"):
+            return self._bin_numbers(X)[:, np.isin(self._names, kept)]
         frame = as_frame(X, self._names)
+        if not isinstance(X, pd.DataFrame):
+            frame = frame.infer_objects()
         if absent := [name for name in kept if name not in frame.columns]:
             raise WorkbenchError(f"The table has no column for {listing(absent)}. Give it the columns that fit saw.")
-        columns = {name: frame[name].array for name in [*kept, *frame.columns.difference(self._names, sort=False)]}
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        extra = frame.columns.difference(self._names, sort=False) if output == "default" else []
+        columns = {name: frame[name].array for name in [*kept, *extra]}
         for name in self.cuts_.keys() & columns.keys():
             codes = bin_codes(as_numbers(frame[name]), self.cuts_[name])
             columns[name] = pd.Categorical.from_codes(codes, bin_labels(self.cuts_[name]), ordered=True)
-        return pd.DataFrame(columns, index=frame.index)
+        binned = pd.DataFrame(columns, index=frame.index)
+        binned.attrs = frame.attrs
+        return binned
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` gives."""
@@ -104,11 +112,25 @@ class Discretiser(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _bin_numbers(self, X: Table) -> Floats:
+        if isinstance(X, pd.DataFrame):
+            X = as_frame(X)
+            X = X[self._names] if set(self._names) <= set(X.columns) else X
+            X = np.column_stack([as_numbers(X[name]) for name in X.columns]) if X.shape[1] else X
+        numbers = self._array(X, reset=False)
+        binned = np.empty(numbers.shape)
+        for position, name in enumerate(self._names):
+            cells = as_numbers(pd.Series(numbers[:, position]))
+            if name in self.cuts_:
+                cells = np.where(np.isnan(cells), np.nan, bin_codes(cells, self.cuts_[name]))
+            binned[:, position] = cells
+        return binned
+
     def _array(self, X: Any, *, reset: bool) -> Floats:
         if isinstance(X, str) or hasattr(X, "__fspath__"):
             as_frame(X)
         try:
-            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, copy=True)
+            return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
         except ValueError as error:
             raise WorkbenchError(f"{error} Give a DataFrame, or a 2-D array of numbers.") from None
 

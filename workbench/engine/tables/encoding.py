@@ -8,10 +8,21 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Codes
-from workbench.engine.errors import LimitError, WorkbenchError, listing, repeats, shorten, suggestion, warn
+from workbench.engine.errors import (
+    LimitError,
+    WorkbenchError,
+    check_choice,
+    listing,
+    repeats,
+    shorten,
+    suggestion,
+    warn,
+)
+from workbench.engine.tables import kin
+from workbench.engine.tables.frames import in_pandas, widened
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Value, ValueFinder, in_order, plain
 
-# A DataFrame, or anything two-dimensional that one can be made from.
+# A pandas, Polars or Arrow frame, or anything two-dimensional that one can be made from.
 Table = Any
 _MOST_AT_ONCE = 2**22
 
@@ -22,6 +33,7 @@ def default_names(count: int) -> list[str]:
 
 def as_frame(table: Table, names: Sequence[str] | None = None) -> pd.DataFrame:
     """A DataFrame with distinct text column names. Unnamed columns are `names` in order, else X1..Xn."""
+    table = in_pandas(table)
     frame = table if isinstance(table, pd.DataFrame) else _new_frame(table)
     columns = [str(column) for column in frame.columns]
     numbered = list(frame.columns) == list(range(len(columns)))
@@ -50,20 +62,26 @@ def _new_frame(table: Table) -> pd.DataFrame:
     raise WorkbenchError(problem)
 
 
-def _factorize(column: pd.Series) -> tuple[Any, list[Value]]:
+def distinct_cells(column: pd.Series) -> tuple[Any, list[Value]]:
+    """Each row's position among the distinct cells, with −1 for a gap, and those cells."""
     try:
-        positions, cells = pd.factorize(column)
+        positions, cells = pd.factorize(widened(column))
     except TypeError:
         raise WorkbenchError(f"Column {column.name!r} holds lists or the like; use numbers or text.") from None
     return positions, [plain(cell) for cell in cells]
 
 
-def column_values(column: pd.Series) -> tuple[Value, ...]:
-    """A column's variable: Boolean if it holds only 0 or 1, else its categories or its sorted values."""
+def known_values(column: pd.Series, cells: Sequence[Value] | None = None) -> tuple[Value, ...]:
+    """Its categories, or else in order its distinct `cells` and any that `hold_out` left in the other part."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        values = tuple(dict.fromkeys(plain(category) for category in column.cat.categories))
-    else:
-        values = in_order(_factorize(column)[1])
+        return tuple(dict.fromkeys(plain(category) for category in widened(column).cat.categories))
+    cells = distinct_cells(column)[1] if cells is None else cells
+    return in_order([*cells, *kin.lacking(column, cells)])
+
+
+def column_values(column: pd.Series) -> tuple[Value, ...]:
+    """A column's variable: Boolean if it holds only 0 or 1, else its known values."""
+    values = known_values(column)
     if set(values) <= set(BOOLEAN):
         return BOOLEAN
     if len(values) > MAX_VALUES:
@@ -85,14 +103,34 @@ def report_near_twins(name: str, values: Sequence[Value]) -> None:
         )
 
 
-def domains_of(frame: pd.DataFrame) -> dict[str, tuple[Value, ...]]:
+def domains_of(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> dict[str, tuple[Value, ...]]:
+    """Each column's values, with any that only the held-out rows have."""
     if frame.shape[1] == 0:
         raise WorkbenchError("The table has no columns. Give it at least one.")
-    return {name: column_values(frame[name]) for name in frame.columns}
+    return {
+        name: column_values(declaring(cells, valid[name]) if valid is not None and name in valid else cells)
+        for name, cells in frame.items()
+    }
 
 
-def encode(table: Table, domains: Domains) -> Codes:
-    """One column of codes per variable, matched by name. Other columns are ignored."""
+def declaring(cells: pd.Series, held_out: pd.Series) -> pd.Series:
+    """As categories that include any values which only the held-out column has."""
+    known = known_values(cells)
+    finder = ValueFinder(BOOLEAN if set(known) <= set(BOOLEAN) else known)
+    unseen = [value for value in distinct_cells(held_out)[1] if finder.find(value) is None]
+    if not unseen:
+        return cells
+    values = pd.Index(in_order([*known, *unseen]), object)
+    return widened(cells).astype(object).map(plain, na_action="ignore").astype(pd.CategoricalDtype(values))
+
+
+def encode(table: Table, domains: Domains, unknown: str | None = None) -> Codes:
+    """One column of codes per variable, matched by name. Other columns are ignored.
+
+    `unknown` is for callers that offer `log_prob`'s option of that name.
+    """
+    if unknown is not None:
+        check_choice("unknown", unknown, ("error", "missing"))
     frame = as_frame(table, list(domains))
     absent = [name for name in domains if name not in frame.columns]
     if absent:
@@ -108,9 +146,25 @@ def encode(table: Table, domains: Domains) -> Codes:
         if bits is not None:
             return np.asfortranarray(bits, np.int16)
     codes = np.empty((len(frame), len(domains)), np.int16, order="F")
+    strays: dict[str, list[Value]] = {}
     for position, (name, values) in enumerate(domains.items()):
-        codes[:, position] = encode_column(frame[name], values)
+        codes[:, position], unseen = _matched(frame[name], values)
+        if unseen and unknown != "missing":
+            raise _refusal(name, unseen, values, ', or give unknown="missing" to sum them out' if unknown else "")
+        strays |= {name: unseen} if unseen else {}
+    if strays:
+        gaps = codes[:, [name in strays for name in domains]] == MISSING
+        warn(_summed_out(gaps & frame[list(strays)].notna().to_numpy(), strays))
     return codes
+
+
+def _summed_out(cells: Any, strays: dict[str, list[Value]]) -> str:
+    count, rows = int(cells.sum()), int(cells.any(axis=1).sum())
+    where = "; ".join(f"{listing(map(repr, values), 3)} in {name!r}" for name, values in list(strays.items())[:6])
+    return (
+        f"{count:,} {'cell' if count == 1 else 'cells'} in {rows:,} {'row' if rows == 1 else 'rows'} had a value that "
+        f"the circuit lacks, and {'was' if count == 1 else 'were'} summed out: {where}{'; …' * (len(strays) > 6)}."
+    )
 
 
 def _bits(cells: Any) -> Any:
@@ -121,21 +175,33 @@ def _bits(cells: Any) -> Any:
     return ones.view(np.int8) - gaps.view(np.int8) if (ones | gaps | (cells == 0)).all() else None
 
 
-def encode_column(column: pd.Series, values: tuple[Value, ...], *, unseen_is_missing: bool = False) -> Any:
+def _matched(column: pd.Series, values: tuple[Value, ...]) -> tuple[Any, list[Value]]:
+    """Its codes, and the cells that are none of the values. Those are coded as missing."""
     if values == BOOLEAN and isinstance(column.dtype, np.dtype) and (bits := _bits(column.to_numpy())) is not None:
-        return bits
-    positions, cells = _factorize(column)
+        return bits, []
+    positions, cells = distinct_cells(column)
     finder = ValueFinder(values)
     found = [finder.find(cell) for cell in cells]
-    unseen = [cell for cell, code in zip(cells, found, strict=True) if code is None]
+    codes = np.array([MISSING if code is None else code for code in found] + [MISSING], np.int16)[positions]
+    return codes, [cell for cell, code in zip(cells, found, strict=True) if code is None]
+
+
+def _strangers(name: object, unseen: list[Value], values: tuple[Value, ...]) -> str:
+    return f"Column {name!r} holds {listing(map(repr, unseen), 5)}, but its known values are {listing(values)}."
+
+
+def _refusal(name: object, unseen: list[Value], values: tuple[Value, ...], otherwise: str = "") -> WorkbenchError:
+    problem = _strangers(name, unseen, values) + suggestion(unseen[0], values)
+    return WorkbenchError(f"{problem} Correct or blank those cells{otherwise}.")
+
+
+def encode_column(column: pd.Series, values: tuple[Value, ...], *, unseen_is_missing: bool = False) -> Any:
+    codes, unseen = _matched(column, values)
+    if unseen and not unseen_is_missing:
+        raise _refusal(column.name, unseen, values)
     if unseen:
-        problem = (
-            f"Column {column.name!r} holds {listing(map(repr, unseen), 5)}, but its known values are {listing(values)}."
-        )
-        if not unseen_is_missing:
-            raise WorkbenchError(f"{problem}{suggestion(unseen[0], values)} Correct or blank those cells.")
-        warn(f"{problem} Those cells are treated as missing.")
-    return np.array([MISSING if code is None else code for code in found] + [MISSING], np.int16)[positions]
+        warn(f"{_strangers(column.name, unseen, values)} Those cells are treated as missing.")
+    return codes
 
 
 def decode(codes: Codes, domains: Domains) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.engine.arrays import MISSING
 from workbench.engine.errors import WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.binning import refuse_unbinned
-from workbench.engine.tables.encoding import Table, as_frame, column_values, encode_column
+from workbench.engine.tables.encoding import Table, as_frame, column_values, encode_column, known_values
 from workbench.engine.tables.values import BOOLEAN
 
 
@@ -36,8 +36,7 @@ def one_hot(table: Table, *, columns: Iterable[str] | None = None, like: Table |
 
 def _encoded(column: pd.Series, model: pd.Series) -> list[tuple[str, Any]]:
     values = column_values(model)
-    declared = isinstance(model.dtype, pd.CategoricalDtype)
-    if (len(model.cat.categories) if declared else model.nunique()) < 2 or len(values) < 2:
+    if len(known_values(model)) < 2:
         return []
     codes = encode_column(column, values, unseen_is_missing=True)
     gaps = codes == MISSING

@@ -1,4 +1,4 @@
-"""Corrections to a table: which columns to use, what they hold, where to cut them, and which rows to hold out."""
+"""Corrections to a table: which columns to use, what they hold, and where to cut them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,18 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.errors import (
-    LimitError,
-    WorkbenchError,
-    check_choice,
-    check_number,
-    check_whole,
-    listing,
-    shorten,
-)
+from workbench.engine.errors import LimitError, WorkbenchError, check_choice, listing, shorten
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.numerals import doubtful_amount, numbers_among
+from workbench.engine.tables.frames import widened
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.values import Value, in_order, plain
 
@@ -52,7 +45,7 @@ def prepare(table: Table, columns: Iterable[Column]) -> pd.DataFrame:
         check_choice(f"The kind of {column.name!r}", column.kind, KINDS)
         [name] = chosen_columns(frame, [column.name])
         if column.kind != "unused":
-            frame[name] = _corrected(frame[name], column)
+            frame[name] = _corrected(widened(frame[name]), column)
         if column.kind in ("counts", "unused"):
             frame = repeated(frame, name) if column.kind == "counts" else frame.drop(columns=name)
     return frame
@@ -125,16 +118,3 @@ def repeated(frame: pd.DataFrame, name: str) -> pd.DataFrame:
             "learner."
         )
     return frame.drop(columns=name).take(np.repeat(np.arange(len(frame)), counts.astype(int))).reset_index(drop=True)
-
-
-def hold_out(table: Table, share: float, *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to train on, and a random `share` of the rows to hold out."""
-    frame = as_frame(table)
-    count = round(check_number("The held-out share", share) * len(frame))
-    if not 0 < count < len(frame):
-        raise WorkbenchError(
-            f"A share of {share:g} of {len(frame):,} rows leaves one side empty. Give one between 0 and 1."
-        )
-    # The older generator's stream never changes, so a saved workbench keeps its split.
-    held = np.random.RandomState(check_whole("seed", seed) % 2**32).permutation(len(frame)) < count
-    return frame[~held], frame[held]

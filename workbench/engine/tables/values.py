@@ -1,5 +1,6 @@
 """The values that a variable takes, and how a cell or a typed word is matched to one."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -14,9 +15,11 @@ _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def plain(value: object) -> Value:
-    """A built-in int, float or str, with 1.0 and True both 1."""
+    """A built-in int, float or str, with 1.0 and True both 1, and a float32 as the number that it prints as."""
     if isinstance(value, bool | int | np.integer | np.bool_):
         return int(value)
+    if isinstance(value, np.float32 | np.float16) and not float(value).is_integer():
+        return float(str(value))
     if isinstance(value, float | np.floating):
         return int(value) if float(value).is_integer() and abs(float(value)) < 2**53 else float(value)
     return str(value)
@@ -49,7 +52,27 @@ class ValueFinder:
 
     def find(self, value: object) -> int | None:
         code = self._exact.get(plain(value))
-        return self._loose.get(loose(value)) if code is None else code
+        code = self._loose.get(loose(value)) if code is None else code
+        return self._rounded_to(loose(value)) if code is None else code
+
+    def _rounded_to(self, number: Value) -> int | None:
+        """If the number may be a float32, the one value that rounds to it."""
+        if not _is_fraction(number) or number not in (float(single := np.float32(number)), plain(single)):
+            return None
+        return self._singles.get(single)
+
+    @functools.cached_property
+    def _singles(self) -> dict[np.float32, int | None]:
+        singles: dict[np.float32, int | None] = {}
+        for value, code in self._loose.items():
+            if _is_fraction(value):
+                singles[np.float32(value)] = None if np.float32(value) in singles else code
+        return singles
+
+
+def _is_fraction(value: Value) -> bool:
+    """Whether it is a float in the range where float32 has fractions."""
+    return isinstance(value, float) and 1e-37 < abs(value) < 2**23
 
 
 def in_order(values: Sequence[Value]) -> tuple[Value, ...]:

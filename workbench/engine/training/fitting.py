@@ -14,6 +14,7 @@ from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.solvers.likelihood import maximise_likelihood
 from workbench.engine.solvers.objective import Point
 from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.conflicts import conflict_in, in_conflict
 from workbench.engine.training.methods import METHODS
@@ -87,7 +88,7 @@ def train(
     """`fit`, which explains the options, a step at a time. The last step's `outcome` is the run."""
     check_circuit(circuit)
     check_choice("method", method, METHODS)
-    domains = circuit.vocabulary.domains
+    domains, valid = circuit.vocabulary.domains, in_pandas(valid)
     counted = isinstance(weights, str) and weights in getattr(valid, "columns", ())
     problem = Problem(
         circuit,

@@ -155,7 +155,7 @@ class DataPanel(Panel):
         share = check_number("The share held out", percent) / 100
         self.workspace.edit_slowly(
             "holding rows out",
-            lambda now: opening.with_preparation(now, replace(now.preparation, held_out=share)),
+            lambda now: opening.with_preparation(now, now.preparation.holding_out(share)),
             meant=["held out"],
         )
 

@@ -14,6 +14,7 @@ from workbench.engine.tables.values import plain
 from workbench.files.datasets import DATASETS
 from workbench.workspace.document import Data, Document, Entry
 from workbench.workspace.opening import mismatch
+from workbench.workspace.preparation import Preparation
 
 _MOST_EDGES, _MOST_CELLS = 100_000, 200_000
 
@@ -71,6 +72,17 @@ def _constraints(entries: list[Entry]) -> str:
     return f"[{', '.join(spelt)}]"
 
 
+def _split(preparation: Preparation, seed: int) -> list[str]:
+    if not preparation.old_split:
+        return [f"table, valid = wb.hold_out(table, {preparation.held_out!r}, seed={seed})"]
+    return [
+        "# The rows that this workbench was saved with. wb.hold_out would choose others.",
+        f"order = np.random.RandomState({seed % 2**32}).permutation(len(table))",
+        f"held = order < round({preparation.held_out!r} * len(table))",
+        "table, valid = table[~held], table[held]",
+    ]
+
+
 def script_of(document: Document) -> str:
     settings, preparation = document.settings, document.preparation
     lines = [f"circuit = {_circuit(document.circuit)}"]
@@ -84,7 +96,7 @@ def script_of(document: Document) -> str:
             )
             lines.append(f"{name} = wb.prepare({name}, [\n{''.join(spelt)}])")
     if document.valid and not document.own_valid:
-        lines.append(f"table, valid = wb.hold_out(table, {preparation.held_out!r}, seed={settings.seed})")
+        lines += _split(preparation, settings.seed)
     lines.append(f"constraints = {_constraints(list(document.ticked))}")
     fits = document.table is not None and not mismatch(document.circuit, document.table)
     options = f"method={settings.method!r}, smoothing={settings.smoothing!r}, seed={settings.seed}"
@@ -98,5 +110,6 @@ def script_of(document: Document) -> str:
         arguments.append("drawing=drawing")
     lines += [f"# What Train does: run = wb.fit(circuit, table, constraints=constraints, {options})"] * fits
     lines += [f"bench = wb.Workbench({', '.join(arguments)})", "bench"]
-    imports = ["import pandas as pd"] * any("pd.DataFrame(" in line for line in lines)
+    imports = ["import numpy as np"] * any(line.startswith("order = ") for line in lines)
+    imports += ["import pandas as pd"] * any("pd.DataFrame(" in line for line in lines)
     return "\n".join([*imports, "import workbench as wb", "", *lines, ""])

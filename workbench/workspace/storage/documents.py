@@ -59,6 +59,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         "comments": [asdict(comment) for comment in document.comments],
         "pins": [_pin_json(pin) for pin in document.pins],
         "held_out_share": preparation.held_out,
+        "old_split": preparation.old_split,
         "columns": [
             {
                 "name": column.name,
@@ -103,7 +104,9 @@ def _document(fields: Fields, folder: Path) -> Document:
 
 def _preparation(fields: Fields) -> Preparation:
     unticked = frozenset(fields.each("unticked", str) if "unticked" in fields else ())
-    preparation = Preparation(held_out=fields.get("held_out_share", NUMBER), unticked=unticked)
+    share = fields.get("held_out_share", NUMBER)
+    # Version 1 has no such field, and knew only the old way.
+    preparation = Preparation(held_out=share, unticked=unticked, old_split=fields.get("old_split", bool, bool(share)))
     for part in fields.parts("columns"):
         column = _column(part)
         # Version 1 left a column out by its kind, and had no rules, so its cuts stay where they are.

@@ -24,6 +24,7 @@ from workbench.engine.learning.classifier.mixture import learn_class_mixture
 from workbench.engine.learning.psdd.learner import learn_psdd
 from workbench.engine.tables.discretiser import UnfittedError
 from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.one_hot import chosen_columns, one_hot
 from workbench.engine.tables.rows import Rows, split_weights
 from workbench.engine.tables.values import plain
@@ -135,7 +136,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         names = None if fitting else list(self._features)[:-1]
         if isinstance(X, str) or hasattr(X, "__fspath__"):
             as_frame(X)
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X := in_pandas(X), pd.DataFrame):
             # NumPy would turn a list's numbers into text if there were any text beside them.
             cells = np.array(X, object) if isinstance(X, list) else X
             with _as_workbench_errors():
@@ -211,6 +212,7 @@ def _classes(y: Any, rows: int) -> tuple[np.ndarray, Ints]:
 
 
 def _class_name(y: Any, frame: pd.DataFrame) -> str:
+    y = in_pandas(y)
     name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
     name = name if isinstance(name, str) and name else "class"
     while name in frame.columns:
