@@ -17,7 +17,7 @@ from workbench.workspace.storage.documents import read_file
 SAVED = Path(__file__).parents[1] / "files" / "saved"
 
 
-def everything():
+def everything(old_split=False):
     """A document with something in every field."""
     # To the last bit, the weights that the saved files hold.
     start = wb.example("lawn").with_weights([0.9, 1 - 0.9, 0.2, 0.8, 0.3, 0.7]).with_vtree("(wet, rain)")
@@ -40,7 +40,7 @@ def everything():
         pins=(Pin("first", wb.example("mixture"), (point,)),),
     )
     columns = (wb.Column("wet", relabel=(("Y", "yes"),)), wb.Column("mm", cuts=(2.5,)))
-    return document.with_data(table, None, Preparation(columns, 0.25))
+    return document.with_data(table, None, Preparation(columns, 0.25, old_split=old_split))
 
 
 def assert_same_circuit(found, circuit):
@@ -76,7 +76,7 @@ def test_a_workbench_comes_back_whole(tmp_path):
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_file_of_every_version_opens_whole(version):
-    assert_whole(read_file(SAVED / f"workbench-{version}.json"), everything())
+    assert_whole(read_file(SAVED / f"workbench-{version}.json"), everything(old_split=True))
     assert_same_circuit(wb.load(SAVED / f"circuit-{version}.json"), wb.example("mixture"))
 
 

@@ -17,6 +17,7 @@ from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.binning import needs_bins, refuse_unbinned
 from workbench.engine.tables.encoding import declaring, domains_of, encode_column
+from workbench.workspace import new_values
 from workbench.workspace.document import Data, Document, Settings
 from workbench.workspace.preparation import Preparation
 from workbench.workspace.tidying import tidied
@@ -75,6 +76,10 @@ def mismatch(circuit: Circuit, data: Data) -> str:
     return "\n".join([*faults[:6], *([f"{len(faults) - 6} more columns differ."] if faults[6:] else [])])
 
 
+def _unscorable(circuit: Circuit, valid: Data) -> str:
+    return mismatch(circuit, Data(valid.name, new_values.scored(circuit, valid), raw=valid.source))
+
+
 def _own(document: Document) -> Document:
     """An example's smoothing was chosen for the example, so it does not carry over to the user's files."""
     if document.example is None:
@@ -93,7 +98,7 @@ def _applies(circuit: Circuit, text: str) -> bool:
 def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
     """The table stays even if it does not match. Constraints and a held-out table about other variables go."""
     same = circuit.variables == document.circuit.variables
-    stray = not same and document.own_valid and document.valid and mismatch(circuit, document.valid)
+    stray = not same and document.own_valid and document.valid and _unscorable(circuit, document.valid)
     entries = tuple(entry for entry in document.constraints if same or _applies(circuit, entry.text))
     valid = None if stray else document.valid
     document = replace(_own(document), name=name, circuit=circuit, start=circuit, draft=None, comments=())
@@ -153,7 +158,7 @@ def with_table(document: Document, data: Data, *, held_out: bool) -> Document:
         stays = table is None or (valid is not None and has_columns_of(valid, data))
         return _own(document.with_data(data, valid if stays else None, Preparation()))
     opened = document.with_data(table, data, document.preparation)
-    if opened.valid and (problem := mismatch(document.circuit, opened.valid)):
+    if opened.valid and (problem := _unscorable(document.circuit, opened.valid)):
         raise WorkbenchError(f"{data.name} cannot be held out for this circuit. {problem}")
     return opened
 

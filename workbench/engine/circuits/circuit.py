@@ -10,7 +10,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.circuits.blackboard import Part, assemble, indicator, leaf
 from workbench.engine.errors import WorkbenchError, check_flag, check_number, listing, repeats, shorten
 from workbench.engine.graph.factorisation import factorisation, tied
-from workbench.engine.graph.variables import Domain
+from workbench.engine.graph.variables import Domain, within_limit
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import queries
 from workbench.engine.inference.queries import Event, State
@@ -86,7 +86,7 @@ def variables(names: str | Iterable[Any] | Mapping[str, Iterable[object]]) -> tu
     if isinstance(names, Mapping):
         found = tuple(Variable(name, values) for name, values in names.items())
     elif isinstance(names, Iterable):
-        found = tuple(name if isinstance(name, Variable) else Variable(name) for name in names)
+        found = tuple(name if isinstance(name, Variable) else Variable(name) for name in within_limit(names))
     else:
         raise WorkbenchError(f"Give variables as a list of names, not {shorten(repr(names))}.")
     if repeated := repeats(variable.name for variable in found):

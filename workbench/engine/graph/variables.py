@@ -11,6 +11,8 @@ from typing import Any
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Value, ValueFinder, plain
 
+MAX_VARIABLES = 1_000_000
+
 
 @dataclass(frozen=True, init=False)
 class Domain:
@@ -56,6 +58,13 @@ class Domain:
                 f"{listing(self.values)}.{suggestion(value, self.values)}"
             )
         return code
+
+
+def within_limit(names: Iterable[Any]) -> list[Any]:
+    """Names of variables as a list. No more are drawn than it takes to refuse them."""
+    if len(listed := list(itertools.islice(names, MAX_VARIABLES + 1))) > MAX_VARIABLES:
+        raise LimitError(f"There are more variables than the limit of {MAX_VARIABLES:,}. Use fewer.")
+    return listed
 
 
 class Vocabulary:

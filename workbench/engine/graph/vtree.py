@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from workbench.engine.errors import WorkbenchError, listing, repeats, shorten
+from workbench.engine.graph.variables import within_limit
 from workbench.engine.language.syntax import located_error, quote
 from workbench.engine.traversal import fold
 
@@ -140,7 +141,7 @@ def halve(shapes: Sequence[Shape]) -> Shape:
 
 
 def _names(variables: Iterable[object]) -> list[str]:
-    names = [str(variable) for variable in variables]
+    names = [str(variable) for variable in within_limit(variables)]
     if not names:
         raise WorkbenchError("A vtree needs at least one variable.")
     return names

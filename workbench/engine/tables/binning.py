@@ -6,12 +6,19 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.errors import Note, Remedy, WorkbenchError, listing, shorten
+from workbench.engine.errors import LimitError, Note, Remedy, WorkbenchError, check_whole, listing, shorten
 from workbench.engine.tables.frames import widened
+from workbench.engine.tables.values import MAX_VALUES
 
 MAX_NUMBERS, MAX_LABELS = 32, 256
 # A cut may move from the midpoint by this share of the gap, if that makes it shorter to write.
 _LEEWAY = 1e-3
+
+
+def check_bins(option: str, count: object) -> int:
+    if (bins := check_whole(option, count, least=2)) > MAX_VALUES:
+        raise LimitError(f"{option} is past the limit of {MAX_VALUES:,} values for a variable. Ask for fewer.")
+    return bins
 
 
 def quantile_cuts(values: Floats, bins: int, weights: Floats | None = None) -> Floats:

@@ -11,8 +11,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from workbench.engine.arrays import Floats, Ints
-from workbench.engine.errors import WorkbenchError, check_choice, check_whole, listing, shorten
-from workbench.engine.tables.binning import MAX_NUMBERS, as_numbers, bin_codes, bin_labels, mdl_cuts, quantile_cuts
+from workbench.engine.errors import WorkbenchError, check_choice, listing, shorten
+from workbench.engine.tables.binning import (
+    MAX_NUMBERS,
+    as_numbers,
+    bin_codes,
+    bin_labels,
+    check_bins,
+    mdl_cuts,
+    quantile_cuts,
+)
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.one_hot import chosen_columns
@@ -47,7 +55,7 @@ class Discretiser(TransformerMixin, BaseEstimator):
     def fit(self, X: Table, y: Any = None, sample_weight: Any = None) -> "Discretiser":
         """Choose where to cut each column of `X`. `y` holds each row's class."""
         check_choice("method", self.method, METHODS)
-        bins = check_whole("bins", self.bins, least=2)
+        bins = check_bins("bins", self.bins)
         X = in_pandas(X)
         frame = as_frame(X if isinstance(X, pd.DataFrame) else self._array(X, reset=True))
         if frame.shape[1] == 0:

@@ -1,5 +1,6 @@
 """Corrections to a table: which columns to use, what they hold, and where to cut them."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, listing, shorten
-from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
+from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels, check_bins
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.frames import widened
 from workbench.engine.tables.one_hot import chosen_columns
-from workbench.engine.tables.values import Value, in_order, plain
+from workbench.engine.tables.values import MAX_VALUES, Value, in_order, plain
 
 # The kinds that make numbers, and the decimal mark of each.
 NUMBER_KINDS = {"numbers": None, "decimal point": ".", "decimal comma": ","}
@@ -60,7 +61,7 @@ def _mapped(cells: pd.Series, changes: Mapping[Value, Value | None]) -> pd.Serie
 def _corrected(cells: pd.Series, column: Column) -> Any:
     try:
         changes = dict(column.relabel)
-        cuts = None if column.cuts is None else np.unique(np.fromiter(column.cuts, float))
+        cuts = None if column.cuts is None else np.fromiter(itertools.islice(column.cuts, MAX_VALUES), float)
     except (TypeError, ValueError):
         raise WorkbenchError(
             f"For {column.name!r}, give relabel as a list of (old, new) pairs, and cuts as a list of numbers."
@@ -72,6 +73,8 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
     if column.kind in NUMBER_KINDS:
         cells = _numbers(cells, NUMBER_KINDS[column.kind])
     if cuts is not None:
+        check_bins(f"The number of bins of {column.name!r}", max(2, len(cuts) + 1))
+        cuts = np.unique(cuts)
         if not np.isfinite(cuts).all():
             raise WorkbenchError(f"The cuts of {column.name!r} must be finite numbers.")
         return pd.Categorical.from_codes(bin_codes(as_numbers(cells), cuts), bin_labels(cuts), ordered=True)

@@ -9,7 +9,7 @@ import pandas as pd
 import workbench as wb
 from workbench.engine.arrays import Floats
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, listing
-from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels
+from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels, check_bins
 from workbench.engine.tables.inspecting import respellings
 from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
@@ -146,7 +146,7 @@ class DataPanel(Panel):
                 if (how := self.workspace.document.learning.target) in (None, column):
                     raise WorkbenchError("Choose another column as the class on the Learn tab first.")
             elif bins:
-                how = check_whole("The number of bins", int(bins) if bins.isdecimal() else bins, least=2)
+                how = check_bins("The number of bins", int(bins) if bins.isdecimal() else bins)
             return preparation.changing(as_measurement(raw, preparation.column(column))).cutting(column, how)
 
         self._change(f"binning {column}", column, change)

@@ -12,6 +12,7 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import LimitError
 from workbench.engine.tables.values import plain
 from workbench.files.datasets import DATASETS
+from workbench.workspace import new_values
 from workbench.workspace.document import Data, Document, Entry
 from workbench.workspace.opening import mismatch
 from workbench.workspace.preparation import Preparation
@@ -108,6 +109,9 @@ def script_of(document: Document) -> str:
     if document.draft:
         lines.append(f"drawing = ({_lines(draft_text(document.draft))}\n)")
         arguments.append("drawing=drawing")
+    if fits and document.valid and (blanks := new_values.blanks(document.circuit, document.valid)):
+        spelt = (f"wb.Column({column.name!r}, relabel={_literal(column.relabel)})" for column in blanks)
+        options = options.removesuffix("valid") + f"wb.prepare(valid, [{', '.join(spelt)}])"
     lines += [f"# What Train does: run = wb.fit(circuit, table, constraints=constraints, {options})"] * fits
     lines += [f"bench = wb.Workbench({', '.join(arguments)})", "bench"]
     imports = ["import numpy as np"] * any(line.startswith("order = ") for line in lines)

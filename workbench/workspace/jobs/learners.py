@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError
+from workbench.workspace import new_values
 from workbench.workspace.document import Document, Learning
 
 
@@ -78,6 +79,7 @@ def start(document: Document) -> Any:
         options |= {"algorithm": "published" if unbiased else learning.learner, "discriminative": not unbiased}
         if learning.vtree == "circuit":
             options["start"] = document.circuit
+            options["valid"] = document.valid and new_values.scored(document.circuit, document.valid)
         elif learning.vtree == "vtree":
             if document.circuit.vtree is None:
                 raise WorkbenchError("The circuit on the screen has no vtree. Choose another.")

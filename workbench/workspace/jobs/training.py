@@ -10,7 +10,7 @@ from typing import Literal
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.training.records import Run, Step
-from workbench.workspace import rules, runs
+from workbench.workspace import new_values, rules, runs
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Document, Entry, Pin, Setup
 from workbench.workspace.jobs.trace import Trace, finite
@@ -32,7 +32,7 @@ def steps_for(document: Document) -> Iterator[Step]:
         document.circuit,
         document.require_table(" to train on").frame,
         constraints=[entry.constraint for entry in document.ticked],
-        valid=document.valid.frame if document.valid else None,
+        valid=new_values.scored(document.circuit, document.valid) if document.valid else None,
         method=document.settings.method,
         smoothing=document.settings.smoothing,
         seed=document.settings.seed,
