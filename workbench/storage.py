@@ -9,6 +9,7 @@ from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import WorkbenchError, check_choice, shorten
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.encoding import as_frame
+from workbench.engine.tables.frames import in_pandas
 from workbench.engine.training.records import Run
 from workbench.files.formats import DIALECTS, write_file, write_model
 from workbench.files.source import PathLike, as_path, without_gz
@@ -65,7 +66,7 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
         check_choice(f"The extension of {target.name!r}", extension, _FIGURE_EXTENSIONS)
         subject.savefig(picture := io.BytesIO(), format=extension[1:])
         write_file(target, picture.getvalue())
-    elif isinstance(subject, pd.DataFrame):
+    elif isinstance(subject := in_pandas(subject), pd.DataFrame):
         check_choice(f"The extension of {target.name!r}", extension, WRITTEN_EXTENSIONS)
         write_file(target, table_bytes(as_frame(subject), extension))
     else:

@@ -8,7 +8,7 @@ from workbench.engine.errors import Note, Remedy, collected_warnings, listing
 from workbench.panels.panel import Panel, View
 from workbench.panels.toolbar import exports, folders, recovering, saving
 from workbench.panels.toolbar.script import script_of
-from workbench.workspace import opening, presets
+from workbench.workspace import new_values, opening, presets
 from workbench.workspace.background import Derived
 from workbench.workspace.chosen_files import read_files
 from workbench.workspace.document import Data, Document
@@ -28,6 +28,7 @@ class Toolbar(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._mismatch: Derived[str] = Derived(workspace)
+        self._new_values: Derived[View | None] = Derived(workspace)
         self._uploads = folders.Uploads()
         self._saver = saving.Saver(workspace)
         workspace.on_close(self._uploads.clear)
@@ -59,7 +60,10 @@ class Toolbar(Panel):
         self._mismatch.request((circuit.variables, table), lambda: opening.mismatch(circuit, table))
         if self._mismatch.fresh and self._mismatch.value:
             return {"text": f"{wanted} {table.name} does not match.", "detail": self._mismatch.value}
-        return None
+        if (valid := document.valid) is None:
+            return None
+        self._new_values.request((circuit.variables, valid), lambda: new_values.report(circuit, valid))
+        return self._new_values.value if self._new_values.fresh else None
 
     def undo(self) -> None:
         self.workspace.undo()
