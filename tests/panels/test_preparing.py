@@ -171,17 +171,17 @@ def test_the_circuit_and_its_constraints_follow_bins_that_are_cut_again(drive):
 @pytest.mark.parametrize("order", list(itertools.permutations(range(2))))
 def test_a_value_that_only_held_out_rows_have_can_be_trained_on(opened, order):
     table = wb.dataset("pima")
-    train, held = wb.hold_out(table, 0.2)
+    train, held = wb.hold_out(table, 0.65)
     assert any(set(held[name]) - set(train[name]) for name in table if table[name].nunique() < 20)
     driver = opened(table)
     for step in order:
-        [lambda: driver.data_panel.hold_out(20), driver.toolbar_panel.model_table][step]()
+        [lambda: driver.data_panel.hold_out(65), driver.toolbar_panel.model_table][step]()
     assert driver.train()["phase"] == "finished"
     assert np.isfinite(driver.bench.circuit.log_prob(driver.workspace.document.valid.frame)).all()
 
 
 def test_a_table_given_with_its_held_out_rows_has_their_values(drive):
-    train, held = wb.hold_out(wb.dataset("pima"), 0.2)
+    train, held = wb.hold_out(wb.dataset("pima"), 0.65)
     assert drive(table=train, valid=held).train()["phase"] == "finished"
 
 

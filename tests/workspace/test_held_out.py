@@ -24,7 +24,8 @@ def held(document):
 def test_a_released_workbench_keeps_its_split_when_saved_again_and_in_its_script(tmp_path):
     wb.save(document := read_file(RELEASED), tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text(encoding="utf-8"))["version"] == 2
-    assert held(document) == held(again := read_file(tmp_path / "again.json")) == HELD
+    again = read_file(tmp_path / "again.json")
+    assert held(document) == held(again) == HELD
     exec(script_of(again), scope := {})
     scope["bench"].close()
     assert list(scope["valid"].index) == HELD

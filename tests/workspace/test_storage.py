@@ -8,17 +8,18 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from workbench.drafts.comments import Comment
 from workbench.drafts.draft import Draft, Piece
 from workbench.files.native.envelope import VERSION
-from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Preparation, Settings
+from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Preparation, Settings, Setup
 from workbench.workspace.storage import tables as native_data
 from workbench.workspace.storage.documents import read_file
 
 SAVED = Path(__file__).parents[1] / "files" / "saved"
 
 
-def everything(old_split=False):
-    """A document with something in every field."""
+def everything(version=VERSION):
+    """A document with something in every field that this version of the format has."""
     # To the last bit, the weights that the saved files hold.
     start = wb.example("lawn").with_weights([0.9, 1 - 0.9, 0.2, 0.8, 0.3, 0.7]).with_vtree("(wet, rain)")
     rows = {"rain": [0, 1, 1, None], "wet": ["no", "yes", "Y", "no"], "mm": [0.5, np.inf, 3, 7]}
@@ -40,7 +41,13 @@ def everything(old_split=False):
         pins=(Pin("first", wb.example("mixture"), (point,)),),
     )
     columns = (wb.Column("wet", relabel=(("Y", "yes"),)), wb.Column("mm", cuts=(2.5,)))
-    return document.with_data(table, None, Preparation(columns, 0.25, old_split=old_split))
+    if version == 1:
+        return document.with_data(table, None, Preparation(columns, 0.25, old_split=True))
+    preparation = Preparation((columns[0], wb.Column("mm", "decimal point")), 0.25).cutting("mm", 2)
+    document = document.with_data(table, None, preparation.ticking("day", False)).with_settings(keep_arrows=False)
+    setup = Setup(document.ticked, document.settings, document.table.stamp, document.valid.stamp, 3)
+    pin = replace(document.pins[0], setup=setup, best=-1.125, model="mixture")
+    return replace(document, pins=(pin,), comments=(Comment("# größer", "vtree", True), Comment("# the end")))
 
 
 def assert_same_circuit(found, circuit):
@@ -52,11 +59,12 @@ def assert_same_circuit(found, circuit):
 
 
 def assert_whole(found, document):
-    for field in ("name", "constraints", "settings", "learning", "draft", "preparation", "example"):
+    for field in ("name", "constraints", "settings", "learning", "draft", "preparation", "example", "comments"):
         assert getattr(found, field) == getattr(document, field)
     assert_same_circuit(found.circuit, document.circuit)
     assert_same_circuit(found.start, document.start)
-    assert [(pin.name, pin.points) for pin in found.pins] == [(pin.name, pin.points) for pin in document.pins]
+    for field in ("name", "points", "setup", "best", "model"):
+        assert [getattr(pin, field) for pin in found.pins] == [getattr(pin, field) for pin in document.pins]
     assert_same_circuit(found.pins[0].circuit, document.pins[0].circuit)
     for one, other in (
         (found.table, document.table),
@@ -76,8 +84,14 @@ def test_a_workbench_comes_back_whole(tmp_path):
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_file_of_every_version_opens_whole(version):
-    assert_whole(read_file(SAVED / f"workbench-{version}.json"), everything(old_split=True))
+    assert_whole(read_file(SAVED / f"workbench-{version}.json"), everything(version))
     assert_same_circuit(wb.load(SAVED / f"circuit-{version}.json"), wb.example("mixture"))
+
+
+def test_the_saved_file_of_this_version_has_every_field_that_is_written(tmp_path):
+    wb.save(everything(), tmp_path / "work.json")
+    saved = SAVED / f"workbench-{VERSION}.json"
+    assert json.loads((tmp_path / "work.json").read_bytes()) == json.loads(saved.read_bytes())
 
 
 def test_a_vtree_and_a_circuit_that_is_no_distribution(tmp_path):

@@ -23,7 +23,9 @@ each_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
 
 @each_kind
-def test_other_frames_are_matched_by_name(kind):
+def test_other_frames_are_matched_by_name(kind, tmp_path):
+    wb.save(kind(COUNTED), tmp_path / "rows.csv")
+    assert wb.read_table(tmp_path / "rows.csv").to_dict() == COUNTED.to_dict()
     circuit, turned = wb.full_table(kind(COUNTED), weights="n"), kind(COUNTED[["n", "B", "A"]])
     shares = COUNTED["n"].to_numpy() / 100
     assert np.exp(circuit.log_prob(turned)) == pytest.approx(shares)
@@ -71,11 +73,9 @@ def test_a_float32_finds_the_one_value_that_rounds_to_it():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(
-    "check", ["set_output_transform", "set_output_transform_pandas", "set_output_transform_polars"]
-)
+@pytest.mark.parametrize("check", ["transform", "transform_pandas", "transform_polars"])
 def test_the_discretiser_passes_the_checks_of_set_output(check):
-    getattr(estimator_checks, f"check_{check}")("Discretiser", wb.Discretiser())
+    getattr(estimator_checks, f"check_set_output_{check}")("Discretiser", wb.Discretiser())
 
 
 @pytest.mark.parametrize("output", ["pandas", "polars"])

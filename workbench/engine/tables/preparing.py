@@ -11,8 +11,8 @@ import pandas as pd
 from workbench.engine.errors import LimitError, WorkbenchError, check_choice, listing, shorten
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels, check_bins
 from workbench.engine.tables.encoding import Table, as_frame
-from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.frames import widened
+from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.values import MAX_VALUES, Value, in_order, plain
 
