@@ -1,5 +1,6 @@
 """Whatever an edit drops is announced, and only that."""
 
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -63,3 +64,8 @@ def test_query_takes_the_parents_that_a_listed_constraint_declares(drive):
         circuit.prob(f"gender={g}") * circuit.prob(f"admit=Admitted | dept=A, gender={g}") for g in ("Male", "Female")
     )
     assert driver.bench.query_answer["marginals"]["admit"][0] == pytest.approx(admitted)
+
+
+def test_a_table_given_in_code_says_which_columns_were_binned_or_left_out(drive):
+    table = pd.DataFrame({"id": range(300), "dose": [n / 7 for n in range(300)], "cured": [0, 1] * 150})
+    assert drive(table=table).bench.screen_notice == "Binned dose. Left out id (it numbers the rows)."

@@ -151,9 +151,12 @@ class Workbench(Screen):
         hide: str | Iterable[str] = (),
     ) -> None:
         settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
-        document = with_options(first_document(circuit, table, valid), valid, drawing, **settings)
+        document, remark = first_document(circuit, table, valid)
+        document = with_options(document, valid, drawing, **settings)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
         self._begin(document, show, hide)
+        if remark:
+            self._workspace.give_notice(remark)
 
     def _begin(self, document: Document, show: str | Iterable[str] = (), hide: str | Iterable[str] = ()) -> None:
         names = [kind.name for kind in PANELS]

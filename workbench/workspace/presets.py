@@ -56,24 +56,25 @@ def example_document(name: str) -> Document:
     return Document(title, circuit, circuit, table, constraints=suggestions(name), settings=settings, example=name)
 
 
-def first_document(circuit: Circuit | None, table: Table, valid: Table = None) -> Document:
-    """A table alone is binned if need be, and gets a circuit. With neither, it is the Berkeley example."""
+def first_document(circuit: Circuit | None, table: Table, valid: Table = None) -> tuple[Document, str]:
+    """A table alone gets a circuit, and the text tells of any binning. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
-        return example_document(BERKELEY)
+        return example_document(BERKELEY), ""
     if circuit is None:
         raw = Data("your table", as_frame(table).copy())
-        preparation = tidied(Preparation(), raw.frame)[0].fitted(raw.frame, None)
+        rules, remark = tidied(Preparation(), raw.frame)
+        preparation = rules.fitted(raw.frame, None)
         data = raw.prepared(preparation)
         held_out = None if valid is None else Data("", as_frame(valid)).prepared(preparation).frame
         name, circuit = first_circuit(data.frame, held_out)
-        return Document(name, circuit, circuit, data, preparation=preparation)
+        return Document(name, circuit, circuit, data, preparation=preparation), remark
     if not isinstance(circuit, Circuit):
         check_circuit(circuit)
     if table is None:
-        return Document("your circuit", circuit, circuit)
+        return Document("your circuit", circuit, circuit), ""
     frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
     encode(frame, circuit.vocabulary.domains)
-    return Document("your circuit", circuit, circuit, Data("your table", frame))
+    return Document("your circuit", circuit, circuit, Data("your table", frame)), ""
 
 
 def with_constraints(document: Document, constraints: Constraints, *, on: bool) -> Document:
