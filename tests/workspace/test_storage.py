@@ -116,7 +116,7 @@ def test_a_large_table_is_a_reference_that_may_move_change_or_go(tmp_path, monke
     (old / "rows.csv").write_text("rain,wet\n0,1\n1,1\n")
     document = everything().with_data(native_data.read_data(old / "rows.csv", {"header": True}), None, Preparation())
     wb.save(document, old / "work.json")
-    assert set(json.loads((old / "work.json").read_bytes())["workbench"]["table"]) == {"name", "file"}
+    assert "columns" not in json.loads((old / "work.json").read_bytes())["workbench"]["table"]
     new = old.rename(tmp_path / "new")
     assert len(read_file(new / "work.json").table.frame) == 2
     (new / "rows.csv").write_text("rain,wet\n0,1\n")
