@@ -5,6 +5,8 @@ import workbench as wb
 from tests.engine.transforms.test_elimination import compiled, random_tables
 from workbench.drafts.draft import Draft
 from workbench.drafts.text import draft_text
+from workbench.panels.toolbar.exports import SUBJECTS
+from workbench.panels.toolbar.folders import kind_of
 from workbench.panels.toolbar.script import script_of
 
 
@@ -149,3 +151,31 @@ def test_a_large_network_shows_the_surroundings_and_table_of_one_variable(drive)
     driver.network_panel.choose("v7")
     assert list(shown(driver)[0]) == ["v7"]
     assert driver.bench.network_drawing["names"] == ["v7", "v6", "v8"]
+
+
+def test_learned_arrows_are_not_causal_on_the_screen_or_in_a_copy_as_python(drive):
+    rows = wb.example("asia").sample(300, seed=3)
+    driver = drive(wb.learn_chow_liu(rows).circuit, rows)
+    driver.train()
+    driver.edit_panel.rename(driver.bench.circuit.num_nodes - 1, "top")
+    driver.query_panel.begin()
+    driver.query_panel.put("done", "either", "yes")
+    driver.wait()
+    assert "needs its causal parents" in driver.bench.query_error
+    exec(script_of(driver.workspace.document), scope := {})
+    scope["bench"].close()
+    assert scope["circuit"].network.parents == driver.bench.circuit.network.parents
+    assert not scope["circuit"].network.causal
+
+
+@pytest.mark.parametrize("extension", [".net", ".xdsl", ".xmlbif", ".bifxml"])
+def test_a_network_is_exported_and_opened_again(asia, drive, tmp_path, extension):
+    path = tmp_path / f"asia{extension}"
+    assert extension in SUBJECTS["circuit"][1]
+    assert kind_of(path) == "circuit"
+    asia.toolbar_panel.save("circuit", str(path))
+    other = drive(wb.example("lawn"))
+    other.toolbar_panel.open(str(path))
+    assert shown(other) == shown(asia)
+    with pytest.raises(wb.WorkbenchError, match="Open it with load"):
+        wb.read_table(path)

@@ -35,15 +35,17 @@ def _lines(text: str) -> str:
 def _circuit(circuit: Circuit) -> str:
     if circuit.num_edges > _MOST_EDGES:
         raise LimitError(f"A script holds at most {_MOST_EDGES:,} edges. Save the workbench, and open it with wb.load.")
-    causes = ""
-    if network := circuit.network:
+    causes, learned, network = "", "", circuit.network
+    if network and not network.causal:
+        learned = f".with_network({dict(network.parents)!r}, causal=False)"
+    elif network:
         causes = f",\n    parents={dict(network.parents)!r}"
         if tables := network.tables or network.earlier:
             if sum(table.size for table in tables.values()) > _MOST_CELLS:
                 raise LimitError(f"A script holds at most {_MOST_CELLS:,} entries of tables. Save the workbench.")
             spelt = "".join(f"        {name!r}: {table.tolist()!r},\n" for name, table in tables.items())
             causes += f",\n    tables={{\n{spelt}    }}"
-    return f"wb.parse_circuit({_lines(draft_text(Draft.of(circuit)))}{causes}\n)"
+    return f"wb.parse_circuit({_lines(draft_text(Draft.of(circuit)))}{causes}\n){learned}"
 
 
 def _table(data: Data) -> str:
