@@ -152,3 +152,9 @@ def test_odd_little_tables_raise_only_our_error(tmp_path):
         except wb.WorkbenchError:
             outcomes.add("refused")
     assert outcomes == {False, "refused"}
+
+
+@pytest.mark.parametrize("rows", ['"x" ,1\n"y,2\nz,3\n', 'x,1\n"\n', "x,1\n" + "y" * 200_000 + ",2\n"], ids=range(3))
+def test_a_cell_without_an_end_is_located(tmp_path, rows):
+    with pytest.raises(wb.WorkbenchError, match="line 3: a cell never ends"):
+        read(tmp_path, f"a,b\n{rows}", delimiter=",")

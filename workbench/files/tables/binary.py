@@ -27,9 +27,8 @@ def _as_damage(source: Source, kind: str) -> Iterator[None]:
     except (WorkbenchError, MemoryError):
         raise
     except Exception as error:
-        raise source.error(
-            f"it is not a readable {kind} ({shorten(str(error), 100)}). Save it again, or as CSV."
-        ) from None
+        problem = f"it is not a readable {kind} ({shorten(str(error), 100)})"
+        raise source.error(f"{problem}. Save it again, or as CSV.") from None
 
 
 def _word(value: Any) -> str:
@@ -72,7 +71,7 @@ def _chosen(source: Source, book: Any, sheet: str | None) -> Any:
         if len(used) > 1:
             source.caution(f"of the sheets {names}, {sheet!r} is read. For another, give sheet=.")
     if sheet not in sheets:
-        raise source.error(f"it has no sheet {sheet!r}, only {listing(map(repr, sheets))}.{suggestion(sheet, sheets)}")
+        raise source.doubt(f"it has no sheet {sheet!r}, only {listing(map(repr, sheets))}.{suggestion(sheet, sheets)}")
     return sheets[sheet]
 
 

@@ -100,10 +100,9 @@ class Interpreter:
         if self._missing is MISSING_MARKS and "NA" in self._columns[position] and any(map(_REGION.fullmatch, labels)):
             problem = f"NA in column {name!r} is read as missing. If it is a label, give missing= without it."
             self._caution(problem, position, "NA")
-        strays, cells = [word for word in labels if not is_number(word)], self._grid.cells[:, position]
+        strays, words, cells = [w for w in labels if not is_number(w)], self._grid.words, self._grid.cells[:, position]
         # A lone word at either end may be a unit or a note, however few values the column has.
-        ends = [cell for cell in cells[[0, -1]] if np.sum(cells == cell) == 1]
-        at_an_end = len(cells) > 2 and any(strays == [self._grid.words[c]] for c in ends)
+        at_an_end = len(cells) > 2 and any(strays == [words[c]] and np.sum(cells == c) == 1 for c in cells[[0, -1]])
         if not as_text and 0 < len(strays) < len(labels) and (at_an_end or len(labels) > max(5, 5 * len(strays) - 1)):
             problem = f"column {name!r} is read as labels, because {listing(map(repr, strays), 3)} is not a number"
             self._caution(f"{problem}. Correct it, or list it in missing=.", position, strays[0])

@@ -11,7 +11,7 @@ from typing import Any
 
 from workbench.engine.tables.numerals import is_number
 from workbench.files.source import Source
-from workbench.files.tables.grid import Grid, grid_of
+from workbench.files.tables.grid import BLANK, Grid, grid_of
 
 # The first that fits wins, since a comma may be part of a number and a space part of anything.
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -19,6 +19,8 @@ _DELIMITERS = ("\t", ";", ",", "|", " ")
 _ONE_SPACE = " exactly"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 1_000_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*\n')
+# Follows the last line. No text file holds it, and a quote that never ends swallows it.
+_END = "\x02"
 # LearnPSDD's weighted rows, `3|0,1,1`.
 _WEIGHTED = re.compile(r"[\d.eE+-]+\|[\d,\s]*,[\d,\s]*")
 
@@ -33,11 +35,9 @@ def _quote(sample: str) -> str:
     return "'" if single > double and not re.search(r'(?m)(?:^|[,;\t|]) *"', sample) else '"'
 
 
-def split_lines(lines: Iterable[str], delimiter: str, quote: str, *, strict: bool = True) -> Any:
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    exact = delimiter == _ONE_SPACE
-    return csv.reader(lines, delimiter=delimiter[0], quotechar=quote, skipinitialspace=not exact, strict=strict)
+def _split(lines: Iterable[str], delimiter: str, quote: str) -> Any:
+    lines = (line.replace("\t", " ").strip() + "\n" for line in lines) if delimiter == " " else lines
+    return csv.reader(lines, delimiter=delimiter[0], quotechar=quote, skipinitialspace=delimiter != _ONE_SPACE)
 
 
 def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
@@ -45,7 +45,7 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
     shares: dict[str, float] = {}
     for delimiter in _DELIMITERS:
         with contextlib.suppress(csv.Error):
-            widths = [len(row) for row in split_lines(sample, delimiter, quote, strict=False)]
+            widths = [len(row) for row in _split(sample, delimiter, quote)]
             if (width := max(statistics.multimode(widths), default=0)) > 1 and (delimiter != " " or not shares):
                 shares[delimiter] = widths.count(width) / len(widths)
     best = max(shares, key=shares.__getitem__, default=None)
@@ -57,7 +57,7 @@ def _delimiter(source: Source, sample: list[str], quote: str) -> str | None:
 
 def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
     """Spaces divide cells, unless they are only between the words of one column's labels."""
-    rows, exact = (list(split_lines(sample, mark, quote, strict=False)) for mark in (" ", _ONE_SPACE))
+    rows, exact = (list(_split(sample, mark, quote)) for mark in (" ", _ONE_SPACE))
     width = statistics.mode(widths := list(map(len, rows)))
     numbers = sum(any(map(is_number, row)) for row in rows) > len(rows) / 2
     is_csv, is_even = source.extension == ".csv", len(set(map(len, exact))) == 1
@@ -70,16 +70,14 @@ def _spaces(source: Source, sample: list[str], quote: str) -> str | None:
     return _ONE_SPACE if is_even and all(exact[0]) and "\t" not in "".join(sample) else " "
 
 
-def _has_row_names(sample: list[str], delimiter: str, quote: str) -> bool:
+def _has_row_names(grid: Grid, is_quoted: bool, delimiter: str) -> bool:
     """R's `write.table` starts each row with its name or number, and has no cell for that in the header."""
-    names, *rows = [*split_lines(sample, delimiter, quote, strict=False)] or [[]]
-    firsts, is_quoted = [row[0] for row in rows if len(row) == len(names) + 1], "".join(sample[:1]).startswith('"')
-    # The sample may end inside its last row.
-    if not rows or len(set(firsts)) < len(rows) - (len(sample) == _SAMPLE_LINES) or rows[0][-1:] == [""]:
+    firsts, height, width = grid.distinct(0, 1), len(grid.cells) - 1, int(grid.widths[0])
+    if len(firsts) < height or (grid.widths[1:] != width + 1).any() or not grid.cells[1:, -1].any():
         return False
-    if firsts == [str(number + 1) for number in range(len(firsts))]:
-        return is_quoted or min(len(rows), len(names)) > 1
-    return (is_quoted or delimiter == "\t") and len(names) > 1 and any(map(is_number, rows[0]))
+    if firsts == [str(number + 1) for number in range(height)]:
+        return is_quoted or min(height, width) > 1
+    return (is_quoted or delimiter == "\t") and width > 1 and any(map(is_number, grid.row(1)))
 
 
 def read_grid(source: Source, delimiter: str | None, decimal: str | None, skip: int) -> tuple[Grid, str, bool]:
@@ -93,23 +91,20 @@ def read_grid(source: Source, delimiter: str | None, decimal: str | None, skip: 
     if delimiter is None and decimal == "," and not any(mark in "".join(sample) for mark in '\t;|" '):
         delimiter = ";"
     delimiter = delimiter or _delimiter(source, sample, quote) or "\0"
-    has_row_names = _has_row_names(sample, delimiter, quote)
 
-    def rows(strict: bool) -> Iterator[tuple[int, list[str]]]:
-        reader, line = split_lines(itertools.islice(source.lines(text), skip, None), delimiter, quote, strict=strict), 0
-        try:
-            for row in reader:
-                yield skip + line + 1, ["", *row] if has_row_names and not line else row
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        reader = _split(itertools.chain(itertools.islice(source.lines(text), skip, None), [_END]), delimiter, quote)
+        line = 0
+        with contextlib.suppress(csv.Error):
+            while not (row := next(reader) or [""])[-1].endswith(_END):
+                yield skip + line + 1, row
                 line = reader.line_num
-        except csv.Error as error:
-            if strict and "expected after" in str(error):
-                raise
-            raise source.error(f"a cell never ends ({error}). Check the quotes.", skip + line + 1) from None
+            if row == [_END] and reader.line_num == line + 1:
+                return
+        raise source.error("a cell never ends, or is too long. Check the quotes.", skip + line + 1)
 
-    try:
-        grid = grid_of(source, rows(strict=True))
-    except csv.Error:  # Something follows a closing quote, most often a stray space.
-        grid = grid_of(source, rows(strict=False))
+    if _has_row_names(grid := grid_of(source, rows()), sample[0][0] == '"', delimiter):
+        grid.cells[0], grid.widths[0] = [BLANK, *grid.cells[0, :-1]], grid.widths[1]
     # The apostrophe that keeps a spreadsheet from running a cell is no part of it.
     grid.words[:] = [word[1:] if word[:1] == "'" and re.match("'+[=+@-]", word) else word for word in grid.words]
     return grid, delimiter, weighted
