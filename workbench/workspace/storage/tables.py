@@ -48,7 +48,7 @@ def data_json(data: Data, folder: Path) -> dict[str, Any]:
             nearby = origin.path
         content["file"] = {"path": nearby, "options": origin.options, "sha256": origin.sha256}
         if data.frame.size > MOST_EMBEDDED_CELLS and fingerprint(Path(origin.path)) == origin.sha256:
-            return content | {"rules": _READING_RULES}
+            return content | {"file": content["file"] | {"rules": _READING_RULES}}
     return content | {"columns": [_column_json(name, column) for name, column in data.frame.items()]}
 
 
@@ -82,7 +82,7 @@ def data_of(fields: Fields, folder: Path) -> Data | None:
         origin = Origin(path, file.get("options", dict), file.get("sha256", str))
     if origin is not None and "columns" not in fields:
         try:
-            data = read_data(Path(origin.path), origin.options) if "rules" in fields else _read_old(origin)
+            data = read_data(Path(origin.path), origin.options) if "rules" in file else _read_old(origin)
         except WorkbenchError as error:
             warn(f"The workbench opened without its table. {error}")
             return None
