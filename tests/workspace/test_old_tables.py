@@ -51,6 +51,12 @@ def test_typed_text_is_as_it_was(tmp_path, name):
     assert reopened(tmp_path / name) == {"code": [420, 420], "ok": [1, 0], "who": ["a", "b"]}
 
 
+def test_arffs_labels_are_as_they_were(tmp_path):
+    head = "@relation r\n@attribute m {01,02}\n@attribute v {1.1,1.10}\n@attribute z {NA,EU}\n"
+    (tmp_path / "rows.arff").write_text(head + "@data\n01,1.1,NA\n02,1.10,EU\n")
+    assert reopened(tmp_path / "rows.arff") == {"m": [1, 2], "v": ["1.1", "1.10"], "z": ["NA", "EU"]}
+
+
 def test_a_reference_saved_today_follows_todays_rules(tmp_path):
     (tmp_path / "rows.csv").write_text("zip,n\n007,1\n010,2\n")
     saved = tables.data_json(tables.read_data(tmp_path / "rows.csv", {}), tmp_path)

@@ -29,9 +29,12 @@ def read_as_before(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, d
             options["header"] = "labels for names" not in kinds and frame.columns[0] != "X1"
             frame = read_table(path, **options)
         source, kept, before = Source(path), options.get("text", ()), frame.copy(deep=False)
-        for name, column in frame.items() if source.extension != ".arff" else ():
+        for name, column in frame.items():
             if column.dtype.kind == "O" and column.dtype != "category" and name not in kept:
-                before[name] = _untyped(source, column, options)
+                cells = pd.Series(_untyped(source, column, options), column.index)
+                # ARFF's declared labels were never merged or blanked.
+                if source.extension != ".arff" or cells.nunique() == column.nunique():
+                    before[name] = cells
     return before, options if before.equals(frame) else None
 
 
