@@ -185,6 +185,11 @@ def test_unquoted_states_with_spaces_and_brackets(tmp_path):
     assert load(tmp_path, "a.bif", quoted).vocabulary.domains == {"a b": ("x, (y", "}", "z")}
 
 
+def test_a_variable_may_be_called_property(tmp_path):
+    text = "variable property { // owned\n type discrete [2] {a, b}; }\nprobability ( property ) { /**/ table 1, 0; }"
+    assert load(tmp_path, "a.bif", text).prob({"property": "a"}) == 1
+
+
 HUGIN = r"""net { node_size = (80 40); HR_Desc = "a \"net\"; 100% {made up}"; }
 discrete node A { label = ""; states = ("very low" "a;b"); }  % a comment with a " in it
 node B { subtype = number; states = ("" "" ""); state_values = (1 2 5); }

@@ -29,7 +29,8 @@ _WORD = r'"[^"\n]*"|[^\s,;|(){}\[\]"]+'
 # What lies between commas. The comma of an interval such as (0,3.5] does not count.
 _PHRASE = r'(?:"[^"\n]*"|[(\[][^()\[\]]*+[)\]]|[^,])++'
 # Quoted text and properties are matched only to pass over them.
-_COMMENT = r'(?s)"[^"\n]*"|\bproperty\s(?:"[^"]*"|[^";])*+|(?<![^\s,;|(){}\[\]"])(//[^\n]*|/\*.*?(?:\*/|\Z))'
+_KEPT = r'(?s)"[^"\n]*"|\bproperty\s++(?![{|)])(?:"[^"]*"|[^";])*+'
+_COMMENT = _KEPT + r'|(?<![^\s,;|(){}\[\]"])(//[^\n]*|/\*.*?(?:\*/|\Z))'
 # A table's numbers are taken many to a token, which is several times as quick.
 _GRAMMAR = r"""
 start: (network | variable | probability)*
