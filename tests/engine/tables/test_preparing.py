@@ -101,8 +101,13 @@ def test_a_debt_is_negative(amount):
 )
 def test_an_amount_with_two_readings_asks_for_its_mark(cells, comma, point):
     table = pd.DataFrame({"pay": cells})
-    with pytest.raises(wb.WorkbenchError, match=r"'pay' may be a fraction or thousands.*decimal comma"):
-        wb.prepare(table, [wb.Column("pay", "numbers")])
+    question = r"'pay' may be a fraction or thousands.*decimal comma"
+    if "," in cells[0]:
+        with pytest.warns(wb.WorkbenchWarning, match=question):
+            assert wb.prepare(table, [wb.Column("pay", "numbers")])["pay"].tolist() == point
+    else:
+        with pytest.raises(wb.WorkbenchError, match=question):
+            wb.prepare(table, [wb.Column("pay", "numbers")])
     assert wb.prepare(table, [wb.Column("pay", "decimal comma")])["pay"].tolist() == comma
     assert wb.prepare(table, [wb.Column("pay", "decimal point")])["pay"].tolist() == point
 

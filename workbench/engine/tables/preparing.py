@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.errors import LimitError, WorkbenchError, check_choice, listing, shorten
+from workbench.engine.errors import LimitError, WorkbenchError, check_choice, listing, shorten, warn
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels, check_bins
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.frames import widened
@@ -84,15 +84,22 @@ def _corrected(cells: pd.Series, column: Column) -> Any:
     return cells
 
 
+def mark_question(amount: str, column: object) -> str:
+    return (
+        f"{amount!r} in column {column!r} may be a fraction or thousands. Make the column's type 'decimal comma' or "
+        "'decimal point'."
+    )
+
+
 def _numbers(cells: pd.Series, mark: str | None) -> pd.Series:
     if cells.dtype.kind in "iuf":
         return cells
     positions, values = pd.factorize(cells)
     if mark is None and (amount := doubtful_amount(map(plain, values))):
-        raise WorkbenchError(
-            f"{amount!r} in column {cells.name!r} may be a fraction or thousands. Make the column's type "
-            "'decimal comma' or 'decimal point'."
-        )
+        # Programs rely on a comma being read as thousands, so that reading stands.
+        if "," not in amount:
+            raise WorkbenchError(mark_question(amount, cells.name))
+        warn(f"{mark_question(amount, cells.name)} It was read as thousands.")
     numbers = numbers_among(map(plain, values), mark)
     if len(numbers) and np.isnan(numbers).all():
         raise WorkbenchError(

@@ -11,9 +11,9 @@ from workbench.engine.arrays import Floats
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, check_whole, listing
 from workbench.engine.tables.binning import as_numbers, bin_codes, bin_labels, check_bins
 from workbench.engine.tables.inspecting import respellings
-from workbench.engine.tables.numerals import numbers_among
+from workbench.engine.tables.numerals import doubtful_amount, numbers_among
 from workbench.engine.tables.one_hot import chosen_columns
-from workbench.engine.tables.preparing import KINDS, NUMBER_KINDS, Column
+from workbench.engine.tables.preparing import KINDS, NUMBER_KINDS, Column, mark_question
 from workbench.engine.tables.values import Value, ValueFinder, loose
 from workbench.files.datasets import DATASETS
 from workbench.panels.data.sheet import as_measurement, corrected, sheet_of, values_of
@@ -76,6 +76,8 @@ class DataPanel(Panel):
             old = preparation.column(column)
             if kind == "unused" or (kind == "auto" and column in preparation.unticked):
                 return preparation.ticking(column, kind == "auto")
+            if kind == "numbers" and (amount := doubtful_amount(raw.dropna().unique())):
+                raise WorkbenchError(mark_question(amount, column))
             retyped = preparation.ticking(column, True).changing(replace(old, kind=kind))
             still_numbers = kind in NUMBER_KINDS or (kind == "auto" and raw.dtype.kind in "iuf")
             return retyped if still_numbers else retyped.cutting(column, None)
