@@ -101,3 +101,20 @@ def test_a_warning_about_an_upload_leads_to_the_option_that_settles_it(lab, phot
     expect(dialog).to_be_hidden()
     expect(again).to_be_hidden()
     assert lab.evaluate("bench.table.columns[0]") == "город"
+
+
+def test_a_held_out_value_that_the_circuit_lacks_is_announced_and_can_be_adopted(lab, photograph):
+    cell = """import pandas as pd, workbench as wb
+table, valid = pd.DataFrame({"pet": ["cat", "dog"]}), pd.DataFrame({"pet": ["cat", "eel"]})
+bench = wb.Workbench(wb.full_table(table), table, valid=valid)
+bench"""
+    lab.open([cell])
+    screen = lab.run_cell(0).locator(".wb")
+    banner = screen.get_by_text("1 held-out cell has a value that the circuit lacks")
+    expect(banner).to_be_visible()
+    screen.get_by_role("button", name="Why?", exact=True).click()
+    expect(screen).to_contain_text("pet has no value 'eel'.")
+    photograph("files-new-value", screen)
+    screen.get_by_role("button", name="Make a circuit for this data").first.click()
+    expect(banner).to_be_hidden()
+    assert lab.evaluate("list(bench.circuit.variables[0].values)") == ["cat", "dog", "eel"]
