@@ -112,6 +112,7 @@ bench"""
     screen = lab.run_cell(0).locator(".wb")
     banner = screen.get_by_text("1 held-out cell has a value that the circuit lacks")
     expect(banner).to_be_visible()
+    expect(screen.get_by_role("button", name="Sample it instead")).to_have_count(0)
     screen.get_by_role("button", name="Why?", exact=True).click()
     expect(screen).to_contain_text("pet has no value 'eel'.")
     photograph("files-new-value", screen)

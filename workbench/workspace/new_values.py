@@ -27,7 +27,7 @@ def scored(circuit: Circuit, valid: Data) -> pd.DataFrame:
     return prepare(valid.frame, columns) if columns else valid.frame
 
 
-def report(circuit: Circuit, valid: Data) -> dict[str, str] | None:
+def report(circuit: Circuit, valid: Data) -> dict[str, object] | None:
     """How many cells that is, and which values."""
     if not (columns := blanks(circuit, valid)):
         return None
@@ -36,4 +36,5 @@ def report(circuit: Circuit, valid: Data) -> dict[str, str] | None:
     which = (
         f"{column.name} has no value {listing((repr(new) for new, _ in column.relabel), 5)}." for column in columns
     )
-    return {"text": f"{cells} that the circuit lacks. Such cells count as missing.", "detail": "\n".join(which)}
+    text = f"{cells} that the circuit lacks. Such cells count as missing."
+    return {"text": text, "detail": "\n".join(which), "held_out": True}

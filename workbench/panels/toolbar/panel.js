@@ -8,7 +8,8 @@ import { saveDialog } from "./save.js";
 
 /**
  * @typedef {{ subjects: Subjects, examples: string[], example: string | null, undo: string | null, redo: string | null,
- *   recovery: import("./recovery.js").Recovery, needs: { text: string, detail: string } | null,
+ *   recovery: import("./recovery.js").Recovery,
+ *   needs: { text: string, detail: string, held_out?: boolean } | null,
  *   contents: { circuit: string, table: string | null, valid: string | null } }} View
  */
 
@@ -98,7 +99,8 @@ export default function toolbarPanel({ watch, ask, screen }) {
     needsBar.hidden = !needs;
     const why = ui.quietButton("Why?", () => error.report(error.hidden ? { error: needs?.detail } : {}));
     const remedies = needs?.detail && [why, offer("Make a circuit for this data", "model_table")];
-    ui.fill(needsBar, needs && [ui.span(null, needs.text), offer("Sample it instead", "sample")], remedies);
+    const sample = needs && !needs.held_out && offer("Sample it instead", "sample");
+    ui.fill(needsBar, needs && ui.span(null, needs.text), sample, remedies);
   });
   return [bar, ...dialogs.map(({ element }) => element), recoveryBar, needsBar, noticeBar, source, error];
 }
