@@ -10,6 +10,7 @@ from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.errors import shorten
 from workbench.engine.solvers.likelihood import possible_rows
 from workbench.engine.tables.rows import Rows
+from workbench.views.labels import counted
 from workbench.workspace import opening, rules
 from workbench.workspace.document import Data, Document, Entry, Pin, Setup, Stamp
 
@@ -32,12 +33,8 @@ def _strength(entry: Entry) -> str:
     return "" if entry.hard else f" (soft, weight {entry.weight:g})"
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
-
-
 def _stamped(stamp: Stamp) -> str:
-    return f"{stamp.name}, {_rows(stamp.rows)}"
+    return f"{stamp.name}, {counted(stamp.rows, 'row')}"
 
 
 def title(setup: Setup) -> str:
@@ -72,9 +69,9 @@ def coverage(setup: Setup | None, table: Data | None) -> str:
     if setup is None:
         return ""
     if table is not None and setup.table.digest == table.stamp.digest:
-        return "" if setup.covered == setup.table.rows else f", {_rows(setup.covered)}"
+        return "" if setup.covered == setup.table.rows else f", {counted(setup.covered, 'row')}"
     earlier = "an earlier " if table is not None and table.name == setup.table.name else ""
-    return f", {_rows(setup.covered)} of {earlier}{setup.table.name}"
+    return f", {counted(setup.covered, 'row')} of {earlier}{setup.table.name}"
 
 
 def comparable(document: Document) -> list[Pin]:

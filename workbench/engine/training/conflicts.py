@@ -16,10 +16,9 @@ from workbench.engine.solvers.objective import Objective, Point
 from workbench.engine.training.methods.method import Method
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Run
-from workbench.engine.training.tables import table_over
+from workbench.engine.training.tables import MAX_SEARCHED_STATES, table_over
 
 REBUILD = "method='rebuild' changes the structure"
-_MAX_STATES = 1024
 
 
 def _hard(problem: Problem) -> list[Constraint]:
@@ -87,7 +86,7 @@ def _suspects(circuit: Circuit, constraints: list[Constraint]) -> list[Constrain
 def _holds_in_a_table(circuit: Circuit, constraints: list[Constraint], *, search: bool = True) -> bool | None:
     """Whether a table of the circuit's states met the constraints. None if there is no such table."""
     variables = variables_deciding(circuit, constraints)
-    if not variables or support.state_count(circuit, variables) > _MAX_STATES:
+    if not variables or support.state_count(circuit, variables) > MAX_SEARCHED_STATES:
         return None
     table = table_over(circuit, variables, support.allowed_states(circuit, variables))
     try:
