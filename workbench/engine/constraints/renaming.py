@@ -36,7 +36,8 @@ def renamed(text: str, renaming: Mapping[str, Renamed]) -> str:
         elif value is None and in_formula and (other := new.value(1)) is not None:
             spelt += f"={quote_value(other)}"
         changes.append((name, spelt))
-    for word, spelt in sorted(changes, key=lambda change: -change[0].position):
+    # The two halves of a range share one name.
+    for word, spelt in sorted(dict(changes).items(), key=lambda change: -change[0].position):
         text = text[: word.position] + spelt + text[_end(word) :]
     return text
 

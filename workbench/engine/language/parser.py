@@ -16,6 +16,8 @@ MAX_CHARACTERS = 100_000
 MAX_BRACKET_DEPTH = 200
 
 _RELATIONS = {"=": "=", "==": "=", "<=": "<=", "≤": "<=", ">=": ">=", "≥": ">="}
+_ORDERS: dict[str, Any] = {"<": "<", "<=": "<=", "≤": "<=", ">": ">", ">=": ">=", "≥": ">="}
+_MIRRORED: dict[str, Any] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # By the names of their rules in the grammar.
 _CONNECTIVES: dict[str, Any] = {"not_": "not", "conjunction": "and", "disjunction": "or", "implies": "->", "iff": "<->"}
 _OPERATIONS: dict[str, Any] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "absolute": "abs"}
@@ -28,6 +30,7 @@ _EXPECTED = {
     "RELATION": "=, <= or >=",
     "_INDEPENDENT": "_|_",
     "RPAR": "a closing bracket",
+    "RSQB": "]",
     "$END": "the end",
 }
 _EXAMPLES = {
@@ -93,6 +96,8 @@ def _syntax_error(text: str, start: str, error: lark.UnexpectedInput, accepted: 
     advice = _EXAMPLES[start]
     if rest and rest[0][0] in "\"'" and text[position:].count(rest[0][0]) == 1:
         advice = "This quote is never closed."
+    elif re.search(r"\bE\s*$", text[:position]) and text[position:].startswith("("):
+        advice = "A mean has square brackets, as in `E[age | ill=1]`."
     elif rest and accepted & {"_EQUALS", "VALUE", "_AND"}:
         advice = f"Names and values with spaces or symbols go in quotes. {advice}"
     return located_error(f"{found}: expected {expected or 'something else'}. {advice}", text, position)
@@ -108,16 +113,27 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
 
     def name(self, token: lark.Token) -> Word:
         quoted = token.type == "QUOTED"
-        text = re.sub(r"""\\(["'\\])""", r"\1", token[1:-1]) if quoted else str(token)
+        text = re.sub(r"""\\(["'\\])""", r"\1", token[1:-1]) if quoted else token.replace("−", "-")
         return Word(text, self.source, token.start_pos or 0, quoted)
 
-    value = name
+    value = bound = name
 
     def is_(self, name: Word, value: Word | None) -> Is:
         return Is(name, value)
 
     def is_not(self, name: Word, value: Word) -> Connective:
         return Connective("not", (Is(name, value),))
+
+    def threshold(self, name: Word, order: lark.Token, value: Word) -> Is:
+        return Is(name, value, _ORDERS[order])
+
+    def between(self, bound: Word, order: lark.Token, name: Word, further: Any, limit: Any) -> syntax.Formula:
+        first = Is(name, bound, _MIRRORED[_ORDERS[order]])
+        if further is None:
+            return first
+        if _ORDERS[order][0] != _ORDERS[further][0]:
+            raise self.name(further).error("Both signs of a range point the same way, as in 30 <= age < 40.")
+        return Connective("and", (first, self.threshold(name, further, limit)))
 
     def items(self, *items: Any) -> tuple[Any, ...]:
         return items
@@ -128,6 +144,10 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
         seen = tuple(given for given in givens or () if not isinstance(given, tuple))
         done = tuple(item for given in givens or () if isinstance(given, tuple) for item in given)
         return syntax.Probability(targets, seen, done)
+
+    def mean(self, variable: Word, givens: tuple[Any, ...] | None) -> syntax.Mean:
+        condition = self.conditional((), givens)
+        return syntax.Mean((), condition.givens, condition.interventions, variable=variable)
 
     def query(self, probability: syntax.Probability, parents: syntax.Parents | None) -> tuple[Any, ...]:
         return probability, parents or ()

@@ -31,10 +31,14 @@ class Word:
 
 @dataclass(frozen=True, eq=False)
 class Is:
-    """`name=value`. Without a value, the variable ranges over its values or, in a formula, is 1."""
+    """`name=value`, or a threshold such as `name > value`.
+
+    Without a value, the variable ranges over its values or, in a formula, is 1.
+    """
 
     name: Word
     value: Word | None = None
+    relation: Literal["=", "<", "<=", ">", ">="] = "="
     operands: tuple[()] = ()
 
 
@@ -55,6 +59,13 @@ class Probability:
     givens: tuple[Formula, ...] = ()
     interventions: tuple[Is, ...] = ()
     operands: tuple[()] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Mean(Probability):
+    """`E[variable | do(interventions), givens]`. It stands wherever a probability can, and has no targets."""
+
+    variable: Word = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +130,11 @@ def quote(word: object) -> str:
 
 def quote_value(value: object) -> str:
     text = str(value)
-    return text if re.fullmatch(r"-?\d+(\.\d+)?", text) else quote(text)
+    return text if re.fullmatch(r"-?\d+(\.\d+)?|-?[0-9]+(\.[0-9]+)?e[-+][0-9]+", text) else quote(text)
 
 
-def spell_is(name: object, value: object) -> str:
-    return f"{quote(name)}={quote_value(value)}"
+def spell_is(name: object, value: object, relation: str = "=") -> str:
+    return f"{quote(name)}{relation if relation == '=' else f' {relation} '}{quote_value(value)}"
 
 
 def spell(formula: Formula) -> str:
@@ -131,7 +142,8 @@ def spell(formula: Formula) -> str:
 
     def combine(node: Formula, parts: list[str]) -> str:
         if isinstance(node, Is):
-            return quote(node.name.text) if node.value is None else spell_is(node.name.text, node.value.text)
+            name = node.name.text
+            return quote(name) if node.value is None else spell_is(name, node.value.text, node.relation)
         if node.operator == "not":
             return f"not {parts[0]}"
         joined = f" {node.operator} ".join(parts)
