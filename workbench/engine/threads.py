@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, Floats
+from workbench.engine.arrays import Floats
 from workbench.engine.errors import check_whole
 
 # A piece is a whole number of the kernels' blocks. It is also what bounds the memory, and the wait after Ctrl+C.
@@ -28,13 +28,13 @@ def _threads() -> int:
     return _chosen or next((int(value) for value in settings if value.isdecimal() and int(value)), cores)
 
 
-def in_pieces(evaluate: Callable[[Codes], Floats], codes: Codes, terms: int) -> Floats:
-    """A number for each row, from work whose cost grows with `terms`."""
-    threads = _threads() if len(codes) * terms > _WORTH_SHARING else 1
-    size = _MOST_ROWS if threads == 1 else min(_MOST_ROWS, _BLOCK * max(1, len(codes) // (2 * threads * _BLOCK)))
-    pieces = [codes[first : first + size] for first in range(0, len(codes), size)]
+def in_pieces(evaluate: Callable[[slice], Floats], rows: int, terms: int, most: int) -> Floats:
+    """The results for `most` rows or fewer at a time, joined, from work whose cost grows with `terms`."""
+    threads, most = _threads() if rows * terms > _WORTH_SHARING else 1, min(most, _MOST_ROWS)
+    size = most if threads == 1 else min(most, _BLOCK * max(1, rows // (2 * threads * _BLOCK)))
+    pieces = [slice(first, first + size) for first in range(0, rows, size)]
     if len(pieces) < 2:
-        return evaluate(codes)
+        return evaluate(slice(None))
     if threads == 1:
         return np.concatenate([evaluate(piece) for piece in pieces])
     with ThreadPoolExecutor(threads) as pool:

@@ -1,8 +1,15 @@
-"""Log-probabilities and their gradients for batches of rows: plain floats first, log space where needed."""
+"""Log-probabilities and their gradients for batches of rows: plain floats first, log space where needed.
+
+A row is its codes and, for some variables, a `soft` number for each value, which multiplies that value's indicator.
+The plan must observe those variables, and the circuit must be smooth.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, Floats, log
+from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, log
 from workbench.engine.kernels import loops
 from workbench.engine.kernels.plan import Plan
 from workbench.engine.threads import in_pieces
@@ -10,8 +17,18 @@ from workbench.engine.threads import in_pieces
 _FORWARD_WIDTH = 64
 _BACKWARD_WIDTH = 32
 _LEAST_TRACED, _PROBE_ROWS = 16, 512
-_NO_FLOWS = np.empty((0, 0))
-_NOTHING = np.empty(0)
+# The numbers that one block of rows may hold: 16 MB.
+_BLOCK_NUMBERS = 2**21
+_NO_TABLE, _NOTHING, _NO_PLACES = np.empty((0, 0)), np.empty(0), np.empty(0, np.int64)
+
+# By variable, the logarithms of its indicators' numbers, as rows by values. In place of an array there may be anything
+# with its `shape`, its choice of rows and `__array__`, so that only one block of rows is ever worked out at a time.
+Soft = Mapping[int, Any]
+NO_SOFT: Soft = {}
+
+
+def soft_rows(soft: Soft, which: Any) -> Soft:
+    return {variable: logs[which] for variable, logs in soft.items()}
 
 
 def _columns(codes: Codes) -> Codes:
@@ -22,24 +39,74 @@ def _with_one(weights: Floats) -> Floats:
     return np.append(weights, 1.0)
 
 
-def _redo_underflow(
-    plan: Plan, weights: Floats, columns: Codes, probabilities: Floats, scale: Floats, flows: Floats
-) -> Floats:
-    result = log(probabilities)
-    doubtful = np.flatnonzero(probabilities <= loops.TRUSTED)
-    if len(doubtful):
-        # A row with no path at all is far quicker to recognise as a bitset.
-        doubtful = doubtful[count_paths(plan, columns.T[doubtful])[0]]
-    if len(doubtful):
-        result[doubtful] = loops.in_log_space(plan, log(weights), columns, doubtful, scale, flows)
-    return result
+def _places(plan: Plan, sizes: Mapping[int, int]) -> Ints:
+    """Where each leaf's value is when these variables' values are laid end to end, or −1."""
+    first = np.full(max([int(plan.leaf_variable.max(initial=0)), *sizes]) + 1, -1)
+    first[list(sizes)] = np.cumsum([0, *sizes.values()])[:-1]
+    return np.where(first[plan.leaf_variable] < 0, -1, first[plan.leaf_variable] + plan.leaf_code)
 
 
-def summed_log_probs(plan: Plan, weights: Floats, codes: Codes) -> Floats:
-    """Each row's log-probability, by summing over all its paths."""
-    columns, weights = _columns(codes), _with_one(weights)
-    probabilities = loops.forward(plan, weights, columns, max(1, min(_FORWARD_WIDTH, len(codes))))
-    return _redo_underflow(plan, weights, columns, probabilities, _NOTHING, _NO_FLOWS)
+def block_rows(soft: Soft, further: int = 0) -> int:
+    """How many rows to take at once, if each has its soft numbers and some `further` ones."""
+    numbers = further + sum(logs.shape[1] for logs in soft.values())
+    return _FORWARD_WIDTH * max(1, _BLOCK_NUMBERS // (_FORWARD_WIDTH * max(1, numbers)))
+
+
+class Block:
+    """Rows as the loops take them. Each variable's soft numbers are divided by the row's largest, so none passes 1."""
+
+    def __init__(self, plan: Plan, weights: Floats, codes: Codes, soft: Soft) -> None:
+        self.plan, self.weights, self.columns = plan, _with_one(weights), _columns(codes)
+        self.place: Ints = _NO_PLACES
+        self.logs = self.numbers = _NO_TABLE
+        self.shift: Floats | float = 0.0
+        if soft:
+            sizes = {variable: logs.shape[1] for variable, logs in soft.items()}
+            self.place, self.logs = _places(plan, sizes), np.empty((len(codes), sum(sizes.values())))
+            for given, end in zip(soft.values(), np.cumsum(list(sizes.values())), strict=True):
+                logs = np.asarray(given, float)
+                largest = logs.max(axis=1)
+                largest[largest == -np.inf] = 0.0
+                np.subtract(logs, largest[:, None], out=self.logs[:, end - logs.shape[1] : end])
+                with np.errstate(over="ignore"):
+                    self.shift = self.shift + largest
+            self.numbers = np.exp(self.logs)
+
+    @property
+    def plain(self) -> tuple[Plan, Floats, Codes, Ints, Floats]:
+        return self.plan, self.weights, self.columns, self.place, self.numbers
+
+    @property
+    def in_logs(self) -> tuple[Plan, Floats, Codes, Ints, Floats]:
+        return self.plan, log(self.weights), self.columns, self.place, self.logs
+
+    def width(self, most: int) -> int:
+        return max(1, min(most, self.columns.shape[1]))
+
+    def doubtful(self, probabilities: Floats) -> Ints:
+        """The rows that may have underflowed. One with no path at all is far quicker to recognise as a bitset."""
+        rows = np.flatnonzero(probabilities <= loops.TRUSTED)
+        return rows[count_paths(self.plan, self.columns.T[rows])[0]] if len(rows) else rows
+
+    def finished(
+        self,
+        probabilities: Floats,
+        scale: Floats = _NOTHING,
+        flows: Floats = _NO_TABLE,
+        target: Ints = _NO_PLACES,
+        shares: Floats = _NO_TABLE,
+    ) -> Floats:
+        """The log-probabilities, with the doubtful rows done again."""
+        result = log(probabilities)
+        if len(rows := self.doubtful(probabilities)):
+            result[rows] = loops.in_log_space(*self.in_logs, rows, scale, flows, target, shares)
+        return result + self.shift
+
+
+def summed_log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:
+    """Each row's log-probability, by summing over all its paths. The rows are one block."""
+    block = Block(plan, weights, codes, soft)
+    return block.finished(loops.forward(*block.plain, block.width(_FORWARD_WIDTH)))
 
 
 def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flags]:
@@ -60,21 +127,26 @@ def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flag
     return result, remaining
 
 
-def log_probs(plan: Plan, weights: Floats, codes: Codes) -> Floats:
-    """The same, tracing the single path of each complete row where the circuit allows."""
+def log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:
+    """The same for any number of rows, tracing the single path of each complete row where the circuit allows."""
     log_weights = log(_with_one(weights))
 
-    def evaluate(piece: Codes) -> Floats:
+    def evaluate(rows: slice) -> Floats:
+        piece = codes[rows]
+        if soft:
+            return summed_log_probs(plan, weights, piece, soft_rows(soft, rows))
         result, remaining = _traced(plan, log_weights, piece)
         if remaining.any():
             result[remaining] = summed_log_probs(plan, weights, piece if remaining.all() else piece[remaining])
         return result
 
-    return in_pieces(evaluate, codes, len(plan.left))
+    return in_pieces(evaluate, len(codes), len(plan.left), block_rows(soft))
 
 
-def gradient(plan: Plan, weights: Floats, codes: Codes, scale: Floats) -> Floats:
+def gradient(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft = NO_SOFT) -> Floats:
     """Σ scale × ∂ log p / ∂ log weight. A row with a single path just counts along it."""
+    if soft:
+        return flows(plan, weights, codes, scale, soft)[1]
     result, remaining = _traced(plan, log(_with_one(weights)), codes)
     single = ~remaining & (result > -np.inf)
     total = path_counts(plan, len(weights), codes[single], scale[single]) if single.any() else np.zeros(len(weights))
@@ -95,20 +167,36 @@ def path_counts(plan: Plan, parameters: int, codes: Codes, scale: Floats) -> Flo
     return counts[:-1]
 
 
-def _backward(plan: Plan, weights: Floats, codes: Codes, scale: Floats, outputs: int) -> tuple[Floats, Floats]:
-    columns, weights, scale = _columns(codes), _with_one(weights), np.array(scale, float)
-    flows = np.zeros((len(weights), outputs))
-    width = max(1, min(_BACKWARD_WIDTH, len(codes)))
-    probabilities = loops.backward(plan, weights, columns, scale, width, flows)
-    return _redo_underflow(plan, weights, columns, probabilities, scale, flows), flows[:-1]
+def _backward(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft, flows: Floats) -> Floats:
+    block, scale = Block(plan, weights, codes, soft), np.array(scale, float)
+    return block.finished(loops.backward(*block.plain, scale, block.width(_BACKWARD_WIDTH), flows), scale, flows)
 
 
-def flows(plan: Plan, weights: Floats, codes: Codes, scale: Floats) -> tuple[Floats, Floats]:
+def flows(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft = NO_SOFT) -> tuple[Floats, Floats]:
     """Log-probabilities, and Σ scale × ∂ log p / ∂ log weight, which is each parameter's expected count."""
-    result, total = _backward(plan, weights, codes, scale, 1)
-    return result, total[:, 0]
+    result, total, size = np.empty(len(codes)), np.zeros((len(weights) + 1, 1)), block_rows(soft)
+    for first in range(0, len(codes), size):
+        rows = slice(first, first + size)
+        result[rows] = _backward(plan, weights, codes[rows], scale[rows], soft_rows(soft, rows), total)
+    return result, total[:-1, 0]
 
 
-def flows_by_row(plan: Plan, weights: Floats, codes: Codes) -> Floats:
+def flows_by_row(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:
     """∂ log p / ∂ log weight, as rows by parameters."""
-    return _backward(plan, weights, codes, np.ones(len(codes)), len(codes))[1].T
+    result = np.zeros((len(weights) + 1, len(codes)))
+    _backward(plan, weights, codes, np.ones(len(codes)), soft, result)
+    return result[:-1].T
+
+
+def shares(
+    plan: Plan, weights: Floats, codes: Codes, sizes: Mapping[int, int], soft: Soft = NO_SOFT
+) -> tuple[Floats, dict[int, Floats]]:
+    """Log-probabilities, and for each variable in `sizes` the posterior of its values, as rows by values.
+
+    An impossible row has zeros. The rows are one block: see `block_rows`.
+    """
+    block, target, ends = Block(plan, weights, codes, soft), _places(plan, sizes), np.cumsum([0, *sizes.values()])
+    found = np.zeros((ends[-1], len(codes)))
+    probabilities = loops.leaf_shares(*block.plain, block.width(_BACKWARD_WIDTH), target, found)
+    result = block.finished(probabilities, target=target, shares=found)
+    return result, {variable: found[ends[at] : ends[at + 1]].T for at, variable in enumerate(sizes)}

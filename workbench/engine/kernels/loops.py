@@ -1,4 +1,7 @@
-"""The inner loops over a plan. `columns` is variables by rows, and `weights` ends with a 1."""
+"""The inner loops over a plan. `columns` is variables by rows, and `weights` ends with a 1.
+
+A leaf that its row's code allows is worth `soft[row, place[leaf]]`, or 1 if `place` is empty or negative there.
+"""
 
 from typing import Any
 
@@ -23,14 +26,19 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
 
 @kernel
 def _fill_block(
-    plan: Plan, slot: Ints, weights: Floats, columns: Codes, first: int, count: int, values: Floats
+    plan: Plan, slot: Ints, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
 ) -> None:
     width = values.shape[1]
+    count = min(width, columns.shape[1] - first)
     values[0] = 1.0
     for leaf in range(len(plan.leaf_code)):
         seen, code, out = columns[plan.leaf_variable[leaf], first:], plan.leaf_code[leaf], values[leaf + 1]
         for row in range(count):
             out[row] = (seen[row] == code) | (seen[row] == MISSING)
+        if len(place) and place[leaf] >= 0:
+            given = soft[first:, place[leaf]]
+            for row in range(count):
+                out[row] *= given[row]
     for cell in range(len(plan.leaf_code) + 1, len(slot)):
         at = slot[cell]
         for term in range(plan.start[cell], plan.start[cell + 1]):
@@ -44,20 +52,22 @@ def _fill_block(
 
 
 @kernel
-def forward(plan: Plan, weights: Floats, columns: Codes, width: int) -> Floats:
+def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, width: int) -> Floats:
     """Each row's probability, in plain floats."""
     rows = columns.shape[1]
     result = np.empty(rows)
     values = np.zeros((plan.slot.max() + 1, width))
     for first in range(0, rows, width):
         count = min(width, rows - first)
-        _fill_block(plan, plan.slot, weights, columns, first, count, values)
+        _fill_block(plan, plan.slot, weights, columns, place, soft, first, values)
         result[first : first + count] = values[plan.slot[-1], :count]
     return result
 
 
 @kernel
-def backward(plan: Plan, weights: Floats, columns: Codes, scale: Floats, width: int, flows: Floats) -> Floats:
+def backward(
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, scale: Floats, width: int, flows: Floats
+) -> Floats:
     """Add scale × ∂ log p / ∂ log weight of each trusted row to `flows`: by row, or all in its one column."""
     rows, cells = columns.shape[1], len(plan.slot)
     result = np.empty(rows)
@@ -65,7 +75,7 @@ def backward(plan: Plan, weights: Floats, columns: Codes, scale: Floats, width: 
     own_slot = np.arange(cells).astype(np.uint32)
     for first in range(0, rows, width):
         count = min(width, rows - first)
-        _fill_block(plan, own_slot, weights, columns, first, count, values)
+        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
             slopes[-1, row] = scale[first + row] / p if p > TRUSTED else 0.0
@@ -90,35 +100,113 @@ def backward(plan: Plan, weights: Floats, columns: Codes, scale: Floats, width: 
 
 
 @kernel
-def in_log_space(plan: Plan, log_weights: Floats, columns: Codes, rows: Ints, scale: Floats, flows: Floats) -> Floats:
-    """The log-probability of the listed rows, safe from underflow. Flows are added if `flows` has columns."""
-    cells, leaves = len(plan.slot), len(plan.leaf_code)
-    result, values, through = np.empty(len(rows)), np.zeros(cells), np.zeros(cells)
-    for position, row in enumerate(rows):
-        for leaf in range(leaves):
-            seen = columns[plan.leaf_variable[leaf], row]
-            values[leaf + 1] = 0.0 if seen == MISSING or seen == plan.leaf_code[leaf] else -np.inf
-        for cell in range(leaves + 1, cells):
-            total = -np.inf
+def leaf_shares(
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, width: int, target: Ints, shares: Floats
+) -> Floats:
+    """Add to `shares[target[leaf], row]` the part of each trusted row's probability that passes through the leaf."""
+    rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
+    result = np.empty(rows)
+    values, slopes = np.zeros((cells, width)), np.zeros((cells, width))
+    own_slot = np.arange(cells).astype(np.uint32)
+    leads = np.zeros(cells, np.bool_)
+    leads[1 : leaves + 1] = target >= 0
+    for cell in range(leaves + 1, cells):
+        for term in range(plan.start[cell], plan.start[cell + 1]):
+            leads[cell] |= leads[plan.left[term]] | leads[plan.right[term]]
+    for first in range(0, rows, width):
+        count = min(width, rows - first)
+        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
+        for row in range(count):
+            p = result[first + row] = values[-1, row]
+            slopes[-1, row] = 1 / p if p > TRUSTED else 0.0
+        for cell in range(cells - 1, leaves, -1):
             for term in range(plan.start[cell], plan.start[cell + 1]):
-                value = log_weights[plan.parameter[term]] + values[plan.left[term]] + values[plan.right[term]]
-                if value > -np.inf:
-                    total = value if total == -np.inf else np.logaddexp(total, value)
-            values[cell] = total
+                weight, left, right = weights[plan.parameter[term]], plan.left[term], plan.right[term]
+                if leads[left]:
+                    for row in range(width):
+                        slopes[left, row] += weight * slopes[cell, row] * values[right, row]
+                if leads[right]:
+                    for row in range(width):
+                        slopes[right, row] += weight * slopes[cell, row] * values[left, row]
+            for row in range(width):
+                slopes[cell, row] = 0.0
+        for leaf in range(leaves):
+            if target[leaf] >= 0:
+                out = shares[target[leaf], first:]
+                for row in range(count):
+                    out[row] += slopes[leaf + 1, row] * values[leaf + 1, row]
+                    slopes[leaf + 1, row] = 0.0
+    return result
+
+
+@kernel
+def _fill_logs(
+    plan: Plan, log_weights: Floats, columns: Codes, place: Ints, log_soft: Floats, row: int, values: Floats
+) -> None:
+    leaves = len(plan.leaf_code)
+    for leaf in range(leaves):
+        seen = columns[plan.leaf_variable[leaf], row]
+        given = log_soft[row, place[leaf]] if len(place) and place[leaf] >= 0 else 0.0
+        values[leaf + 1] = given if seen == MISSING or seen == plan.leaf_code[leaf] else -np.inf
+    for cell in range(leaves + 1, len(values)):
+        total = -np.inf
+        for term in range(plan.start[cell], plan.start[cell + 1]):
+            value = log_weights[plan.parameter[term]] + values[plan.left[term]] + values[plan.right[term]]
+            if value > -np.inf:
+                total = value if total == -np.inf else np.logaddexp(total, value)
+        values[cell] = total
+
+
+@kernel
+def _term_shares(plan: Plan, log_weights: Floats, values: Floats, cell: int, shares: Floats) -> None:
+    """Each term's part of a possible cell. Dividing by their total keeps the rounding of huge logarithms out."""
+    terms, largest, total = range(plan.start[cell], plan.start[cell + 1]), -np.inf, 0.0
+    for term in terms:
+        shares[term] = log_weights[plan.parameter[term]] + values[plan.left[term]] + values[plan.right[term]]
+        largest = max(largest, shares[term])
+    for term in terms:
+        shares[term] = np.exp(shares[term] - largest)
+        total += shares[term]
+    for term in terms:
+        shares[term] /= total
+
+
+@kernel
+def in_log_space(
+    plan: Plan,
+    log_weights: Floats,
+    columns: Codes,
+    place: Ints,
+    log_soft: Floats,
+    rows: Ints,
+    scale: Floats,
+    flows: Floats,
+    target: Ints,
+    shares: Floats,
+) -> Floats:
+    """The log-probability of the listed rows, safe from underflow. Adds to `flows` or `shares` if it has columns."""
+    cells, leaves = len(plan.slot), len(plan.leaf_code)
+    result, values, through, parts = np.empty(len(rows)), np.zeros(cells), np.zeros(cells), np.zeros(len(plan.left))
+    for position, row in enumerate(rows):
+        _fill_logs(plan, log_weights, columns, place, log_soft, row, values)
         result[position] = values[-1]
-        if flows.shape[1] == 0 or values[-1] == -np.inf:
+        if flows.shape[1] + shares.shape[1] == 0 or values[-1] == -np.inf:
             continue
         through[:] = 0.0
-        through[-1] = scale[row]
+        through[-1] = scale[row] if len(scale) else 1.0
         for cell in range(cells - 1, leaves, -1):
             if through[cell] == 0.0:
                 continue
+            _term_shares(plan, log_weights, values, cell, parts)
             for term in range(plan.start[cell], plan.start[cell + 1]):
-                parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
-                flow = through[cell] * np.exp(log_weights[parameter] + values[left] + values[right] - values[cell])
-                flows[parameter, row if flows.shape[1] > 1 else 0] += flow
-                through[left] += flow
-                through[right] += flow
+                flow = through[cell] * parts[term]
+                if flows.shape[1]:
+                    flows[plan.parameter[term], row if flows.shape[1] > 1 else 0] += flow
+                through[plan.left[term]] += flow
+                through[plan.right[term]] += flow
+        for leaf in range(len(target)):
+            if target[leaf] >= 0:
+                shares[target[leaf], row] += through[leaf + 1]
     return result
 
 

@@ -1,16 +1,27 @@
-"""Passes over the nodes for one piece of evidence, in log space: values, samples and the best path."""
+"""Passes over the nodes for one piece of evidence, in log space: values, samples and the best path.
+
+The evidence is a row of codes and, by variable, the logarithm of a `soft` number that multiplies each indicator.
+"""
 
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel, log
+from workbench.engine.kernels.batches import NO_SOFT, Soft
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 from workbench.engine.kernels.tied import by_edge
 
 
-def node_log_values(structure: Structure, weights: Floats, evidence: Codes, *, best: bool = False) -> Floats:
+def node_log_values(
+    structure: Structure, weights: Floats, evidence: Codes, soft: Soft = NO_SOFT, *, best: bool = False
+) -> Floats:
     """The logarithm of each node's value. With `best`, a sum takes its largest term."""
     structure, weights = by_edge(structure, weights)
-    return _upward(structure.arrays, structure.first_parameter, log(weights), np.array(evidence), best)
+    values = np.zeros(len(structure))
+    for variable, logs in soft.items():
+        leaves = structure.variable == variable
+        values[leaves] = logs[structure.code[leaves]]
+    _upward(structure.arrays, structure.first_parameter, log(weights), np.array(evidence), best, values)
+    return values
 
 
 def edge_log_values(structure: Structure, weights: Floats, node_values: Floats) -> Floats:
@@ -19,18 +30,20 @@ def edge_log_values(structure: Structure, weights: Floats, node_values: Floats) 
     return log(weights) + node_values[below]
 
 
-def conditioned_weights(structure: Structure, weights: Floats, evidence: Codes) -> tuple[Floats, float]:
+def conditioned_weights(
+    structure: Structure, weights: Floats, evidence: Codes, soft: Soft = NO_SOFT
+) -> tuple[Floats, float]:
     """The weight of each edge given the evidence, and the log of the root's value."""
     structure, weights = by_edge(structure, weights)
-    values = node_log_values(structure, weights, evidence)
+    values = node_log_values(structure, weights, evidence, soft)
     totals = values[structure.owner]
     shares = np.exp(edge_log_values(structure, weights, values) - np.where(np.isfinite(totals), totals, 0))
     return structure.normalised(shares), float(values[-1])
 
 
-def node_shares(structure: Structure, weights: Floats, evidence: Codes) -> Floats:
+def node_shares(structure: Structure, weights: Floats, evidence: Codes, soft: Soft = NO_SOFT) -> Floats:
     """For each node, the probability given the evidence that a sample's path passes through it."""
-    shares = conditioned_weights(structure, weights, evidence)[0]
+    shares = conditioned_weights(structure, weights, evidence, soft)[0]
     return _downward(structure.kind, structure.start, structure.child, structure.first_parameter, shares)
 
 
@@ -46,18 +59,23 @@ def _downward(kind: Ints, start: Ints, child: Ints, first_parameter: Ints, share
 
 
 def sample_codes(
-    structure: Structure, weights: Floats, evidence: Codes, count: int, random: np.random.Generator
+    structure: Structure,
+    weights: Floats,
+    evidence: Codes,
+    count: int,
+    random: np.random.Generator,
+    soft: Soft = NO_SOFT,
 ) -> Codes:
     """Exact samples given evidence that is possible."""
-    shares = conditioned_weights(structure, weights, evidence)[0]
+    shares = conditioned_weights(structure, weights, evidence, soft)[0]
     samples = np.empty((count, len(evidence)), np.int16)
     _sample(structure.arrays, structure.first_parameter, shares, random, samples)
     return samples
 
 
-def best_path(structure: Structure, weights: Floats, evidence: Codes) -> tuple[Codes, Flags]:
+def best_path(structure: Structure, weights: Floats, evidence: Codes, soft: Soft = NO_SOFT) -> tuple[Codes, Flags]:
     """The state and the edges of the heaviest single path, which is the most probable if deterministic."""
-    terms = edge_log_values(structure, weights, node_log_values(structure, weights, evidence, best=True))
+    terms = edge_log_values(structure, weights, node_log_values(structure, weights, evidence, soft, best=True))
     state, on_path = np.array(evidence), np.zeros(len(structure.child), bool)
     stack = [structure.root]
     while stack:
@@ -74,13 +92,15 @@ def best_path(structure: Structure, weights: Floats, evidence: Codes) -> tuple[C
 
 
 @kernel
-def _upward(arrays: Arrays, first_parameter: Ints, log_weights: Floats, evidence: Codes, best: bool) -> Floats:
+def _upward(
+    arrays: Arrays, first_parameter: Ints, log_weights: Floats, evidence: Codes, best: bool, values: Floats
+) -> None:
     kind, variable, code, start, child = arrays
-    values = np.zeros(len(kind))
     for node in range(len(kind)):
         if kind[node] == INDICATOR:
             seen = evidence[variable[node]]
-            values[node] = 0.0 if seen == MISSING or seen == code[node] else -np.inf
+            if seen != MISSING and seen != code[node]:
+                values[node] = -np.inf
         elif kind[node] == PRODUCT:
             for edge in range(start[node], start[node + 1]):
                 values[node] += values[child[edge]]
@@ -90,7 +110,6 @@ def _upward(arrays: Arrays, first_parameter: Ints, log_weights: Floats, evidence
                 term = log_weights[first_parameter[node] + edge - start[node]] + values[child[edge]]
                 total = max(total, term) if best else np.logaddexp(total, term)
             values[node] = total
-    return values
 
 
 @kernel
