@@ -76,11 +76,11 @@ def test_weights_typed_from_left_to_right_are_kept():
     [root] = draft.tops
     for position, weight in enumerate((0.5, 0.2)):
         draft = editing.set_weight(draft, root, position, weight, balance=True)
-    assert draft.pieces[root].weights == (0.5, 0.2, 0.3)
-    assert editing.set_weight(draft, root, 2, 0.86, balance=True).pieces[root].weights == (0.1, 0.04, 0.86)
+    assert draft.nodes[root].weights == (0.5, 0.2, 0.3)
+    assert editing.set_weight(draft, root, 2, 0.86, balance=True).nodes[root].weights == (0.1, 0.04, 0.86)
     loose = editing.set_weight(draft, root, 0, 1.5, balance=False)
     assert [problem.unnormalised for problem in problems(loose)] == [True]
-    assert editing.normalise(loose, root).pieces[root].weights == (0.75, 0.1, 0.15)
+    assert editing.normalise(loose, root).nodes[root].weights == (0.75, 0.1, 0.15)
 
 
 def test_smoothing_spreads_each_childs_mass_evenly():

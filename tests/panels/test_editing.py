@@ -20,7 +20,7 @@ def drawn(document):
 
 def random_edit(driver, chance):
     edit, draft = driver.edit_panel, drawn(driver.workspace.document)
-    one, other = (chance.choice([*draft.pieces, 999]) for _ in range(2))
+    one, other = (chance.choice([*draft.nodes, 999]) for _ in range(2))
     name, position = chance.choice(["X1", "X2", "hue"]), chance.randrange(3)
     vtree = draft.vtree or driver.workspace.document.circuit.vtree
     return chance.choice(
@@ -66,9 +66,9 @@ def test_random_edits_with_undo_and_redo_never_corrupt_the_state(drive, seed, tm
                 history[at + 1 :], at = [workspace.document], at + 1
         assert workspace.document is history[at]
         draft = drawn(workspace.document)
-        graphlib.TopologicalSorter({key: piece.children for key, piece in draft.pieces.items()}).prepare()
+        graphlib.TopologicalSorter({key: node.children for key, node in draft.nodes.items()}).prepare()
         assert bool(problems(draft)) == (workspace.document.draft is not None)
-        assert workspace.selection.selected in (None, *draft.pieces)
+        assert workspace.selection.selected in (None, *draft.nodes)
         properties = workspace.document.circuit.properties
         if properties.smooth and properties.decomposable:
             assert joint(workspace.document.circuit).sum() == pytest.approx(1)

@@ -129,7 +129,7 @@ def test_comments_stay_with_their_lines_through_edits_and_saving(drive, tmp_path
         wb.save(driver.bench, tmp_path / "a.json")
         assert read_file(tmp_path / "a.json").comments == driver.workspace.document.comments
         if draft := driver.workspace.document.draft:
-            edit.delete(max(draft.pieces))
+            edit.delete(max(draft.nodes))
     assert unnumbered(shown(driver)) == expected
     edit.delete(driver.bench.circuit.structure.children[-1][0])
     assert shown(driver).endswith("# when it rains\n# the end\n")

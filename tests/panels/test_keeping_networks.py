@@ -13,8 +13,8 @@ ASIA = wb.example("asia")
 
 
 def sum_with(driver, weight):
-    pieces = Draft.of(driver.bench.circuit).pieces
-    return next(key for key, piece in pieces.items() if piece.weights[:1] == pytest.approx((weight,)))
+    nodes = Draft.of(driver.bench.circuit).nodes
+    return next(key for key, node in nodes.items() if node.weights[:1] == pytest.approx((weight,)))
 
 
 def intervened(driver):
@@ -79,9 +79,9 @@ def test_a_weight_edit_changes_its_table_or_is_cautioned(drive):
     driver = drive(ASIA)
     driver.edit_panel.set_weight(sum_with(driver, 0.98), 0, 0.75)
     assert intervened(driver) == (pytest.approx(0.75), "")
-    pieces = Draft.of(ASIA).pieces.items()
+    nodes = Draft.of(ASIA).nodes.items()
     twice = next(
-        key for key, one in pieces if len(one.weights) > 1 and sum(p.weights == one.weights for _, p in pieces) > 1
+        key for key, one in nodes if len(one.weights) > 1 and sum(p.weights == one.weights for _, p in nodes) > 1
     )
     driver.edit_panel.set_weight(twice, 0, 0.25)
     assert "no longer factorises" in intervened(driver)[1]

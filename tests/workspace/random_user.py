@@ -51,9 +51,9 @@ class RandomUser:
         name, other_name, value = quote(variable.name), quote(other.name), quote_value(variable.values[0])
         frame = document.table.source.frame if document.table else pd.DataFrame({"nothing": [0]})
         column = rng.choice(list(frame.columns))
-        nodes = list(draft.pieces) or [0]
-        parents = [key for key, piece in draft.pieces.items() if piece.children] or [0]
-        sums = [key for key, piece in draft.pieces.items() if piece.weights] or [0]
+        nodes = list(draft.nodes) or [0]
+        parents = [key for key, node in draft.nodes.items() if node.children] or [0]
+        sums = [key for key, node in draft.nodes.items() if node.weights] or [0]
         listed, pins = [entry.text for entry in document.constraints], [pin.name for pin in document.pins]
         text, option = draft_text(draft, keyed=True), rng.choice(["target", "learner", "vtree"])
         what = rng.choice(["workbench"] * 4 + ["circuit", "circuit", "table", "samples", "history", "growth"])

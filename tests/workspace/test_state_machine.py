@@ -37,11 +37,11 @@ def contents(subject):
     if isinstance(subject, wb.Circuit):
         return contents(Draft.of(subject)), subject.network and dict(subject.network.parents)
     if isinstance(subject, Draft):
-        pieces = [
-            dataclasses.replace(piece, weights=tuple(round(w, 12) for w in piece.weights))
-            for piece in subject.pieces.values()
+        nodes = [
+            dataclasses.replace(node, weights=tuple(round(w, 12) for w in node.weights))
+            for node in subject.nodes.values()
         ]
-        return draft_text(dataclasses.replace(subject, pieces=dict(zip(subject.pieces, pieces, strict=True)))), str(
+        return draft_text(dataclasses.replace(subject, nodes=dict(zip(subject.nodes, nodes, strict=True)))), str(
             subject.vtree
         )
     if isinstance(subject, pd.DataFrame):
@@ -67,7 +67,7 @@ def dropped(before, after):
         yield "held out", "held-out"
     if {column.name for column in before.preparation.columns} - {column.name for column in after.preparation.columns}:
         yield "correction", "corrections"
-    if before.draft and before.draft.pieces and (not after.draft or len(after.draft.pieces) < len(before.draft.pieces)):
+    if before.draft and before.draft.nodes and (not after.draft or len(after.draft.nodes) < len(before.draft.nodes)):
         yield "drawing", "drawing"
     if before.comments and not after.comments:
         yield "comment", "comments"

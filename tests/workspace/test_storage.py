@@ -9,7 +9,7 @@ import pytest
 
 import workbench as wb
 from workbench.drafts.comments import Comment
-from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.draft import Draft, Node
 from workbench.files.native.envelope import VERSION
 from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Preparation, Settings, Setup
 from workbench.workspace.storage import tables as native_data
@@ -24,10 +24,10 @@ def everything(version=VERSION):
     start = wb.example("lawn").with_weights([0.9, 1 - 0.9, 0.2, 0.8, 0.3, 0.7]).with_vtree("(wet, rain)")
     rows = {"rain": [0, 1, 1, None], "wet": ["no", "yes", "Y", "no"], "mm": [0.5, np.inf, 3, 7]}
     table = Data("größe.csv", pd.DataFrame(rows).assign(day=pd.Categorical(list("bbab"), list("bac"), ordered=True)))
-    pieces = {
-        4: Piece("indicator", literal=("rain", 1)),
-        9: Piece("sum", (4,), (2.0,), name="<b>"),
-        2: Piece("product"),
+    nodes = {
+        4: Node("indicator", literal=("rain", 1)),
+        9: Node("sum", (4,), (2.0,), name="<b>"),
+        2: Node("product"),
     }
     point = {"step": 0, "train": -1.25, "valid": None, "penalty": 0.5, "violations": {"rain _|_ wet": 0.125}}
     document = Document(
@@ -37,7 +37,7 @@ def everything(version=VERSION):
         constraints=(Entry("rain _|_ wet", on=False), Entry("P(wet=1) = 0.5", hard=False, weight=3)),
         settings=Settings("projected", 0.5, 7),
         learning=Learning("wet", "published", "top-down"),
-        draft=Draft(start.variables, pieces, wb.Vtree("(rain, wet)")),
+        draft=Draft(start.variables, nodes, wb.Vtree("(rain, wet)")),
         pins=(Pin("first", wb.example("mixture"), (point,)),),
     )
     columns = (wb.Column("wet", relabel=(("Y", "yes"),)), wb.Column("mm", cuts=(2.5,)))

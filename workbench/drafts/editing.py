@@ -5,19 +5,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 
-from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.draft import Draft, Node
 from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.graph.vtree_edits import without
 
 
-def _with(draft: Draft, changes: Mapping[int, Piece]) -> Draft:
-    return replace(draft, pieces={**draft.pieces, **changes})
+def _with(draft: Draft, changes: Mapping[int, Node]) -> Draft:
+    return replace(draft, nodes={**draft.nodes, **changes})
 
 
 def _fresh_key(draft: Draft) -> int:
-    return max(draft.pieces, default=-1) + 1
+    return max(draft.nodes, default=-1) + 1
 
 
 def following(before: Draft, after: Draft) -> Draft:
@@ -36,8 +36,8 @@ def declare(draft: Draft, more: Iterable[Variable]) -> Draft:
 def undeclare(draft: Draft, name: str) -> Draft:
     """Its indicators go too, and the sums that held nothing else."""
     draft.vocabulary.position(name)
-    gone = {key for key, piece in draft.pieces.items() if piece.literal and piece.literal[0] == name}
-    sums = {key: set(piece.children) for key, piece in draft.pieces.items() if piece.kind == "sum"}
+    gone = {key for key, node in draft.nodes.items() if node.literal and node.literal[0] == name}
+    sums = {key: set(node.children) for key, node in draft.nodes.items() if node.kind == "sum"}
     gone |= {key for key, children in sums.items() if children and children <= gone}
     kept = tuple(variable for variable in draft.variables if variable.name != name)
     vtree = draft.vtree and without(draft.vtree, {name})
@@ -56,23 +56,23 @@ def add(draft: Draft, kind: str, variable: str | None = None, value: object = No
     check_choice("The kind of node", kind, ("sum", "product", "indicator", "leaf"))
     key = _fresh_key(draft)
     if kind in ("sum", "product"):
-        return _with(draft, {key: Piece(kind)}), key
+        return _with(draft, {key: Node(kind)}), key
     found = draft.variables[draft.vocabulary.position(variable)]
     if kind == "indicator":
-        return _with(draft, {key: Piece(kind, literal=(found.name, found.values[found.code(value)]))}), key
+        return _with(draft, {key: Node(kind, literal=(found.name, found.values[found.code(value)]))}), key
     return _with(draft, uniform_leaf(found, key)), key
 
 
-def uniform_leaf(variable: Variable, key: int) -> dict[int, Piece]:
+def uniform_leaf(variable: Variable, key: int) -> dict[int, Node]:
     """A sum with this key, and its indicators with the next ones."""
     values = (1, 0) if variable.is_boolean else variable.values
-    indicators = {key + 1 + at: Piece("indicator", literal=(variable.name, each)) for at, each in enumerate(values)}
-    return {key: Piece("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}
+    indicators = {key + 1 + at: Node("indicator", literal=(variable.name, each)) for at, each in enumerate(values)}
+    return {key: Node("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}
 
 
 def connect(draft: Draft, parent: int, child: int) -> Draft:
     """A sum's new child takes an equal share, and the others keep their proportions."""
-    above, _ = draft.piece(parent), draft.piece(child)
+    above, _ = draft.node(parent), draft.node(child)
     if above.literal:
         raise WorkbenchError(
             f"{draft.label(parent)} is an indicator, so it has no children. Drag from the parent to the child."
@@ -88,51 +88,51 @@ def connect(draft: Draft, parent: int, child: int) -> Draft:
 
 
 def disconnect(draft: Draft, parent: int, position: int) -> Draft:
-    """The child stays as a loose piece, unless it is an indicator."""
-    piece = draft.piece(parent)
-    child = piece.children[_checked_position(draft, parent, position)]
-    draft = _with(draft, {parent: _keeping(piece, [at != position for at in range(len(piece.children))])})
-    return _without(draft, {child}) if draft.pieces[child].literal and child in draft.tops else draft
+    """The child stays as a loose node, unless it is an indicator."""
+    node = draft.node(parent)
+    child = node.children[_checked_position(draft, parent, position)]
+    draft = _with(draft, {parent: _keeping(node, [at != position for at in range(len(node.children))])})
+    return _without(draft, {child}) if draft.nodes[child].literal and child in draft.tops else draft
 
 
 def delete(draft: Draft, key: int, link: tuple[int, int] | None = None) -> Draft:
-    """Its own indicators go with it. Other children stay as loose pieces.
+    """Its own indicators go with it. Other children stay as loose nodes.
 
     An indicator is drawn once for each parent, and only the copy at `link`, a parent and a position, goes.
     """
-    if draft.piece(key).literal:
-        links = [(above, at) for above, p in draft.pieces.items() for at, c in enumerate(p.children) if c == key]
+    if draft.node(key).literal:
+        links = [(above, at) for above, p in draft.nodes.items() for at, c in enumerate(p.children) if c == key]
         if link is not None and link in links:
             return disconnect(draft, *link)
         if len(links) > 1:
             raise WorkbenchError(f"{draft.label(key)} is in {len(links)} places. Click the one to delete.")
-    indicators = {child for child in draft.piece(key).children if draft.pieces[child].literal}
+    indicators = {child for child in draft.node(key).children if draft.nodes[child].literal}
     draft = _without(draft, {key})
     return _without(draft, indicators.intersection(draft.tops))
 
 
 def duplicate(draft: Draft, key: int) -> Draft:
-    """A loose copy of a piece and all below it, sharing within itself as the original does."""
-    draft.piece(key)
+    """A loose copy of a node and all below it, sharing within itself as the original does."""
+    draft.node(key)
     keys = {old: new for new, old in enumerate(draft.under(key), _fresh_key(draft))}
-    copies = {new: replace(draft.pieces[old].renumbered(keys), name="") for old, new in keys.items()}
+    copies = {new: replace(draft.nodes[old].renumbered(keys), name="") for old, new in keys.items()}
     return _with(draft, copies)
 
 
 def rename(draft: Draft, key: int, name: str) -> Draft:
-    piece, name = draft.piece(key), name.strip()
-    if name and name != piece.name and any(other.name == name for other in draft.pieces.values()):
+    node, name = draft.node(key), name.strip()
+    if name and name != node.name and any(other.name == name for other in draft.nodes.values()):
         raise WorkbenchError(f"Another node is called {name!r}. Choose a different name.")
-    return _with(draft, {key: replace(piece, name=name)})
+    return _with(draft, {key: replace(node, name=name)})
 
 
 def set_weight(draft: Draft, parent: int, position: int, weight: float, *, balance: bool) -> Draft:
     """With `balance` the later weights take up the difference, so typing from left to right keeps what was typed."""
-    piece, weight = draft.piece(parent), check_number("A weight", weight)
-    if piece.kind != "sum":
+    node, weight = draft.node(parent), check_number("A weight", weight)
+    if node.kind != "sum":
         raise WorkbenchError(f"{draft.label(parent)} has no weights. Only a sum does.")
-    earlier, later = piece.weights[: _checked_position(draft, parent, position)], piece.weights[position + 1 :]
-    if balance and (weight > 1 or (weight != 1 and len(piece.weights) == 1)):
+    earlier, later = node.weights[: _checked_position(draft, parent, position)], node.weights[position + 1 :]
+    if balance and (weight > 1 or (weight != 1 and len(node.weights) == 1)):
         raise WorkbenchError(
             f"A weight of {weight:g} keeps this sum from adding up to 1. Turn normalising off to use it."
         )
@@ -142,11 +142,11 @@ def set_weight(draft: Draft, parent: int, position: int, weight: float, *, balan
     elif balance and (later or abs(room) > 1e-12):
         others = _scaled(earlier + later, 1 - weight)
         earlier, later = others[:position], others[position:]
-    return _with(draft, {parent: replace(piece, weights=(*earlier, weight, *later))})
+    return _with(draft, {parent: replace(node, weights=(*earlier, weight, *later))})
 
 
 def normalise(draft: Draft, key: int) -> Draft:
-    return _with(draft, {key: replace(draft.piece(key), weights=_scaled(draft.piece(key).weights, 1))})
+    return _with(draft, {key: replace(draft.node(key), weights=_scaled(draft.node(key).weights, 1))})
 
 
 def _scaled(weights: tuple[float, ...], total: float) -> tuple[float, ...]:
@@ -156,18 +156,18 @@ def _scaled(weights: tuple[float, ...], total: float) -> tuple[float, ...]:
 
 
 def _checked_position(draft: Draft, parent: int, position: int) -> int:
-    if position not in range(count := len(draft.piece(parent).children)):
+    if position not in range(count := len(draft.node(parent).children)):
         raise WorkbenchError(f"{draft.label(parent)} has only the children {listing(range(count))}.")
     return position
 
 
-def _keeping(piece: Piece, kept: list[bool]) -> Piece:
+def _keeping(node: Node, kept: list[bool]) -> Node:
     if all(kept):
-        return piece
-    children, weights = tuple(compress(piece.children, kept)), tuple(compress(piece.weights, kept))
-    return replace(piece, children=children, weights=_scaled(weights, 1))
+        return node
+    children, weights = tuple(compress(node.children, kept)), tuple(compress(node.weights, kept))
+    return replace(node, children=children, weights=_scaled(weights, 1))
 
 
 def _without(draft: Draft, gone: set[int]) -> Draft:
-    kept = ((key, piece) for key, piece in draft.pieces.items() if key not in gone)
-    return replace(draft, pieces={key: _keeping(piece, [c not in gone for c in piece.children]) for key, piece in kept})
+    kept = ((key, node) for key, node in draft.nodes.items() if key not in gone)
+    return replace(draft, nodes={key: _keeping(node, [c not in gone for c in node.children]) for key, node in kept})

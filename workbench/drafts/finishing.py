@@ -26,17 +26,17 @@ def problems(draft: Draft) -> list[Problem]:
     found = []
     if not draft.variables:
         found.append(Problem("Declare a variable."))
-    elif not draft.pieces:
+    elif not draft.nodes:
         found.append(Problem("Add a node."))
-    if bare := tuple(key for key, piece in draft.pieces.items() if not piece.children and not piece.literal):
+    if bare := tuple(key for key, node in draft.nodes.items() if not node.children and not node.literal):
         verb = "have" if len(bare) > 1 else "has"
         found.append(Problem(f"{listing(map(draft.label, bare), 4)} {verb} no children.", bare))
-    for key, piece in draft.pieces.items():
-        if piece.weights and abs((total := math.fsum(piece.weights)) - 1) > 1e-9:
+    for key, node in draft.nodes.items():
+        if node.weights and abs((total := math.fsum(node.weights)) - 1) > 1e-9:
             found.append(Problem(f"The weights of {draft.label(key)} add up to {total:.10g}.", (key,), True))
     if len(tops := draft.tops) > 1:
         found.append(Problem(f"{len(tops)} nodes have no parent. Connect all but the root.", tuple(tops)))
-    if draft.pieces and (unused := [variable for variable in draft.variables if variable.name not in draft.used]):
+    if draft.nodes and (unused := [variable for variable in draft.variables if variable.name not in draft.used]):
         found.append(Problem(f"Nothing mentions {listing(unused, 6)}. Add a leaf, or remove the variable."))
     if draft.vtree and (differing := set(draft.vtree.variables) ^ set(draft.vocabulary.positions)):
         found.append(Problem(f"Only one of the vtree and the drawing has {listing(sorted(differing), 6)}."))
@@ -44,16 +44,16 @@ def problems(draft: Draft) -> list[Problem]:
 
 
 def findings(draft: Draft) -> dict[str, Finding]:
-    """Whether the pieces so far are smooth and decomposable."""
+    """Whether the nodes so far are smooth and decomposable."""
     scopes, found = draft.scopes, {"smooth": Finding(True), "decomposable": Finding(True)}
-    for key, piece in draft.pieces.items():
+    for key, node in draft.nodes.items():
         seen = 0
-        for scope in filter(None, map(scopes.__getitem__, piece.children)):
-            if piece.kind == "sum" and scope != scopes[key]:
+        for scope in filter(None, map(scopes.__getitem__, node.children)):
+            if node.kind == "sum" and scope != scopes[key]:
                 names = listing(draft.names_in(scope ^ scopes[key]))
                 reason = f"{draft.label(key)} is not smooth: one child does not mention {names}."
                 found["smooth"] = Finding(False, key, reason)
-            if piece.kind == "product" and scope & seen:
+            if node.kind == "product" and scope & seen:
                 names = listing(draft.names_in(scope & seen))
                 reason = f"{draft.label(key)} is not decomposable: two children mention {names}."
                 found["decomposable"] = Finding(False, key, reason)
@@ -68,11 +68,11 @@ def finished(draft: Draft) -> tuple[Circuit, dict[int, int]]:
     order = draft.under(*draft.tops)
     first: dict[object, int] = {}
     same = {
-        key: first.setdefault((piece.literal, piece.name), key) if (piece := draft.pieces[key]).literal else key
+        key: first.setdefault((node.literal, node.name), key) if (node := draft.nodes[key]).literal else key
         for key in order
     }
-    merged = {key: draft.pieces[key].renumbered(same) for key in order if same[key] == key}
-    structure, weights, names = replace(draft, pieces=merged).flattened(list(merged), draft.vocabulary)
+    merged = {key: draft.nodes[key].renumbered(same) for key in order if same[key] == key}
+    structure, weights, names = replace(draft, nodes=merged).flattened(list(merged), draft.vocabulary)
     # Rounding in the typed weights is settled within each sum.
     if abs(structure.group_totals(weights) - 1).max(initial=0) > 1e-13:
         weights = structure.normalised(weights)

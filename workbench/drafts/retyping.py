@@ -20,8 +20,8 @@ def counterparts(before: Draft, after: Draft) -> list[tuple[int, int]]:
     pairs = list(zip(before.tops, after.tops, strict=True))
     seen = set(pairs)
     for old, new in pairs:
-        one, other = before.pieces[old], after.pieces[new]
-        too_many = len(pairs) > 2 * (len(before.pieces) + len(after.pieces))
+        one, other = before.nodes[old], after.nodes[new]
+        too_many = len(pairs) > 2 * (len(before.nodes) + len(after.nodes))
         if too_many or (one.kind, len(one.children)) != (other.kind, len(other.children)):
             return []
         pairs += (fresh := [pair for pair in zip(one.children, other.children, strict=True) if pair not in seen])
@@ -65,16 +65,16 @@ def _only_renames(before: Draft, after: Draft) -> bool:
     if before.variables == after.variables or before.vocabulary.sizes != after.vocabulary.sizes:
         return False
     new = _in_order(before, after)
-    pieces = {
+    nodes = {
         key: replace(p, literal=p.literal and (new[p.literal[0]].name, new[p.literal[0]].values[p.literal[1]]))
-        for key, p in before.pieces.items()
+        for key, p in before.nodes.items()
     }
-    return draft_text(Draft(after.variables, pieces)) == draft_text(replace(after, vtree=None))
+    return draft_text(Draft(after.variables, nodes)) == draft_text(replace(after, vtree=None))
 
 
 def _traced(before: Draft, after: Draft) -> dict[str, Renamed]:
     """Text is applied while it is typed, so a new name may arrive in stages, or together with other edits."""
-    literals = ((before.pieces[old].literal, after.pieces[new].literal) for old, new in counterparts(before, after))
+    literals = ((before.nodes[old].literal, after.nodes[new].literal) for old, new in counterparts(before, after))
     became = {(old, new) for old, new in literals if old and new}
     olds, news = ({variable.name: variable for variable in draft.variables} for draft in (before, after))
     names = _successors([*olds], [*news], {(old[0], new[0]) for old, new in became})

@@ -11,7 +11,7 @@ from typing import Any
 import lark
 
 from workbench.drafts.comments import Comment, Comments, relabelled, with_comments
-from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.draft import Draft, Node
 from workbench.drafts.finishing import finished
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_number, shorten, suggestion
@@ -61,16 +61,16 @@ def _value(value: Value) -> str:
     return _word(value) if isinstance(value, str) else repr(value)
 
 
-def _label(piece: Piece, key: int) -> str:
-    return _word(piece.name) if piece.name else f"_{key}"
+def _label(node: Node, key: int) -> str:
+    return _word(node.name) if node.name else f"_{key}"
 
 
 def moved_comments(comments: Comments, before: Draft, after: Draft, keys: Mapping[int, int]) -> Comments:
-    """For a drawing whose pieces have these new keys. The comments of a piece that is gone come last."""
+    """For a drawing whose nodes have these new keys. The comments of a node that is gone come last."""
     if not comments:
         return ()
-    now = {old: _label(after.pieces[new], new) for old, new in keys.items()}
-    return relabelled(comments, {_label(piece, key): now.get(key, "") for key, piece in before.pieces.items()})
+    now = {old: _label(after.nodes[new], new) for old, new in keys.items()}
+    return relabelled(comments, {_label(node, key): now.get(key, "") for key, node in before.nodes.items()})
 
 
 def draft_text(draft: Draft, *, keyed: bool = False, comments: Comments = ()) -> str:
@@ -78,35 +78,35 @@ def draft_text(draft: Draft, *, keyed: bool = False, comments: Comments = ()) ->
 
     The top comes first. A line without a name is labelled by its position, or if `keyed` by its key.
     """
-    uses = Counter(child for piece in draft.pieces.values() for child in piece.children)
+    uses = Counter(child for node in draft.nodes.values() for child in node.children)
     order, labels, taken = list(draft.tops), {}, set()
     listed = set(order)
     for key in order:
-        order += (fresh := [child for child in dict.fromkeys(draft.pieces[key].children) if child not in listed])
+        order += (fresh := [child for child in dict.fromkeys(draft.nodes[key].children) if child not in listed])
         listed.update(fresh)
-    under_product = {child for piece in draft.pieces.values() if piece.kind == "product" for child in piece.children}
+    under_product = {child for node in draft.nodes.values() if node.kind == "product" for child in node.children}
     commented = {comment.line for comment in comments}
     for key in order:
-        piece = draft.pieces[key]
-        if piece.name and piece.name not in taken:
-            labels[key] = _word(piece.name)
-            taken.add(piece.name)
+        node = draft.nodes[key]
+        if node.name and node.name not in taken:
+            labels[key] = _word(node.name)
+            taken.add(node.name)
         elif (
             not uses[key]
             or f"_{key}" in commented
-            or (not piece.literal and (piece.kind == "sum" or uses[key] > 1 or key in under_product))
+            or (not node.literal and (node.kind == "sum" or uses[key] > 1 or key in under_product))
         ):
             labels[key] = f"_{key if keyed else len(labels) + 1}"
 
     def spelt(key: int) -> str:
-        piece = draft.pieces[key]
-        if piece.literal:
-            name, value = piece.literal
+        node = draft.nodes[key]
+        if node.literal:
+            name, value = node.literal
             is_boolean = draft.variables[draft.vocabulary.position(name)].is_boolean
             return f"[{'' if value else '¬'}{_word(name)}]" if is_boolean else f"[{_word(name)}={_value(value)}]"
-        parts = [labels.get(child) or spelt(child) for child in piece.children]
-        if piece.kind == "sum":
-            return " + ".join(f"{_number(w)} {part}" for w, part in zip(piece.weights, parts, strict=True)) or "sum()"
+        parts = [labels.get(child) or spelt(child) for child in node.children]
+        if node.kind == "sum":
+            return " + ".join(f"{_number(w)} {part}" for w, part in zip(node.weights, parts, strict=True)) or "sum()"
         return " * ".join(parts) if len(parts) > 1 else f"product({''.join(parts)})"
 
     declared = (
@@ -114,7 +114,7 @@ def draft_text(draft: Draft, *, keyed: bool = False, comments: Comments = ()) ->
     )
     lines = [("variables", f"variables: {', '.join(declared)}")]
     lines += [("vtree", f"vtree: {draft.vtree}")] if draft.vtree else []
-    lines += [(_label(draft.pieces[key], key), f"{label} = {spelt(key)}") for key, label in labels.items()]
+    lines += [(_label(draft.nodes[key], key), f"{label} = {spelt(key)}") for key, label in labels.items()]
     return "\n".join([*with_comments(lines, comments), ""])
 
 
@@ -132,19 +132,19 @@ def _at(token: Any, problem: str) -> WorkbenchError:
 
 
 class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
-    """Pieces whose children are keys, or the tokens of labels that are looked up at the end."""
+    """Nodes whose children are keys, or the tokens of labels that are looked up at the end."""
 
     def __init__(self) -> None:
         super().__init__(visit_tokens=False)
-        self.pieces: list[Any] = []
+        self.nodes: list[Any] = []
         self.labels: dict[str, int] = {}
         self.variables: list[Variable] = []
         self.shape: Vtree | None = None
         self.comments: list[Comment] = []
 
     def _new(self, kind: str, children: Iterable[Any] = (), weights: Iterable[float] = (), literal: Any = None) -> int:
-        self.pieces.append(Piece(kind, tuple(children), tuple(weights), literal))
-        return len(self.pieces) - 1
+        self.nodes.append(Node(kind, tuple(children), tuple(weights), literal))
+        return len(self.nodes) - 1
 
     def start(self, parts: list[Any]) -> None:
         """Each statement has become its line's label."""
@@ -181,8 +181,8 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
         label, key = parts[0], self._new("product", [parts[1]]) if isinstance(parts[1], str) else parts[1]
         if self.labels.setdefault(_key(label), key) != key:
             raise _at(label, f"{shorten(label)} is defined twice. Rename one.")
-        self.pieces[key] = replace(self.pieces[key], name="" if _UNNAMED.fullmatch(label) else _unquoted(label))
-        return _label(self.pieces[key], key)
+        self.nodes[key] = replace(self.nodes[key], name="" if _UNNAMED.fullmatch(label) else _unquoted(label))
+        return _label(self.nodes[key], key)
 
     def sum(self, parts: list[Any]) -> int:
         return self._new("sum", parts[1::2], [check_number(f"Line {w.line}: a weight", float(w)) for w in parts[::2]])
@@ -229,28 +229,28 @@ def parse_commented(text: str) -> tuple[Draft, Comments]:
         raise error.orig_exc from None
     declared = {variable.name: variable for variable in variables(reader.variables)}
 
-    def resolved(piece: Any) -> Piece:
-        if piece.literal:
-            name = _unquoted(piece.literal[0])
+    def resolved(node: Any) -> Node:
+        if node.literal:
+            name = _unquoted(node.literal[0])
             try:
                 variable = declared.setdefault(name, Variable(name))
-                return replace(piece, literal=(name, variable.values[variable.code(piece.literal[1])]))
+                return replace(node, literal=(name, variable.values[variable.code(node.literal[1])]))
             except WorkbenchError as error:
-                raise _at(piece.literal[0], f"{error} Declare it like: variables: colour(red, green)") from None
-        for label in piece.children:
+                raise _at(node.literal[0], f"{error} Declare it like: variables: colour(red, green)") from None
+        for label in node.children:
             if isinstance(label, str) and _key(label) not in reader.labels:
                 hint = suggestion(label, reader.labels) or f" An indicator is written [{shorten(label)}]."
                 raise _at(label, f"no line defines {shorten(label)}.{hint}")
-        children = (reader.labels[_key(child)] if isinstance(child, str) else child for child in piece.children)
-        return replace(piece, children=tuple(children))
+        children = (reader.labels[_key(child)] if isinstance(child, str) else child for child in node.children)
+        return replace(node, children=tuple(children))
 
-    pieces = dict(enumerate(map(resolved, reader.pieces)))
+    nodes = dict(enumerate(map(resolved, reader.nodes)))
     try:
-        graphlib.TopologicalSorter({key: piece.children for key, piece in pieces.items()}).prepare()
+        graphlib.TopologicalSorter({key: node.children for key, node in nodes.items()}).prepare()
     except graphlib.CycleError as error:
         label = next(label for label, key in reader.labels.items() if key in error.args[1])
         raise WorkbenchError(f"{label} is defined in terms of itself, which makes a cycle.") from None
-    return Draft(tuple(declared.values()), pieces, reader.shape), tuple(reader.comments)
+    return Draft(tuple(declared.values()), nodes, reader.shape), tuple(reader.comments)
 
 
 def parse_circuit(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.draft import Draft, Node
 from workbench.engine.arrays import Floats, Ints
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.graph.scopes import scopes_of, vtree_nodes
@@ -31,16 +31,16 @@ class Sketch:
     # Each node's vtree node, or −1.
     homes: Ints | None = None
     symbols: Callable[[], Sequence[str]] = tuple
-    # A draft's loose pieces hang from a root that is not shown.
+    # A draft's loose nodes hang from a root that is not shown.
     hides_root: bool = False
 
     @staticmethod
     def of(subject: Circuit | Draft) -> "Sketch":
         if isinstance(subject, Draft):
             tops = sorted(subject.tops)
-            root = max(subject.pieces, default=0) + 1
+            root = max(subject.nodes, default=0) + 1
             order = [*subject.under(*tops), root]
-            whole = replace(subject, pieces={**subject.pieces, root: Piece("sum", tuple(tops), (1.0,) * len(tops))})
+            whole = replace(subject, nodes={**subject.nodes, root: Node("sum", tuple(tops), (1.0,) * len(tops))})
             structure, weights, named = whole.flattened(order, subject.vocabulary)
             return Sketch(structure, weights, subject.vocabulary, named, order, hides_root=True)
         structure, vocabulary = subject.structure, subject.vocabulary

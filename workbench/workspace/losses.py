@@ -61,7 +61,7 @@ def _drawing(before: Document, after: Document) -> Iterator[str]:
     if before.draft is not None:
         declared = set(before.draft.variables)
         taken_up = (
-            after.draft is None and not before.draft.pieces and declared and declared <= {*after.circuit.variables}
+            after.draft is None and not before.draft.nodes and declared and declared <= {*after.circuit.variables}
         )
         if not taken_up and (after.draft is None or replace(after.draft, vtree=before.draft.vtree) != before.draft):
             yield "the unfinished drawing"

@@ -42,7 +42,7 @@ class Workspace(History):
                 self.selection.check(numbering)
                 node, count = check_whole("The node", node), self.document.circuit.num_nodes
                 if self.document.draft is not None:
-                    self.document.draft.piece(node)
+                    self.document.draft.node(node)
                 elif node >= count:
                     raise WorkbenchError(f"There is no node {node}. Give a number from 0 to {count - 1}.")
                 self.selection.revealed |= {node} if reveal else set()

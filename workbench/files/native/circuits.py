@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.drafts.draft import Draft, Piece
+from workbench.drafts.draft import Draft, Node
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.graph.network import Network, checked_network
@@ -15,17 +15,17 @@ from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, value
 
 
 def draft_json(draft: Draft, order: list[int] | None = None) -> dict[str, Any]:
-    nodes = []
-    for key in order or draft.under(*draft.pieces):
-        piece = draft.pieces[key]
-        node: dict[str, Any] = {"id": key, piece.kind: piece.literal[0] if piece.literal else piece.children}
-        node |= {"value": spelt(piece.literal[1])} if piece.literal else {}
-        node |= {"weights": piece.weights} if piece.kind == "sum" else {}
-        nodes.append(node | ({"name": piece.name} if piece.name else {}))
+    entries = []
+    for key in order or draft.under(*draft.nodes):
+        node = draft.nodes[key]
+        entry: dict[str, Any] = {"id": key, node.kind: node.literal[0] if node.literal else node.children}
+        entry |= {"value": spelt(node.literal[1])} if node.literal else {}
+        entry |= {"weights": node.weights} if node.kind == "sum" else {}
+        entries.append(entry | ({"name": node.name} if node.name else {}))
     content: dict[str, Any] = {
         "variables": [{"name": v.name, "values": list(map(spelt, v.values))} for v in draft.variables],
         "vtree": str(draft.vtree) if draft.vtree else None,
-        "nodes": nodes,
+        "nodes": entries,
     }
     if network := draft.network:
         label, tables = ("table", network.tables) if network.tables else ("earlier_table", network.earlier or {})
@@ -41,25 +41,25 @@ def circuit_json(circuit: Circuit) -> dict[str, Any]:
     return draft_json(Draft.of(circuit), list(range(circuit.num_nodes)))
 
 
-def _pieces(fields: Fields, vocabulary: Vocabulary) -> dict[int, Piece]:
-    pieces: dict[int, Piece] = {}
-    for node in fields.parts("nodes"):
-        key, name = node.get("id", int), node.get("name", str, "")
-        if key in pieces or key < 0:
-            raise node.error("needs an id of its own, 0 or more")
-        if "indicator" in node:
-            variable = vocabulary.variables[vocabulary.position(node.get("indicator", str))]
-            value = variable.values[variable.code(value_of(node.content.get("value"), f"{node.where}.value"))]
-            pieces[key] = Piece("indicator", literal=(variable.name, value), name=name)
+def _nodes(fields: Fields, vocabulary: Vocabulary) -> dict[int, Node]:
+    nodes: dict[int, Node] = {}
+    for entry in fields.parts("nodes"):
+        key, name = entry.get("id", int), entry.get("name", str, "")
+        if key in nodes or key < 0:
+            raise entry.error("needs an id of its own, 0 or more")
+        if "indicator" in entry:
+            variable = vocabulary.variables[vocabulary.position(entry.get("indicator", str))]
+            value = variable.values[variable.code(value_of(entry.content.get("value"), f"{entry.where}.value"))]
+            nodes[key] = Node("indicator", literal=(variable.name, value), name=name)
             continue
-        kind = "sum" if "sum" in node else "product"
-        children, weights = node.each(kind, int), node.each("weights", NUMBER) if kind == "sum" else []
-        if not all(child in pieces for child in children):
-            raise node.error("has a child that no earlier node defines")
+        kind = "sum" if "sum" in entry else "product"
+        children, weights = entry.each(kind, int), entry.each("weights", NUMBER) if kind == "sum" else []
+        if not all(child in nodes for child in children):
+            raise entry.error("has a child that no earlier node defines")
         if kind == "sum" and (len(weights) != len(children) or not all(0 <= weight < 1e300 for weight in weights)):
-            raise node.error("needs a weight, 0 or more, for each child")
-        pieces[key] = Piece(kind, tuple(children), tuple(map(float, weights)), name=name)
-    return pieces
+            raise entry.error("needs a weight, 0 or more, for each child")
+        nodes[key] = Node(kind, tuple(children), tuple(map(float, weights)), name=name)
+    return nodes
 
 
 def read_draft(fields: Fields) -> Draft:
@@ -69,14 +69,14 @@ def read_draft(fields: Fields) -> Draft:
     vtree = Vtree(fields.get("vtree", str)) if "vtree" in fields else None
     vocabulary = Vocabulary(declared)
     network = checked_network(_network(fields, vocabulary), vocabulary) if "network" in fields else None
-    return Draft(declared, _pieces(fields, vocabulary), vtree, network)
+    return Draft(declared, _nodes(fields, vocabulary), vtree, network)
 
 
 def read_circuit(fields: Fields) -> Circuit:
     draft = read_draft(fields)
-    if len(draft.tops) != 1 or not all(piece.children or piece.literal for piece in draft.pieces.values()):
+    if len(draft.tops) != 1 or not all(node.children or node.literal for node in draft.nodes.values()):
         raise fields.error("needs one root, and a child under every sum and product")
-    structure, weights, names = draft.flattened(list(draft.pieces), draft.vocabulary)
+    structure, weights, names = draft.flattened(list(draft.nodes), draft.vocabulary)
     return Circuit(draft.variables, structure, weights, vtree=draft.vtree, names=names, network=draft.network)
 
 

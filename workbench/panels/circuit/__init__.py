@@ -87,7 +87,7 @@ def _drawn(
     is_drawing: bool,
     numbering: int,
 ) -> Picture:
-    count = len(subject.pieces) if isinstance(subject, Draft) else subject.num_nodes
+    count = len(subject.nodes) if isinstance(subject, Draft) else subject.num_nodes
     whole = (is_drawing or isinstance(subject, Draft)) and count <= _WHOLE_WHILE_DRAWING
     drawing = circuit_graph(subject, expanded=expanded, revealed=revealed, style=style, fill=whole)
     graph, changed = drawing.graph, {f"n{node}" for node in lit}

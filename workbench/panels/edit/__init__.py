@@ -93,7 +93,7 @@ class Editor(Panel):
         def change(draft: Draft) -> Draft:
             draft, key = editing.add(draft, kind, variable, value)
             parent = self.workspace.selection.selected
-            return draft if parent is None or draft.piece(parent).literal else editing.connect(draft, parent, key)
+            return draft if parent is None or draft.node(parent).literal else editing.connect(draft, parent, key)
 
         self._apply(f"adding {'an' if kind == 'indicator' else 'a'} {kind}", change)
 
@@ -177,11 +177,11 @@ class Editor(Panel):
             draft = change(before := self._draft(document))
             if typed is None and draft == before:
                 return
-            numbers, carried = {key: key for key in draft.pieces}, document
+            numbers, carried = {key: key for key in draft.nodes}, document
             if problems(draft):
                 after = replace(document, draft=draft)
             elif same_graph and document.draft is None:
-                circuit = document.circuit.with_weights([w for piece in draft.pieces.values() for w in piece.weights])
+                circuit = document.circuit.with_weights([w for node in draft.nodes.values() for w in node.weights])
                 after = opening.with_circuit(document, document.name, circuit)
             else:
                 # Constraints are about the last finished circuit, however many edits have come since.
@@ -214,19 +214,19 @@ def _sheet(draft: Draft, comments: Comments, selected: int | None, numbering: in
         "numbering": numbering,
         "variables": [[variable.name, list(map(str, variable.values))] for variable in draft.variables],
         "problems": [problem._asdict() for problem in problems(draft)],
-        "text": draft_text(draft, keyed=True, comments=comments) if len(draft.pieces) <= _MOST_IN_TEXT else None,
-        "node": _described(draft, selected) if selected in draft.pieces else None,
+        "text": draft_text(draft, keyed=True, comments=comments) if len(draft.nodes) <= _MOST_IN_TEXT else None,
+        "node": _described(draft, selected) if selected in draft.nodes else None,
     }
 
 
 def _described(draft: Draft, key: Any) -> View:
-    piece = draft.pieces[key]
+    node = draft.nodes[key]
     return {
         "key": key,
-        "kind": piece.kind,
+        "kind": node.kind,
         "label": draft.label(key),
-        "name": piece.name,
-        "children": [draft.label(child) for child in piece.children[:_MOST_LISTED]],
-        "weights": list(piece.weights[:_MOST_LISTED]),
-        "more": len(piece.children[_MOST_LISTED:]),
+        "name": node.name,
+        "children": [draft.label(child) for child in node.children[:_MOST_LISTED]],
+        "weights": list(node.weights[:_MOST_LISTED]),
+        "more": len(node.children[_MOST_LISTED:]),
     }

@@ -115,7 +115,7 @@ def _facts(document: Document) -> View:
     vtree, draft = _vtree(document), document.draft
     facts: View = {"text": str(vtree or ""), "verdict": "", "holds": None, "leaves": []}
     if draft is not None:
-        differing = sorted(set(vtree.variables) ^ draft.used) if vtree and draft.pieces else []
+        differing = sorted(set(vtree.variables) ^ draft.used) if vtree and draft.nodes else []
         return facts | {"verdict": f"The drawing and the vtree differ in {', '.join(differing[:6])}." * bool(differing)}
     finding = document.circuit.properties.explain("follows_vtree")
     leaves = _leaves_of(document.circuit, finding.node, vtree) if finding.node is not None and vtree else []

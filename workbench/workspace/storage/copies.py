@@ -113,7 +113,7 @@ class Copy:
 def summary_of(document: Document) -> str:
     draft, table = document.draft, document.table
     variables = [variable.name for variable in (document.circuit if draft is None else draft).variables]
-    nodes = document.circuit.num_nodes if draft is None else len(draft.pieces)
+    nodes = document.circuit.num_nodes if draft is None else len(draft.nodes)
     parts = [
         f"{document.name} over {listing(variables, 4)}" if variables else document.name,
         listing([entry.text for entry in document.ticked], 2) if document.ticked else "",
