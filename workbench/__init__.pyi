@@ -1,6 +1,7 @@
 from .drafts.finishing import smooth as smooth
 from .drafts.text import parse_circuit as parse_circuit
 from .engine.circuits.circuit import Circuit as Circuit
+from .engine.circuits.circuit import Numeric as Numeric
 from .engine.circuits.circuit import Variable as Variable
 from .engine.circuits.circuit import intervene as intervene
 from .engine.circuits.circuit import variables as variables

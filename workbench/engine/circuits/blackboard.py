@@ -16,6 +16,7 @@ from workbench.engine.errors import WorkbenchError, check_number, listing
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.variables import Domain
 from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.tables.pieces import Piece
 from workbench.engine.traversal import post_order
 
 
@@ -81,18 +82,22 @@ def _opened(part: Part, kinds: tuple[str, ...], whole: set[Part]) -> Iterator[Pa
 
 
 def _variables(parts: list[Part]) -> list[Domain]:
+    """A numeric variable has the pieces of all that bear its name."""
     found: dict[str, Domain] = {}
+    pieces: dict[str, dict[Piece, None]] = {}
     for part in parts:
         if part.operands:
             continue
         for variable in part.content.variables if part.kind == "circuit" else part.content[:1]:
             other = found.setdefault(variable.name, variable)
-            if other != variable:
+            if other.pieces and variable.pieces and other.pieces.whole == variable.pieces.whole:
+                pieces.setdefault(variable.name, {}).update(dict.fromkeys(variable.pieces))
+            elif other != variable:
                 raise WorkbenchError(
                     f"Two variables are called {variable.name!r}, with values {listing(other.values)} "
                     f"and {listing(variable.values)}. Declare it once."
                 )
-    return list(found.values())
+    return [each.with_pieces(pieces[name]) if name in pieces else each for name, each in found.items()]
 
 
 def assemble(root: Part) -> WeightedGraph:
@@ -103,6 +108,10 @@ def assemble(root: Part) -> WeightedGraph:
     # Each part's node, and the weight that a product hands up to the sum above it.
     built: dict[Part, tuple[int, float]] = {}
     copies: dict[int, int] = {}
+
+    def indicator_of(variable: Domain, code: int) -> int:
+        merged = assembler.vocabulary.variables[position(variable)]
+        return assembler.indicator(position(variable), merged.code(variable.values[code]) if merged.pieces else code)
 
     def term(part: Part) -> tuple[int, float]:
         if part in built:
@@ -115,11 +124,10 @@ def assemble(root: Part) -> WeightedGraph:
     for part in parts:
         weight = 1.0
         if part.kind == "indicator":
-            node = assembler.indicator(position(part.content[0]), part.content[1])
+            node = indicator_of(*part.content)
         elif part.kind == "leaf":
             variable, by_code = part.content
-            indicators = [assembler.indicator(position(variable), code) for code in by_code]
-            node = assembler.sum(indicators, by_code.values())
+            node = assembler.sum([indicator_of(variable, code) for code in by_code], by_code.values())
         elif part.kind == "circuit":
             if id(part.content) not in copies:
                 copies[id(part.content)] = assembler.include(part.content)

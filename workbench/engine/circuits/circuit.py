@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
+import numbers
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,6 +19,8 @@ from workbench.engine.inference import queries
 from workbench.engine.inference.queries import Event, State
 from workbench.engine.logic.causes import ParentNames
 from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.pieces import Piece, Pieces
+from workbench.engine.tables.values import MAX_VALUES
 from workbench.engine.transforms.intervention import intervened
 
 if TYPE_CHECKING:
@@ -79,12 +84,75 @@ class Variable(Domain, Algebra):
     __iter__ = None
 
 
+class Numeric(Variable):
+    """A variable whose values are numbers. Each leaf over it is a density.
+
+    With `edges=[20, 40, 80]`, `age([0.2, 0.8])` spreads those probabilities evenly over the two intervals.
+    Any `points` are single numbers with a probability of their own, listed among the intervals from left to right.
+    `x.normal(0, 1)` is a Gaussian leaf and needs no edges. With `whole`, all numbers are whole.
+    """
+
+    _whole = False
+
+    def __init__(
+        self, name: str, edges: Iterable[float] = (), *, points: Iterable[float] = (), whole: bool = False
+    ) -> None:
+        cuts, spikes = _numbers(name, "edges", edges, whole), _numbers(name, "points", points, whole)
+        if len(cuts) == 1 or any(low >= high for low, high in itertools.pairwise(cuts)):
+            raise WorkbenchError(f"The edges of {name!r} are two or more rising numbers, not {listing(cuts)}.")
+        super().__init__(name, Pieces.between(cuts, spikes, check_flag("whole", whole)))
+        object.__setattr__(self, "_whole", whole)
+
+    @staticmethod
+    def of(name: str, pieces: Iterable[Any], whole: bool = False) -> Numeric:
+        """The variable with exactly these pieces. `whole` matters only if there are none."""
+        declared, listed = Numeric(name, whole=whole), Pieces(pieces)
+        return declared.with_pieces(listed) if listed else declared
+
+    @property
+    def whole(self) -> bool:
+        """Whether it takes only whole numbers."""
+        return self.pieces.whole if self.pieces else self._whole
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numeric.of, (self.name, self.values, self.whole)
+
+    def __repr__(self) -> str:
+        return f"<Numeric {self.name!r}{': ' * bool(self.values)}{listing(self.values)}>"
+
+    def _boolean_code(self, value: int) -> int:
+        raise WorkbenchError(f"{self.name!r} is numeric, so give it a density, as in {self.name}.normal(0, 1).")
+
+    def __call__(self, distribution: Any = None, /, **named: float) -> Circuit:
+        if not self.values:
+            raise WorkbenchError(f"{self.name!r} has no intervals. Give it edges, or write {self.name}.normal(0, 1).")
+        return super().__call__(distribution, **named)
+
+    def normal(self, mean: float, deviation: float) -> Circuit:
+        """A Gaussian leaf with this mean and standard deviation. A whole variable rounds it to the nearest number."""
+        centre, scale = _numbers(self.name, "mean and standard deviation", [mean, deviation], whole=False)
+        if scale <= 0:
+            raise WorkbenchError(f"A standard deviation is above 0, not {scale:g}. For one number, use `points`.")
+        return Circuit._written(indicator(self.with_pieces([Piece.normal(centre, scale, self.whole)]), 0))
+
+
+def _numbers(name: str, what: str, given: Any, whole: bool) -> list[float]:
+    listed: list[Any] = list(itertools.islice(given, MAX_VALUES + 2)) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(each, numbers.Real) and abs(float(each)) < math.inf for each in listed):
+        raise WorkbenchError(f"Give the {what} of {name!r} as finite numbers, not {shorten(repr(given))}.")
+    if whole and any(each % 1 for each in listed):
+        raise WorkbenchError(f"{name!r} is whole, so its {what} must be whole numbers, not {listing(listed)}.")
+    return [float(each) for each in listed]
+
+
 def variables(names: str | Iterable[Any] | Mapping[str, Iterable[object]]) -> tuple[Variable, ...]:
     """Several variables: Boolean ones from `"rain wet"` or a list of names, any from a mapping to values."""
     if isinstance(names, str):
         names = names.replace(",", " ").split()
     if isinstance(names, Mapping):
-        found = tuple(Variable(name, values) for name, values in names.items())
+        found = tuple(
+            (Numeric.of if isinstance(values, Pieces) else Variable)(name, values) for name, values in names.items()
+        )
     elif isinstance(names, Iterable):
         found = tuple(name if isinstance(name, Variable) else Variable(name) for name in within_limit(names))
     else:

@@ -67,11 +67,19 @@ class Assembler:
         """
         structure, weights = graph.structure, iter(graph.weights.tolist())
         positions = [self.vocabulary.position(variable) for variable in graph.variables]
+        # A numeric variable may have more pieces here than it has there.
+        codes = [
+            [self.vocabulary.variables[at].code(piece) for piece in own.pieces]
+            if own.pieces
+            else range(len(own.values))
+            for at, own in zip(positions, graph.variables, strict=True)
+        ]
         copies: list[int] = []
         for node, kind in enumerate(structure.kind.tolist()):
             children = [copies[child] for child in structure.children[node]]
             if kind == INDICATOR:
-                copies.append(self.indicator(positions[structure.variable[node]], int(structure.code[node])))
+                variable = structure.variable[node]
+                copies.append(self.indicator(positions[variable], codes[variable][structure.code[node]]))
             elif kind == PRODUCT:
                 copies.append(multiply(structure.children[node], children) if multiply else self.product(children))
             else:

@@ -1,4 +1,4 @@
-"""Variables: a name and a finite tuple of values."""
+"""Variables: a name and a finite tuple of values. Those of a numeric variable are `Pieces`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import functools
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
+from workbench.engine.tables.pieces import Piece, Pieces
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Value, ValueFinder, plain
 
 MAX_VARIABLES = 1_000_000
@@ -26,10 +27,11 @@ class Domain:
             raise WorkbenchError(f"A variable's name is some text, not {shorten(repr(name))}.")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise WorkbenchError(f"Give the values of {name!r} as a list, not {shorten(repr(values))}.")
-        found = tuple(plain(value) for value in itertools.islice(values, MAX_VALUES + 1))
+        numeric = isinstance(values, Pieces)
+        found = values if isinstance(values, Pieces) else tuple(map(plain, itertools.islice(values, MAX_VALUES + 1)))
         if len(found) > MAX_VALUES:
             raise LimitError(f"{name!r} has more values than the limit of {MAX_VALUES:,}. Group them into bins.")
-        if not found or len(set(found)) < len(found) or any(value != value for value in found):
+        if not (found or numeric) or len(set(found)) < len(found) or any(value != value for value in found):
             raise WorkbenchError(f"{name!r} needs one or more distinct values, not [{listing(found)}].")
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "values", found)
@@ -44,6 +46,17 @@ class Domain:
     def is_boolean(self) -> bool:
         """Whether its values are 0 and 1."""
         return set(self.values) == set(BOOLEAN)
+
+    @property
+    def pieces(self) -> Pieces | None:
+        """Its values if it is numeric, else None."""
+        return self.values if isinstance(self.values, Pieces) else None
+
+    def with_pieces(self, pieces: Iterable[Piece]) -> Self:
+        """The same numeric variable with these pieces as its values."""
+        changed = object.__new__(type(self))
+        Domain.__init__(changed, self.name, Pieces(pieces))
+        return changed
 
     @functools.cached_property
     def _finder(self) -> ValueFinder:

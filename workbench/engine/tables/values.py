@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from workbench.engine.tables.pieces import Piece
+
 Value = int | float | str
 Domains = Mapping[str, tuple[Value, ...]]
 BOOLEAN: tuple[Value, ...] = (0, 1)
@@ -43,7 +45,7 @@ class ValueFinder:
 
     def __init__(self, values: Sequence[Value]) -> None:
         # A number is also found by its own spelling, which is how queries name it.
-        self._exact: dict[Value, int] = {str(value): code for code, value in enumerate(values)}
+        self._exact: dict[Value | Piece, int] = {str(value): code for code, value in enumerate(values)}
         self._exact.update({value: code for code, value in enumerate(values)})
         self._loose: dict[Value, int | None] = {}
         for code, value in enumerate(values):
@@ -51,7 +53,7 @@ class ValueFinder:
             self._loose[key] = None if key in self._loose else code
 
     def find(self, value: object) -> int | None:
-        code = self._exact.get(plain(value))
+        code = self._exact.get(value if isinstance(value, Piece) else plain(value))
         code = self._loose.get(loose(value)) if code is None else code
         return self._rounded_to(loose(value)) if code is None else code
 
