@@ -216,6 +216,19 @@ def test_a_reloaded_app_carries_on_with_whatever_it_showed(show, monkeypatch, tm
     assert show(cell="").bench.toolbar_recovery["count"] == (state == "unsaved")
 
 
+@pytest.mark.parametrize("changed_hands", [False, True])
+def test_a_reload_during_a_reload_loses_nothing(show, monkeypatch, changed_hands):
+    monkeypatch.setenv("WORKBENCH_APP", "run")
+    leave(first := worked(show(cell="")))
+    second = show(cell="")
+    if changed_hands:
+        second.toolbar_panel.resume(first.workspace.recovery.name)
+    leave(second)
+    third = show(cell="")
+    third.toolbar_panel.resume(f"{second.workspace.recovery.name} {first.workspace.recovery.name}")
+    assert [entry.text for entry in third.workspace.document.ticked] == [PARITY]
+
+
 def test_the_app_may_carry_on_before_its_view_is_counted(show, drive, monkeypatch):
     monkeypatch.setenv("WORKBENCH_APP", "run")
     leave(first := worked(show(cell="")))

@@ -156,7 +156,7 @@ class Toolbar(Panel):
 
     def resume(self, previous: str) -> View:
         with collected_warnings() as notes:
-            self.workspace.recovery.resume(previous)
+            self.workspace.recovery.resume(previous.split())
         return {"notice": " ".join(notes)}
 
     def discard(self) -> View:

@@ -24,8 +24,9 @@ export function recoveryBanner(watch, run) {
     const key = `circuit-workbench ${page.app}`;
     const previous = sessionStorage.getItem(key);
     [asked, resuming] = [true, Boolean(previous)];
+    // Both names are kept, since another reload may come before or after the work has changed hands.
+    sessionStorage.setItem(key, `${page.name} ${previous ?? ""}`.trim());
     if (previous) await run("resume", { previous });
-    sessionStorage.setItem(key, page.name);
     resuming = false;
     show();
   }

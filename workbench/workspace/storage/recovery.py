@@ -7,7 +7,7 @@ import itertools
 import os
 import secrets
 import weakref
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from workbench.drafts.draft import Draft
@@ -129,10 +129,11 @@ class Recovery:
         elif name is not None:
             raise WorkbenchError("That copy is no longer kept. Open lists those that are.")
 
-    def resume(self, writer: str) -> None:
-        """Carry on from the workbench of that name, which this page showed before it was reloaded."""
-        copy = next((copy for copy in all_copies() if copy.writer == writer and copy.state != "earlier"), None)
-        if copy is None or writer == self.name:
+    def resume(self, writers: Sequence[str]) -> None:
+        """Carry on from the first that left work, of the workbenches that this page showed before it was reloaded."""
+        current = [copy for copy in all_copies() if copy.state != "earlier"]
+        copy = next((copy for writer in writers for copy in current if copy.writer == writer), None)
+        if copy is None or self.name in writers:
             return
         # The page may ask before it has said that it is showing this workbench.
         with self._history.lock:
