@@ -20,7 +20,8 @@ from workbench.engine.language.parser import parse_formula, parse_query
 from workbench.engine.language.syntax import Formula, Probability
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import Condition, assignments, impossible
-from workbench.engine.tables.encoding import Table, decode, encode
+from workbench.engine.tables.encoding import Table, decode
+from workbench.engine.tables.rows import Rows
 from workbench.engine.tables.values import Value
 from workbench.engine.transforms.intervention import after_actions
 from workbench.engine.transforms.restriction import restrict
@@ -57,8 +58,8 @@ class Estimate(float):
 
 def log_probs(graph: WeightedGraph, table: Table, unknown: str | None = None) -> Floats:
     graph.require_distribution()
-    codes = encode(table, graph.vocabulary.domains, unknown)
-    return batches.log_probs(plan_for(graph.structure), graph.weights, codes)
+    rows = Rows.read(table, graph.vocabulary.domains, unknown)
+    return batches.log_probs(plan_for(graph.structure), graph.weights, rows.codes, rows.soft) + rows.log_heights
 
 
 def _formulas(event: Event | None) -> tuple[Formula, ...]:

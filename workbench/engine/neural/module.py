@@ -13,7 +13,8 @@ from workbench.engine.inference import queries
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import Plan, plan_for
-from workbench.engine.tables.encoding import Table, encode
+from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.rows import Rows
 
 # A zero weight gets this logit: a weight of about 4e-18, but finite so that gradients are.
 _ZERO_LOGIT = -40.0
@@ -24,16 +25,16 @@ class LogProbabilities(torch.autograd.Function):
     """The log-probability of each row, as a function of the logarithms of the weights."""
 
     @staticmethod
-    def forward(context: Any, log_weights: torch.Tensor, plan: Plan, codes: Codes) -> torch.Tensor:
-        context.inputs = (plan, np.exp(log_weights.detach().cpu().double().numpy()), codes)
+    def forward(context: Any, log_weights: torch.Tensor, plan: Plan, codes: Codes, soft: batches.Soft) -> torch.Tensor:
+        context.inputs = (plan, np.exp(log_weights.detach().cpu().double().numpy()), codes, soft)
         return torch.from_numpy(batches.log_probs(*context.inputs)).to(log_weights)
 
     @staticmethod
     @once_differentiable
-    def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        plan, weights, codes = context.inputs
-        flows = batches.gradient(plan, weights, codes, slope.cpu().double().numpy())
-        return torch.from_numpy(flows).to(slope), None, None
+    def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None, None, None]:
+        plan, weights, codes, soft = context.inputs
+        flows = batches.gradient(plan, weights, codes, slope.cpu().double().numpy(), soft)
+        return torch.from_numpy(flows).to(slope), None, None, None
 
 
 class CircuitModule(torch.nn.Module, Generic[_Graph]):
@@ -55,9 +56,10 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
 
     def forward(self, table: Table, *, unknown: str = "error") -> torch.Tensor:
         """Log-probabilities of the rows of a DataFrame, array or tensor, with missing cells summed out."""
-        rows = table.detach().cpu().numpy() if isinstance(table, torch.Tensor) else table
-        codes = encode(rows, self._circuit.vocabulary.domains, unknown)
-        return LogProbabilities.apply(self.log_weights(), plan_for(self._circuit.structure), codes)
+        cells = table.detach().cpu().numpy() if isinstance(table, torch.Tensor) else table
+        rows = Rows.read(cells, self._circuit.vocabulary.domains, unknown)
+        logs = LogProbabilities.apply(self.log_weights(), plan_for(self._circuit.structure), rows.codes, rows.soft)
+        return logs if rows.offsets is None else logs + logs.new_tensor(rows.offsets)
 
     def log_prob(self, table: Table, *, unknown: str = "error") -> torch.Tensor:
         """The log-probability of each row, with gradients."""
@@ -74,7 +76,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         known = np.where(np.arange(len(events)) == CERTAIN, 0.0, -np.inf)
         logs = log_weights.new_tensor(known) + 0 * log_weights.sum()
         for batch in events.batches:
-            found = LogProbabilities.apply(log_weights, batch.plan, batch.codes)
+            found = LogProbabilities.apply(log_weights, batch.plan, batch.codes, batches.NO_SOFT)
             logs = logs.index_put((torch.tensor(batch.events),), found)
 
         def log_total(sum_: Any) -> torch.Tensor:

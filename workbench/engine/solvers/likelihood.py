@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from workbench.engine.arrays import Floats, log
+from workbench.engine.arrays import Flags, Floats, log, no_evidence
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
@@ -20,7 +20,24 @@ _REFIT_STEPS, _REFIT_TOLERANCE = 50, 1e-5
 
 
 def log_probs(circuit: Circuit, rows: Rows) -> Floats:
-    return batches.log_probs(plan_for(circuit.structure), circuit.weights, rows.codes)
+    return batches.log_probs(plan_for(circuit.structure), circuit.weights, rows.codes, rows.soft) + rows.log_heights
+
+
+def flows(structure: Structure, weights: Floats, rows: Rows) -> tuple[Floats, Floats]:
+    """Each row's log-probability, and each parameter's expected count."""
+    logs, counts = batches.flows(plan_for(structure), weights, rows.codes, rows.weights, rows.soft)
+    return logs + rows.log_heights, counts
+
+
+def _paths(structure: Structure, rows: Rows) -> tuple[Flags, Flags]:
+    """Which rows have a path, and which may have several."""
+    if rows.soft:
+        logs = batches.log_probs(plan_for(structure), structure.uniform_weights, rows.codes, rows.soft)
+        possible = several = logs > -np.inf
+    else:
+        possible, several = batches.count_paths(plan_for(structure), rows.codes)
+    inside = rows.log_heights > -np.inf
+    return possible & inside, several & inside
 
 
 def mean_log_likelihood(circuit: Circuit, rows: Rows) -> float:
@@ -29,25 +46,32 @@ def mean_log_likelihood(circuit: Circuit, rows: Rows) -> float:
 
 def possible_rows(circuit: Circuit, rows: Rows) -> Rows:
     """Those that the circuit's graph allows, whatever its weights."""
-    return rows.select(batches.count_paths(plan_for(circuit.structure), rows.codes)[0])
+    return rows.select(_paths(circuit.structure, rows)[0])
 
 
 class Likelihood:
     """A row with one path is counted once, here. Only the others cost anything at each step.
 
     Rows with no path are impossible whatever the weights. They are left out, and their weight is `impossible`.
+    A `prior` is a circuit of this structure and a number: that many further rows, in just its proportions.
     """
 
-    def __init__(self, structure: Structure, rows: Rows) -> None:
+    def __init__(self, structure: Structure, rows: Rows, prior: tuple[Circuit, float] | None = None) -> None:
         self.structure = structure
-        self._plan = plan_for(structure)
-        possible, several = batches.count_paths(self._plan, rows.codes)
+        plan = plan_for(structure)
+        possible, several = _paths(structure, rows)
         single = rows.select(possible & ~several)
         self.rows = rows.select(possible)
         self.impossible = float(rows.weights[~possible].sum())
         self.total = self.rows.total
-        self._fixed = batches.path_counts(self._plan, structure.num_parameters, single.codes, single.weights)
+        self._fixed = batches.path_counts(plan, structure.num_parameters, single.codes, single.weights)
+        if prior:
+            present, count = prior
+            nothing = no_evidence(present.variables)[None]
+            self._fixed += count * batches.flows(plan, present.weights, nothing, np.ones(1))[1]
+            self.total += count
         self._used = np.flatnonzero(self._fixed)
+        self._heights = float(single.log_heights @ single.weights)
         self._varying = rows.select(several)
 
     @property
@@ -57,10 +81,10 @@ class Likelihood:
 
     def mean_and_shares(self, weights: Floats) -> tuple[float, Floats]:
         """The shares are expected counts per row, which is also the gradient by the log-weights."""
-        total, counts = float((self._fixed[self._used] * log(weights[self._used])).sum()), self._fixed
+        total, counts = self._heights + float((self._fixed[self._used] * log(weights[self._used])).sum()), self._fixed
         if not self.closed_form:
-            log_probs, flows = batches.flows(self._plan, weights, self._varying.codes, self._varying.weights)
-            total, counts = total + float(log_probs @ self._varying.weights), counts + flows
+            logs, through = flows(self.structure, weights, self._varying)
+            total, counts = total + float(logs @ self._varying.weights), counts + through
         return total / self.total, counts / self.total
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import MISSING, Codes
+from workbench.engine.arrays import MISSING, Codes, Floats
 from workbench.engine.errors import (
     LimitError,
     WorkbenchError,
@@ -20,6 +20,8 @@ from workbench.engine.errors import (
 )
 from workbench.engine.tables import kin
 from workbench.engine.tables.frames import in_pandas, widened
+from workbench.engine.tables.numbers import Densities, numbers_in
+from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Value, ValueFinder, in_order, plain
 
 # A pandas, Polars or Arrow frame, or anything two-dimensional that one can be made from.
@@ -125,7 +127,25 @@ def declaring(cells: pd.Series, held_out: pd.Series) -> pd.Series:
 
 
 def encode(table: Table, domains: Domains, unknown: str | None = None) -> Codes:
-    """One column of codes per variable, matched by name. Other columns are ignored.
+    """For counting: a number is its piece, or MISSING if pieces overlap. One that no piece holds is refused."""
+    frame = as_frame(table, list(domains))
+    codes, offsets, _ = read_cells(frame, domains, unknown)
+    if offsets is not None and (offsets == -np.inf).any():
+        for name, values in domains.items():
+            if isinstance(values, Pieces) and values.disjoint:
+                numbers = numbers_in(frame[name], values)[0]
+                if len(outside := numbers[(values.locate(numbers) == MISSING) & ~np.isnan(numbers)]):
+                    raise WorkbenchError(
+                        f"Column {name!r} holds {outside[0]:g}, which is in none of its pieces: {listing(values)}. "
+                        "Widen them, or correct or blank those cells."
+                    )
+    return codes
+
+
+def read_cells(
+    table: Table, domains: Domains, unknown: str | None = None
+) -> tuple[Codes, Floats | None, tuple[Densities, ...]]:
+    """The fields of `Rows`, with one column of codes per variable, matched by name. Other columns are ignored.
 
     `unknown` is for callers that offer `log_prob`'s option of that name.
     """
@@ -144,18 +164,37 @@ def encode(table: Table, domains: Domains, unknown: str | None = None) -> Codes:
     if frame.size <= _MOST_AT_ONCE and list(frame.columns) == list(domains) and set(domains.values()) == {BOOLEAN}:
         bits = _bits(frame.to_numpy())
         if bits is not None:
-            return np.asfortranarray(bits, np.int16)
+            return np.asfortranarray(bits, np.int16), None, ()
     codes = np.empty((len(frame), len(domains)), np.int16, order="F")
     strays: dict[str, list[Value]] = {}
+    offsets, densities, blanked = None, [], []
     for position, (name, values) in enumerate(domains.items()):
-        codes[:, position], unseen = _matched(frame[name], values)
-        if unseen and unknown != "missing":
-            raise _refusal(name, unseen, values, ', or give unknown="missing" to sum them out' if unknown else "")
-        strays |= {name: unseen} if unseen else {}
+        if isinstance(values, Pieces):
+            numbers, unseen = numbers_in(frame[name], values)
+            codes[:, position], heights = _located(numbers, values)
+            if heights is None:
+                densities.append(Densities(position, values, numbers))
+            else:
+                offsets = heights if offsets is None else offsets + heights
+        else:
+            codes[:, position], unseen = _matched(frame[name], values)
+        if unseen:
+            if unknown != "missing":
+                raise _refusal(name, unseen, values, ', or give unknown="missing" to sum them out' if unknown else "")
+            strays[name] = unseen
+            gaps = np.isnan(numbers) if isinstance(values, Pieces) else codes[:, position] == MISSING
+            blanked.append(gaps & frame[name].notna().to_numpy())
     if strays:
-        gaps = codes[:, [name in strays for name in domains]] == MISSING
-        warn(_summed_out(gaps & frame[list(strays)].notna().to_numpy(), strays))
-    return codes
+        warn(_summed_out(np.column_stack(blanked), strays))
+    return codes, offsets, tuple(densities)
+
+
+def _located(numbers: Floats, pieces: Pieces) -> tuple[Any, Floats | None]:
+    """Each number's piece, and its log-density there. Overlapping pieces give neither."""
+    if not pieces.disjoint:
+        return np.full(len(numbers), MISSING, np.int16), None
+    codes = pieces.locate(numbers)
+    return codes.astype(np.int16), np.where(np.isnan(numbers), 0.0, pieces.log_density_in(numbers, codes))
 
 
 def _summed_out(cells: Any, strays: dict[str, list[Value]]) -> str:
@@ -177,6 +216,9 @@ def _bits(cells: Any) -> Any:
 
 def _matched(column: pd.Series, values: tuple[Value, ...]) -> tuple[Any, list[Value]]:
     """Its codes, and the cells that are none of the values. Those are coded as missing."""
+    if isinstance(values, Pieces):
+        numbers, unseen = numbers_in(column, values)
+        return _located(numbers, values)[0], unseen
     if values == BOOLEAN and isinstance(column.dtype, np.dtype) and (bits := _bits(column.to_numpy())) is not None:
         return bits, []
     positions, cells = distinct_cells(column)
@@ -187,11 +229,12 @@ def _matched(column: pd.Series, values: tuple[Value, ...]) -> tuple[Any, list[Va
 
 
 def _strangers(name: object, unseen: list[Value], values: tuple[Value, ...]) -> str:
-    return f"Column {name!r} holds {listing(map(repr, unseen), 5)}, but its known values are {listing(values)}."
+    takes = "it takes finite numbers" if isinstance(values, Pieces) else f"its known values are {listing(values)}"
+    return f"Column {name!r} holds {listing(map(repr, unseen), 5)}, but {takes}."
 
 
 def _refusal(name: object, unseen: list[Value], values: tuple[Value, ...], otherwise: str = "") -> WorkbenchError:
-    problem = _strangers(name, unseen, values) + suggestion(unseen[0], values)
+    problem = _strangers(name, unseen, values) + suggestion(unseen[0], () if isinstance(values, Pieces) else values)
     return WorkbenchError(f"{problem} Correct or blank those cells{otherwise}.")
 
 
@@ -204,10 +247,17 @@ def encode_column(column: pd.Series, values: tuple[Value, ...], *, unseen_is_mis
     return codes
 
 
-def decode(codes: Codes, domains: Domains) -> pd.DataFrame:
-    columns = {}
-    for position, (name, values) in enumerate(domains.items()):
-        mixed = len({isinstance(value, str) for value in values}) > 1
-        lookup = pd.Series(values, dtype=object if mixed else None)
-        columns[name] = pd.api.extensions.take(lookup.values, codes[:, position], allow_fill=True)
-    return pd.DataFrame(columns)
+def decode(codes: Codes, domains: Domains, random: np.random.Generator | None = None) -> pd.DataFrame:
+    """With `random`, a piece gives a number drawn from it."""
+    return pd.DataFrame(
+        {name: decode_column(codes[:, at], values, random) for at, (name, values) in enumerate(domains.items())}
+    )
+
+
+def decode_column(codes: Any, values: tuple[Value, ...], random: np.random.Generator | None = None) -> Any:
+    if isinstance(values, Pieces) and random is not None:
+        numbers = np.where(codes == MISSING, np.nan, values.draw(codes, random))
+        return numbers.astype(np.int64) if values.whole and (np.abs(numbers) < 2**63).all() else numbers
+    mixed = len({isinstance(value, str) for value in values}) > 1
+    lookup = pd.Series(list(values), dtype=object if mixed else None)
+    return pd.api.extensions.take(lookup.values, codes, allow_fill=True)

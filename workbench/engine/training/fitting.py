@@ -33,6 +33,7 @@ def fit(
     valid: Table | None = None,
     weights: RowWeights = None,
     smoothing: float = 1.0,
+    prior: float = 0.0,
     seed: int = 0,
     restarts: int = 0,
     tolerance: float = TOLERANCE,
@@ -47,6 +48,8 @@ def fit(
     likelihood. `restarts` adds runs from random weights, and keeps the best. A hard constraint holds when its
     violation is within `tolerance`. `progress` shows a bar during a long run.
 
+    `prior` updates the model instead of replacing it: the circuit as it is counts as that many further rows.
+
     A circuit from a Bayesian network is trained as that network, with `smoothing` added to each entry of its tables.
     `keep_arrows=False` trains each weight on its own, which can fit dependences that the arrows rule out.
     """
@@ -58,6 +61,7 @@ def fit(
         valid=valid,
         weights=weights,
         smoothing=smoothing,
+        prior=prior,
         seed=seed,
         restarts=restarts,
         tolerance=tolerance,
@@ -79,6 +83,7 @@ def train(
     valid: Table | None = None,
     weights: RowWeights = None,
     smoothing: float = 1.0,
+    prior: float = 0.0,
     seed: int = 0,
     restarts: int = 0,
     tolerance: float = TOLERANCE,
@@ -96,6 +101,7 @@ def train(
         as_constraints(constraints),
         held_out=None if valid is None else Rows.from_table(valid, domains, weights if counted else None),
         smoothing=check_number("smoothing", smoothing),
+        prior=check_number("prior", prior),
         tolerance=check_number("tolerance", tolerance, positive=True),
         seed=check_whole("seed", seed),
         restarts=check_whole("restarts", restarts),

@@ -62,11 +62,12 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
         if point.objective.structure is free.objective.structure and free.log_likelihood < point.log_likelihood:
             # The constraints led out of the local optimum that EM had found.
             free = problem.best_without_constraints(point.weights)
-        best = free.log_likelihood
+        best = problem.score(free, lambda: problem.circuit_at(free.weights))
     price = best - run.log_likelihood
+    # With a prior, the price is over only some of the rows that were fitted, and so compares with nothing.
     if method.changes_structure:
-        notes += [Note(_NEGATIVE, "negative price")] if price < -_STEEP_GAP else []
-    elif not unmet and point.objective.hard:
+        notes += [Note(_NEGATIVE, "negative price")] if price < -_STEEP_GAP and not problem.prior else []
+    elif not unmet and point.objective.hard and not problem.prior:
         notes += _steep_price(problem, price, settled=run.converged)
     if problem.compiled and run.converged:
         notes += _unchecked_optimum(problem, method, price)

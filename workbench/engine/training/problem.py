@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.closed_forms import closed_form, is_convex
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
@@ -15,19 +16,22 @@ from workbench.engine.constraints.lowering import lower, variables_of, violation
 from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.constraints.rules import rule_of, written_conditions
 from workbench.engine.errors import WorkbenchError, collected_warnings
+from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import tied, untied
 from workbench.engine.inference.events import EventSet
 from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.language.syntax import Always, Formula
 from workbench.engine.logic.conditions import Condition
-from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, possible_rows
+from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, mean_log_likelihood, possible_rows
 from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows
-from workbench.engine.training.tables import FullTable
+from workbench.engine.training.tables import MAX_STATES, FullTable
 from workbench.engine.transforms.restriction import restrict
 
 TOLERANCE = 1e-8
 _ROUNDING = 1e-12
+# A weight that counts for nothing, but keeps its edge through a restriction.
+_TRACE = 1e-60
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,7 @@ class Problem:
     # Whether a constraint without a weight takes the default one, as it does under a method that is not exact.
     all_soft: bool = False
     keep_arrows: bool = True
+    prior: float = 0.0
 
     @functools.cached_property
     def _restricted(self) -> tuple[Circuit, tuple[Constraint, ...]]:
@@ -79,9 +84,33 @@ class Problem:
         return untied(self.circuit.with_weights(weights))
 
     @functools.cached_property
+    def _present(self) -> tuple[Circuit, float]:
+        """The given model in the structure of `circuit`, and how many of its `prior` rows the rules allow."""
+        circuit, count = tied(self.given) if self.keep_arrows else self.given, self.prior
+        circuit = circuit.with_weights(np.maximum(circuit.weights, _TRACE))
+        for constraint in self._restricted[1]:
+            rule, events = rule_of(constraint.statement), EventSet(circuit)
+            assert rule is not None
+            allowed = events.add(Condition.of((rule.formula,), circuit.vocabulary)).item()
+            count *= float(np.exp(events.log_probs(circuit.weights)[allowed]))
+            circuit = _under_rule(circuit, constraint) or circuit
+        return tied(circuit) if self.keep_arrows else circuit, count
+
+    def prior_counts(self, variables: list[int], states: Codes) -> Floats:
+        """How many of the `prior` rows have each of these states of some variables."""
+        if not self.prior:
+            return np.zeros(len(states))
+        present, count = self._present
+        return count * np.exp(support.log_probs_of(untied(present), variables, states))
+
+    def score(self, point: Point, make_circuit: Callable[[], Circuit]) -> float:
+        """The mean log-likelihood of the table's own rows. The point's includes the `prior` ones."""
+        return mean_log_likelihood(make_circuit(), self.likelihood.rows) if self.prior else point.log_likelihood
+
+    @functools.cached_property
     def likelihood(self) -> Likelihood:
-        likelihood = Likelihood(self.circuit.structure, self.rows)
-        if likelihood.total == 0:
+        likelihood = Likelihood(self.circuit.structure, self.rows, self._present if self.prior else None)
+        if likelihood.rows.total == 0:
             raise WorkbenchError(
                 "Every row is impossible in this circuit, or breaks a rule such as `always`, so there is nothing to "
                 "train on. Check that the table's columns and values mean what the circuit's do."
@@ -121,7 +150,10 @@ class Problem:
         variables = sorted({v for constraint in self.constraints for v in variables_of(constraint, circuit)})
         if any(isinstance(compiled, CompiledRest) for compiled in self.compiled.values()):
             variables = list(range(len(circuit.variables)))
-        rows = Rows(rows.codes[:, variables], rows.weights).merged()
+        rows = rows.columns(variables)
+        if self.prior and support.state_count(circuit, variables) <= MAX_STATES:
+            states = all_states([circuit.vocabulary.sizes[variable] for variable in variables])
+            rows = rows.with_states(states, self.prior_counts(variables, states))
         hard, soft = self.objective.hard, [compiled for compiled, _ in self.objective.soft]
         has_formula = len(constraints) == 1 and closed_form(constraints[0], circuit) is not None
         one_optimum = has_formula or is_convex(hard, soft, complete=bool((rows.codes != MISSING).all()))

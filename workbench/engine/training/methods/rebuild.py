@@ -16,12 +16,10 @@ from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.rest import CompiledRest, RestForm
 from workbench.engine.errors import LimitError, Note, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph import support
-from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import sample_codes
-from workbench.engine.kernels.plan import plan_for
 from workbench.engine.logic.conditions import describe_state
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.likelihood import maximise_likelihood
+from workbench.engine.solvers.likelihood import flows, log_probs, maximise_likelihood
 from workbench.engine.solvers.objective import Objective, Point, Solver, last_point, lifted
 from workbench.engine.tables.rows import Rows, distinct_rows
 from workbench.engine.training.methods.method import Method, Steps, follow, step_at
@@ -112,7 +110,7 @@ class Rebuilt:
         self._problem, self._table = problem, table
         # Over the acted-on variable alone, `rest` has nothing left to say.
         remaining = [m.constraint for m in lowered if not (isinstance(m, CompiledRest) and len(variables) == 1)]
-        fit = _TableLikelihood(self._circuit, variables, states, rows)
+        fit = _TableLikelihood(self._circuit, variables, states, rows, problem.prior_counts(variables, states))
         objective = Objective(table.structure, fit, like.prior, tolerance=like.tolerance)
         objective = objective.under(lower(constraint, table) for constraint in remaining)
         self.start = Point(objective, lifted(table.structure, np.where(masses < 1e-20, 0.0, masses)))
@@ -162,15 +160,16 @@ def _keeps_support(before: Circuit, after: Circuit) -> bool:
 class _TableLikelihood:
     """The whole circuit's likelihood as a function of q. A row that has all of S is counted once."""
 
-    def __init__(self, circuit: Circuit, variables: Sequence[int], states: Codes, rows: Rows) -> None:
-        self._circuit, self._plan, self._total = circuit, plan_for(circuit.structure), rows.total
+    def __init__(self, circuit: Circuit, variables: Sequence[int], states: Codes, rows: Rows, prior: Floats) -> None:
+        self._circuit, self._total = circuit, rows.total + float(prior.sum())
         partial = (rows.codes[:, variables] == MISSING).any(axis=1)
         self._varying, whole = rows.select(partial), rows.select(~partial)
         positions = distinct_rows(np.vstack([states, whole.codes[:, variables]]))[1]
-        self._counts = np.bincount(positions[len(states) :], whole.weights, len(states))[positions[: len(states)]]
+        counted = np.bincount(positions[len(states) :], whole.weights, len(states))
+        self._counts = counted[positions[: len(states)]] + prior
         uniform = _with_root(circuit, np.full(len(states), 1 / len(states)))
-        log_probs = batches.log_probs(self._plan, uniform, whole.codes) + math.log(len(states))
-        self._given_table = float(log_probs @ whole.weights)
+        logs = log_probs(circuit.with_weights(uniform), whole) + math.log(len(states))
+        self._given_table = float(logs @ whole.weights)
 
     @property
     def closed_form(self) -> bool:
@@ -181,6 +180,6 @@ class _TableLikelihood:
         total, counts = self._given_table + float(self._counts[used] @ log(weights[used])), self._counts
         if not self.closed_form:
             rows = self._varying
-            log_probs, flows = batches.flows(self._plan, _with_root(self._circuit, weights), rows.codes, rows.weights)
-            total, counts = total + float(log_probs @ rows.weights), counts + flows[-len(weights) :]
+            logs, through = flows(self._circuit.structure, _with_root(self._circuit, weights), rows)
+            total, counts = total + float(logs @ rows.weights), counts + through[-len(weights) :]
         return total / self._total, counts / self._total
