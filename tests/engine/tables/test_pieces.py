@@ -87,3 +87,14 @@ def test_leaves_of_one_name_pool_their_pieces():
 def test_bad_declarations(make, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         make()
+
+
+@pytest.mark.parametrize("span", [Span(), Span(-3, 0.5), Span(2, 2 + 1e-9), Span(4), Span(high=-5)])
+@pytest.mark.parametrize("style", STYLES)
+def test_modes_and_entropies_match_a_grid_and_quadrature(style, span):
+    for pieces in (Pieces([part]) for part in random_pieces(np.random.default_rng(1), style).cut(span) if part):
+        assert span.holds(pieces.modes[0])
+        assert pieces.log_density(pieces.modes[0]) >= pieces.log_density(np.linspace(-20, 20, 801)).max() - 1e-9
+        if pieces.log_density(pieces.modes[0]) < 15:
+            surprise = piece_integrals(pieces, lambda x, p=pieces: -np.nan_to_num(p.log_density(x)[..., 0], neginf=0))
+            assert pieces.entropies == pytest.approx(surprise, abs=1e-6)

@@ -5,14 +5,15 @@ import itertools
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, all_states, no_evidence
+from workbench.engine.arrays import Codes, Ints, all_states, no_evidence
 from workbench.engine.graph.scopes import scopes_of
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.engine.tables.pieces import Pieces
 from workbench.engine.traversal import recurse
 
 _MAX_BITS = 2**31
@@ -24,11 +25,26 @@ _SAMPLES = 512
 Conjunction = Sequence[int]
 
 
-class Overlaps:
-    """Tries, in order of cost: values that the nodes force, enumeration or sampling, and pairing them off."""
+def _cells(pieces: Pieces) -> Ints:
+    """Cut the line at the ends of all pieces. For each piece, its first cell and the one after its last."""
+    ends = np.stack([pieces.lows, pieces.highs], axis=1)
+    cuts = np.unique(ends[~pieces.is_point])
+    cells = np.searchsorted(cuts, ends)
+    # A point shares its number with no other piece, so it has a cell of its own, after the rest.
+    cells[pieces.is_point] = len(cuts) - 1 + np.arange(pieces.is_point.sum())[:, None] + [0, 1]
+    return cells
 
-    def __init__(self, structure: Structure, sizes: list[int]) -> None:
+
+class Overlaps:
+    """Tries, in order of cost: values that the nodes force, enumeration or sampling, and pairing them off.
+
+    A number whose pieces are `overlapping` has cells for its values here, and an indicator is true in a run of them.
+    """
+
+    def __init__(self, structure: Structure, sizes: list[int], overlapping: Mapping[int, Pieces]) -> None:
         self._structure = structure
+        self._runs = {variable: _cells(pieces) for variable, pieces in overlapping.items()}
+        sizes = [int(self._runs[v].max()) if v in self._runs else size for v, size in enumerate(sizes)]
         self._sizes = sizes
         self._kind = structure.kind.tolist()
         self._paired: dict[tuple[int, int], bool | None] = {}
@@ -60,7 +76,12 @@ class Overlaps:
             verdict = None if meets is None else verdict
         return verdict
 
-    def _bottom_up(self, indicator: Callable[[int, int], int]) -> list[int]:
+    def _run(self, indicator: int) -> tuple[int, int]:
+        variable, code = int(self._structure.variable[indicator]), int(self._structure.code[indicator])
+        first, stop = self._runs[variable][code].tolist() if variable in self._runs else (code, code + 1)
+        return first, stop
+
+    def _bottom_up(self, indicator: Callable[[int, int, int], int]) -> list[int]:
         found: list[int] = []
         structure = self._structure
         for node, children in enumerate(structure.children):
@@ -68,7 +89,7 @@ class Overlaps:
                 join = operator.and_ if self._kind[node] == PRODUCT else operator.or_
                 found.append(functools.reduce(join, [found[child] for child in children]))
             else:
-                found.append(indicator(int(structure.variable[node]), int(structure.code[node])))
+                found.append(indicator(int(structure.variable[node]), *self._run(node)))
         return found
 
     @functools.cached_property
@@ -78,8 +99,8 @@ class Overlaps:
             return None
 
         @functools.cache
-        def only(variable: int, code: int) -> int:
-            others = ((1 << self._sizes[variable]) - 1) ^ (1 << code)
+        def only(variable: int, first: int, stop: int) -> int:
+            others = ((1 << self._sizes[variable]) - 1) ^ ((1 << stop) - (1 << first))
             return self._values ^ (others << self._offsets[variable])
 
         return self._bottom_up(only)
@@ -114,8 +135,9 @@ class Overlaps:
         states = all_states(self._sizes) if self._enumerable else self._some_states()
 
         @functools.cache
-        def matching(variable: int, code: int) -> int:
-            return int.from_bytes(np.packbits(states[:, variable] == code).tobytes(), "little")
+        def matching(variable: int, first: int, stop: int) -> int:
+            column = states[:, variable]
+            return int.from_bytes(np.packbits((first <= column) & (column < stop)).tobytes(), "little")
 
         return self._bottom_up(matching)
 
@@ -123,7 +145,10 @@ class Overlaps:
         structure, random = self._structure, np.random.default_rng(0)
         if not scopes_of(structure).sound:
             return random.integers(0, self._sizes, (_SAMPLES, len(self._sizes))).astype(np.int16)
-        return sample_codes(structure, structure.uniform_weights, no_evidence(self._sizes), _SAMPLES, random)
+        states = sample_codes(structure, structure.uniform_weights, no_evidence(self._sizes), _SAMPLES, random)
+        for variable, runs in self._runs.items():
+            states[:, variable] = random.integers(*runs[states[:, variable]].T)
+        return states
 
     @functools.cached_property
     def _scope_keys(self) -> list[int]:
@@ -152,7 +177,8 @@ class Overlaps:
         if len(self._paired) > _MAX_PAIRS:
             return None
         if self._kind[one] == self._kind[other] == INDICATOR:
-            return bool(self._structure.code[one] == self._structure.code[other])
+            firsts, stops = zip(self._run(one), self._run(other), strict=True)
+            return max(firsts) < min(stops)
         calls: list[tuple[int, int]] | None
         if self._kind[one] == SUM:
             calls, decisive = [(child, other) for child in children[one]], True

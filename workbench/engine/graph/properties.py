@@ -61,7 +61,7 @@ class Properties:
 
     @property
     def deterministic(self) -> bool | None:
-        """No state makes two children of a sum true."""
+        """No state makes two children of a sum true. A number makes true every piece that could have drawn it."""
         return self._deterministic.holds
 
     @property
@@ -167,12 +167,20 @@ class Properties:
         return self._fails(node, f"does not follow the vtree: no vtree node splits into {split}", _ALL_QUERIES)
 
     def _exclusive(self, options: Callable[[int, list[int]], list[Conjunction]], kind: str, what: str) -> Finding:
-        overlaps = Overlaps(self._structure, self._vocabulary.sizes)
+        structure, vocabulary = self._structure, self._vocabulary
+        numbers = {
+            v: each.pieces for v, each in enumerate(vocabulary.variables) if each.pieces and not each.pieces.disjoint
+        }
+        overlaps = Overlaps(structure, vocabulary.sizes, numbers)
         finding = _HOLDS
         for node, children in self._nodes(SUM):
             verdict = len(children) == 1 or overlaps.exclusive(options(node, children))
             if verdict is False:
-                return self._fails(node, f"is not {kind}: two of its {what} can be true together", _ALL_BUT_MPE)
+                complaint = f"is not {kind}: two of its {what} can be true together"
+                if numbers and Overlaps(structure, vocabulary.sizes, {}).exclusive(options(node, children)):
+                    blamed = numbers.keys() & set(scopes.members(scopes.scope_masks(structure)[node]))
+                    complaint += f", since pieces of {listing(vocabulary.names(sorted(blamed)), 6)} overlap"
+                return self._fails(node, complaint, _ALL_BUT_MPE)
             if verdict is None and finding.holds:
                 complaint = f"may not be {kind}: its {what} are too large to compare"
                 finding = self._fails(node, complaint, _ALL_BUT_MPE, holds=None)

@@ -275,6 +275,34 @@ class Pieces(tuple[Any, ...]):
             offset += np.where((start < end) & (share > 0), share * (mean - 0.5) - rise / 12, 0.0)
         return peak + offset
 
+    @functools.cached_property
+    def modes(self) -> Floats:
+        """A number at which each piece is highest: the middle of any flat top. It is no end, and no other's point."""
+        kind, low, high, centre, scale = self._table
+        with np.errstate(all="ignore"):
+            reach = (
+                scale
+                * np.array([SHAPES[name].shoulder if name in SHAPES else np.inf for name in KINDS])[kind.astype(int)]
+            )
+            left, right = np.clip(
+                [centre - reach, centre + reach], np.maximum(low, -_LARGEST), np.minimum(high, _LARGEST)
+            )
+        if self.whole:
+            return np.clip(np.floor(left / 2 + right / 2), low, high - 1)
+        points = low[self.is_point]
+        found = np.where(np.isin(left / 2 + right / 2, points), 0.75 * left + 0.25 * right, left / 2 + right / 2)
+        found = np.clip(found, np.nextafter(low, high), np.nextafter(high, low))
+        return np.where(self.is_point, low, np.where(np.isin(found, points), np.nextafter(found, high), found))
+
+    @functools.cached_property
+    def entropies(self) -> Floats:
+        """Minus the mean of each piece's `log_density`. It is NaN for a rounded shape, which has no closed form."""
+        with np.errstate(all="ignore"):
+            found = np.where(self.is_point, 0.0, np.log(self.highs - self.lows))
+            for shape, here, _, scale, (start, end) in self._shapes(np.arange(len(self)), self.lows, self.highs):
+                found[here] = np.nan if self.whole else shape.entropy(start, end) + np.log(scale)
+        return found
+
     def draw(self, codes: Any, random: np.random.Generator, span: Span = EVERYWHERE) -> Floats:
         """A number from each listed piece, inside the span."""
         codes = np.asarray(codes)

@@ -29,6 +29,10 @@ class Shape:
         """The logarithm of ∫ t f(t) dt from z up, for finite z."""
         raise NotImplementedError
 
+    def fall(self, z: Floats, log_unit: Floats) -> Floats:
+        """∫ f(t) log(f(0) / f(t)) dt from z up, for finite z, in units of that mass."""
+        raise NotImplementedError
+
     def log_mass(self, low: Floats, high: Floats, width: Floats) -> Floats:
         """`width` is high − low, which the caller can find with less rounding."""
         near, far, _ = _upper_side(low, high)
@@ -42,6 +46,13 @@ class Shape:
         inner, outer = (np.where(np.isfinite(z), np.exp(self.log_moment(z) - mass), 0.0) for z in (near, far))
         found = np.where(mass > -np.inf, np.clip(inner - outer, near, far), near)
         return sign * np.where(self._narrow(near, far), (near + far) / 2, found)
+
+    def entropy(self, low: Floats, high: Floats) -> Floats:
+        near, far, _ = _upper_side(low, high)
+        mass = self.log_mass(near, far, far - near)
+        # Past this, no shape has any mass left that a float could tell from none.
+        inner, outer = (self.fall(np.clip(z, -1e100, 1e100), mass) for z in (near, far))
+        return np.where(self._narrow(near, far), np.log(far - near), mass - self.log_density(0 * mass) + inner - outer)
 
     def draw(self, low: Floats, high: Floats, uniform: Floats) -> Floats:
         near, far, sign = _upper_side(low, high)
@@ -70,6 +81,9 @@ class Normal(Shape):
         return -special.ndtri_exp(log_mass)
 
     log_moment = log_density
+
+    def fall(self, z: Floats, log_unit: Floats) -> Floats:
+        return (z * np.exp(self.log_density(z) - log_unit) + np.exp(self.log_above(z) - log_unit)) / 2
 
 
 class Tail(Shape):
@@ -100,6 +114,11 @@ class Tail(Shape):
         flat, beyond = self._split(z)
         moment = (self.shoulder**2 - flat**2) / 2 + self.shoulder / 3 + 1 / 6 + beyond / 2
         return np.log(moment) - 3 * np.log1p(beyond) - self._log_area
+
+    def fall(self, z: Floats, log_unit: Floats) -> Floats:
+        drop = 3 * np.log1p(self._split(z)[1])
+        outside, half = (4 / 9 * (each + 1) * np.exp(-each - self._log_area - log_unit) for each in (drop, 0.0))
+        return np.where(z >= 0, outside, 2 * half - outside)
 
 
 SHAPES: dict[str, Shape] = {"normal": Normal(), "tail": Tail()}
