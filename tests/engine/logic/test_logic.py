@@ -57,7 +57,7 @@ def random_case(seed):
 
 @pytest.fixture
 def no_truth_tables(monkeypatch):
-    monkeypatch.setattr(restriction, "has_truth_table", lambda *_: False)
+    monkeypatch.setattr(restriction, "MAX_TRUTH_TABLE", 0)
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -1,7 +1,8 @@
 """`do` in terms of ordinary probabilities: P(x | do(a)) = P(x, a) / P(a | parents of A)."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,22 +12,31 @@ from workbench.engine.graph.support import log_probs_of
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
 from workbench.engine.kernels.tied import TiedStructure
-from workbench.engine.language.syntax import Probability
-from workbench.engine.logic.causes import Causes
-from workbench.engine.logic.conditions import Condition, describe_state, holds_in, impossible, position_of
+from workbench.engine.language.syntax import Probability, spell_is
+from workbench.engine.logic.causes import Causes, setting
+from workbench.engine.logic.conditions import Condition, Seen, impossible, position_of
+from workbench.engine.tables.values import plain
 
 _ANYTHING = Condition()
 
 
 def written_term(
-    events: EventSet, grid: Grid, probability: Probability, causes: Causes, *, may_range: bool = True
+    events: EventSet,
+    grid: Grid,
+    probability: Probability,
+    causes: Causes,
+    *,
+    may_range: bool = True,
+    soft: Condition = _ANYTHING,
 ) -> Term:
-    """Any `P(...)`, with an entry for each state of the grid."""
+    """Any `P(...)`, with an entry for each state of the grid. `soft` evidence is one more thing that is given."""
     vocabulary = events.graph.vocabulary
     targets, givens, actions = (
         Items.of(items, vocabulary, may_range=may_range)
         for items in (probability.targets, probability.givens, probability.interventions)
     )
+    givens = replace(givens, condition=Condition.of(givens.written, vocabulary, given=True) & soft)
+    actions = replace(actions, condition=setting(actions.written, vocabulary))
     if not probability.interventions:
         return conditional_term(events, grid, targets, givens)
     acted_on = [position_of(action.name, vocabulary) for action in probability.interventions]
@@ -36,11 +46,11 @@ def written_term(
         causes.of(action)
     intervention = _Intervention(events, grid, causes, actions, acted_on)
     numerator = intervention.probability(targets + givens)
-    if not probability.givens and intervention.adds_up_to_one():
+    if not (probability.givens or soft.key) and intervention.adds_up_to_one():
         return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)))
     denominator = intervention.probability(givens)
     if not np.isfinite(log_sum_exp(denominator.logs(events.log_probs(events.graph.weights)))).any():
-        raise impossible(givens.written + actions.written)
+        raise impossible(givens.written + actions.written, soft=bool(soft.key))
     return Term(numerator, denominator, (Requirement(np.unique(denominator.index[..., 0]), givens.written),))
 
 
@@ -52,6 +62,7 @@ class _Intervention:
         self._causes = causes
         self._actions = actions
         self._acted_on = acted_on
+        self._all_parents = [parent for variable in acted_on for parent in causes.parents[variable]]
 
     def adds_up_to_one(self) -> bool:
         """Whatever the weights. Otherwise the variables that are set may depend on each other beyond their parents."""
@@ -62,20 +73,25 @@ class _Intervention:
 
     def probability(self, items: Items) -> Monomials:
         """P(items | do(actions)): adjusted for the parents if that is defined, else the truncated product."""
-        parents = [parent for variable in self._acted_on for parent in self._causes.parents[variable]]
-        if self._causes.complete and not self._causes.factorise and self._is_ever_ruled_out(parents):
+        seen = {**items.condition.seen, **self._actions.condition.seen}
+        # A number that overlapping pieces share is weighed by its density, where any other has its piece's code.
+        numbers = {variable: number for variable, number in seen.items() if self._causes.overlaps(variable)}
+        parents = [parent for parent in self._all_parents if parent not in numbers]
+        self._causes.refuse_overlapping(parents)
+        has_tables = self._causes.complete and not numbers.keys() & {*self._acted_on, *self._all_parents}
+        if has_tables and not self._causes.factorise and self._is_ever_ruled_out(parents):
             # The two formulas differ here, so every question must use the same one.
             return self._truncated(items)
         wide = self._widen(items, parents)
         factors = [(wide.events(self._events, items.condition & self._actions.condition, wide.variables), 1.0)]
         for variable in self._acted_on:
-            family, given = self._family(wide, variable)
+            family, given = self._family(wide, variable, numbers)
             log_probs = self._events.log_probs(self._graph.weights)
             ruled_out = np.flatnonzero(np.isfinite(log_probs[given]) & ~np.isfinite(log_probs[family]))
-            if len(ruled_out) and self._causes.complete:
+            if len(ruled_out) and has_tables:
                 return self._truncated(items)
             if len(ruled_out):
-                raise self._never_given(wide, variable, ruled_out[0])
+                raise self._never_given(wide, variable, ruled_out[0], numbers)
             factors += [(given, 1.0), (family, -1.0)]
         return Monomials.of(factors, len(self._grid))
 
@@ -108,10 +124,14 @@ class _Intervention:
         ]
         return Grid((*ranging, *fixed, *inner.variables), np.hstack(states))
 
-    def _family(self, wide: Grid, variable: int) -> tuple[Ints, Ints]:
+    def _family(self, wide: Grid, variable: int, numbers: Seen) -> tuple[Ints, Ints]:
         """The events whose ratio is P(variable | parents)."""
-        parents = self._causes.parents[variable]
-        return wide.events(self._events, _ANYTHING, (variable, *parents)), wide.events(self._events, _ANYTHING, parents)
+
+        def event(*members: int) -> Ints:
+            seen = Condition(seen={member: numbers[member] for member in members if member in numbers})
+            return wide.events(self._events, seen, (member for member in members if member not in numbers))
+
+        return event(variable, *self._causes.parents[variable]), event(*self._causes.parents[variable])
 
     def _truncated(self, items: Items) -> Monomials:
         """Σ over the ancestors of Π P(variable | parents), leaving out the variables that were set."""
@@ -120,16 +140,15 @@ class _Intervention:
         for variable in ancestors:
             if variable not in self._acted_on:
                 ancestors.extend(parent for parent in self._causes.parents[variable] if parent not in ancestors)
+                self._causes.refuse_overlapping(self._causes.parents[variable])
         wide = self._widen(items, ancestors)
         columns = dict(zip(wide.variables, wide.states.T, strict=True))
-        holds = np.ones(len(wide), bool)
-        for formula in items.written:
-            holds &= holds_in(formula, vocabulary, columns)
-        log_coefficient = log(holds.astype(float))
+        shares = (items.condition & Condition(seen=self._actions.condition.seen)).shares(vocabulary, columns)
+        log_coefficient = log(shares)
         factors: list[tuple[Ints, float]] = [(np.full(len(wide), CERTAIN), 1)]
-        alive, unknown = holds.copy(), []
+        alive, unknown = shares > 0, []
         for variable in (variable for variable in ancestors if variable not in self._acted_on):
-            family, given = self._family(wide, variable)
+            family, given = self._family(wide, variable, {})
             log_probs = self._events.log_probs(self._graph.weights)
             unseen = ~np.isfinite(log_probs[given])
             alive &= unseen | np.isfinite(log_probs[family])
@@ -145,12 +164,15 @@ class _Intervention:
                 raise self._causes.never_seen(variable, wide.columns(self._causes.parents[variable])[reached.argmax()])
         return Monomials.of(factors, len(self._grid), log_coefficient)
 
-    def _described(self, wide: Grid, variables: Sequence[int], row: int) -> str:
-        return describe_state(self._graph.vocabulary, variables, wide.columns(variables)[row])
-
-    def _never_given(self, wide: Grid, variable: int, row: int) -> WorkbenchError:
+    def _never_given(self, wide: Grid, variable: int, row: int, numbers: Seen) -> WorkbenchError:
         """The error for an action that its parents' state rules out."""
-        action, context = (self._described(wide, part, row) for part in ([variable], self._causes.parents[variable]))
+        vocabulary, state = self._graph.vocabulary, dict(zip(wide.variables, wide.states[row], strict=True))
+
+        def described(member: int) -> str:
+            domain, number = vocabulary.variables[member], {**self._actions.condition.seen, **numbers}.get(member)
+            return spell_is(domain.name, domain.values[state[member]] if number is None else plain(number))
+
+        action, context = described(variable), listing(map(described, self._causes.parents[variable]))
         cause = f"the parent state {context} never gives {action}" if context else f"{action} never happens"
         return WorkbenchError(
             f"do({action}) cannot be computed from the distribution: {cause}, so there is nothing to tell what "

@@ -1,8 +1,8 @@
 """Many events of one circuit, numbered, and evaluated together with their gradients."""
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from workbench.engine.arrays import MISSING, Codes, Floats, Ints, all_states
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import Plan, plan_for
-from workbench.engine.language.syntax import Formula, spell
-from workbench.engine.logic.conditions import Condition, variables_of
+from workbench.engine.language.syntax import Formula
+from workbench.engine.logic.conditions import Condition
+from workbench.engine.logic.cuts import Cut
 from workbench.engine.tables.rows import distinct_rows
 from workbench.engine.transforms.restriction import restriction_of
 
@@ -20,12 +21,45 @@ NEVER, CERTAIN = 0, 1
 
 @dataclass(frozen=True)
 class Batch:
-    """Events that share a formula (or have none): each is that formula and a row of evidence."""
+    """Events that differ only in their fixed values: each is one row of evidence, and the rest of the condition.
 
-    formula: Formula | None
+    The plan's leaves are the parts of the `cuts`, and `log_worth` is what `Condition.soft` gives for them.
+    """
+
+    condition: Condition
     plan: Plan
     codes: Codes
     events: Ints
+    cuts: Mapping[int, Cut]
+    log_worth: Mapping[int, Floats]
+
+    @property
+    def formula(self) -> Formula | None:
+        return self.condition.formula
+
+    def _evidence(self, codes: Codes) -> tuple[Codes, dict[int, Floats]]:
+        """Rows as the kernels take them. A code allows all of its piece's parts, so it goes into the soft numbers."""
+        soft, rest = {}, codes.copy(order="F") if self.log_worth else codes
+        for variable, logs in self.log_worth.items():
+            soft[variable], seen = np.broadcast_to(logs, (len(codes), len(logs))), codes[:, [variable]]
+            if len(logs) > len(self.cuts[variable].variable.values) and (seen != MISSING).any():
+                soft[variable] = np.where((seen == MISSING) | (seen == self.cuts[variable].origin), logs, -np.inf)
+                rest[:, variable] = MISSING
+        return rest, soft
+
+    @functools.cached_property
+    def evidence(self) -> tuple[Codes, dict[int, Floats]]:
+        return self._evidence(self.codes)
+
+    def leaf_logs(self, row: Codes) -> Floats:
+        """The logarithm of each of the plan's leaves, for one row of evidence."""
+        (codes, soft), plan = self._evidence(row[None]), self.plan
+        seen = codes[0, plan.leaf_variable]
+        logs = np.where((seen == MISSING) | (seen == plan.leaf_code), 0.0, -np.inf)
+        for variable, worth in soft.items():
+            own = plan.leaf_variable == variable
+            logs[own] += worth[0, plan.leaf_code[own]]
+        return logs
 
 
 class EventSet:
@@ -37,8 +71,8 @@ class EventSet:
 
     def __init__(self, graph: WeightedGraph) -> None:
         self.graph = graph
-        self._formulas: dict[str, Formula | None] = {}
-        self._numbers: dict[str, dict[bytes, int]] = {}
+        self._conditions: dict[Hashable, Condition] = {}
+        self._numbers: dict[Hashable, dict[bytes, int]] = {}
         self._count = 2
 
     def __len__(self) -> int:
@@ -55,10 +89,9 @@ class EventSet:
         rows = np.tile(evidence, (len(distinct), 1))
         rows[:, list(variables)] = distinct
         clashes = ((rows != evidence) & (evidence != MISSING)).any(axis=1) | condition.contradictory
-        key = spell(condition.formula) if condition.formula else ""
-        self._formulas[key] = condition.formula
-        numbers = self._numbers.setdefault(key, {})
-        if not key and not condition.fixed and not len(variables):
+        self._conditions[condition.key] = replace(condition, fixed={}, contradictory=False)
+        numbers = self._numbers.setdefault(condition.key, {})
+        if not condition.key and not condition.fixed and not len(variables):
             return np.full(len(states), NEVER if condition.contradictory else CERTAIN)
         found = np.full(len(rows), NEVER)
         for position in np.flatnonzero(~clashes).tolist():
@@ -68,20 +101,22 @@ class EventSet:
 
     @functools.cached_property
     def batches(self) -> list[Batch]:
-        found = (self._batch(self._formulas[key], numbers) for key, numbers in self._numbers.items() if numbers)
+        found = (self._batch(self._conditions[key], numbers) for key, numbers in self._numbers.items() if numbers)
         return [batch for batch in found if batch is not None]
 
-    def _batch(self, formula: Formula | None, numbers: dict[bytes, int]) -> Batch | None:
+    def _batch(self, condition: Condition, numbers: dict[bytes, int]) -> Batch | None:
         graph = self.graph
         codes = np.frombuffer(b"".join(numbers), np.int16).reshape(len(numbers), -1).copy(order="F")
         events, observed = np.array(list(numbers.values())), (codes != MISSING).any(axis=0)
-        if formula is None:
-            return Batch(None, plan_for(graph.structure, observed), codes, events)
-        restriction = restriction_of(graph, formula)
-        if restriction is None:
+        cuts = condition.cuts(graph.vocabulary)
+        observed[list(cuts)] = True
+        if condition.formula is None:
+            plan = plan_for(graph.structure, observed)
+        elif restriction := restriction_of(graph, condition.formula, condition.seen):
+            plan = restriction.plan(graph.structure, observed)
+        else:
             return None
-        observed[list(variables_of(formula, graph.vocabulary))] = True
-        return Batch(formula, restriction.plan(graph.structure, observed), codes, events)
+        return Batch(condition, plan, codes, events, cuts, condition.soft(cuts))
 
     @property
     def cost(self) -> int:
@@ -92,19 +127,20 @@ class EventSet:
         result = np.full(len(self), -np.inf)
         result[CERTAIN] = 0.0
         for batch in self.batches:
-            result[batch.events] = batches.log_probs(batch.plan, weights, batch.codes)
+            result[batch.events] = batches.log_probs(batch.plan, weights, *batch.evidence)
         return result
 
     def gradient(self, weights: Floats, scale: Floats) -> Floats:
         """The gradient of Σ scale × log-probability."""
         total = np.zeros(len(weights))
         for batch in self.batches:
-            total += batches.flows(batch.plan, weights, batch.codes, scale[batch.events])[1]
+            codes, soft = batch.evidence
+            total += batches.flows(batch.plan, weights, codes, scale[batch.events], soft)[1]
         return total
 
     def jacobian(self, weights: Floats) -> Floats:
         """The gradient of each event's log-probability, as events by parameters."""
         result = np.zeros((len(self), len(weights)))
         for batch in self.batches:
-            result[batch.events] = batches.flows_by_row(batch.plan, weights, batch.codes)
+            result[batch.events] = batches.flows_by_row(batch.plan, weights, *batch.evidence)
         return result

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,12 @@ from workbench.engine.language.parser import parse_formula, parse_query
 from workbench.engine.language.syntax import Formula, Probability
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import Condition, assignments, impossible
+from workbench.engine.logic.soft_evidence import Likelihood, soft_evidence
 from workbench.engine.tables.encoding import Table, decode
 from workbench.engine.tables.rows import Rows
 from workbench.engine.tables.values import Value
 from workbench.engine.transforms.intervention import after_actions
-from workbench.engine.transforms.restriction import restrict
+from workbench.engine.transforms.restriction import absorb
 
 # A mapping from names to values, or the text of a formula.
 Event = Mapping[Any, Any] | str
@@ -77,49 +79,66 @@ def question(
         further, more = parse_query(given, givens_only=True)
     else:
         further, more = Probability((), _formulas(given)), ()
-    whole = Probability(
-        asked.targets,
-        asked.givens + further.givens,
-        asked.interventions + further.interventions + (() if do is None else assignments(do)),
+    whole = replace(
+        asked,
+        givens=asked.givens + further.givens,
+        interventions=asked.interventions + further.interventions + (() if do is None else assignments(do)),
     )
     return whole, Causes(graph, declared + more + declarations(parents))
 
 
-def single_term(events: EventSet, whole: Probability, causes: Causes) -> Term:
-    return written_term(events, Grid.over((), events.graph.vocabulary), whole, causes, may_range=False)
+def single_term(events: EventSet, whole: Probability, causes: Causes, likelihood: Likelihood | None = None) -> Term:
+    vocabulary = events.graph.vocabulary
+    soft = soft_evidence(likelihood, vocabulary)
+    return written_term(events, Grid.over((), vocabulary), whole, causes, may_range=False, soft=soft)
 
 
 def probability(
-    graph: WeightedGraph, event: Event, given: Event | None, do: Mapping[str, Any] | None, parents: ParentNames | None
+    graph: WeightedGraph,
+    event: Event,
+    given: Event | None,
+    do: Mapping[str, Any] | None,
+    parents: ParentNames | None,
+    likelihood: Likelihood | None = None,
 ) -> float:
     graph.require_distribution()
     whole, causes = question(graph, event, given, do, parents)
     try:
-        term = single_term(events := EventSet(graph), whole, causes)
+        term = single_term(events := EventSet(graph), whole, causes, likelihood)
     except LimitError:
         if not (whole.interventions and causes.complete):
             raise
         # Too many states to sum over one by one, which the circuit after the intervention need not do.
         events = EventSet(after_actions(causes, whole.interventions))
-        term = single_term(events, Probability(whole.targets, whole.givens), causes)
+        term = single_term(events, replace(whole, interventions=()), causes, likelihood)
     logs = events.log_probs(events.graph.weights)
     term.check(logs)
+    values, defined = term.values(logs)
+    if not defined[0]:
+        raise impossible(whole.givens, soft=True)
     if whole.interventions:
         warn_if_unfactorised(graph)
-    return min(1.0, float(term.values(logs)[0][0]))
+    return min(1.0, float(values[0]))
 
 
-def conditioned(graph: WeightedGraph, given: Event | None) -> tuple[WeightedGraph, Codes]:
-    """The circuit with any formulas applied, and the fixed values as a row of evidence that is possible."""
+def conditioned(
+    graph: WeightedGraph, given: Event | None, likelihood: Likelihood | None = None
+) -> tuple[WeightedGraph, Codes]:
+    """The circuit given all but the fixed values, and those as a row of evidence that is possible.
+
+    Its pieces are cut at any thresholds, and a variable whose number was given has just that point.
+    """
     graph.require_distribution()
-    formulas = _formulas(given)
-    condition = Condition.of(formulas, graph.vocabulary)
-    if condition.formula:
-        graph = restrict(graph, condition.formula)
-    evidence = condition.evidence(graph.vocabulary)
-    if condition.contradictory or passes.node_log_values(graph.structure, graph.weights, evidence)[-1] == -np.inf:
-        raise impossible(formulas)
-    return graph, evidence
+    formulas, vocabulary = _formulas(given), graph.vocabulary
+    condition = Condition.of(formulas, vocabulary, given=True) & soft_evidence(likelihood, vocabulary)
+    found = None if condition.contradictory else absorb(graph, condition) if condition.key else graph
+    if found is not None:
+        evidence = condition.evidence(vocabulary)
+        evidence[[at for at in condition.fixed if found.variables[at] is not graph.variables[at]]] = MISSING
+        evidence[list(condition.seen)] = 0
+        if passes.node_log_values(found.structure, found.weights, evidence)[-1] > -np.inf:
+            return found, evidence
+    raise impossible(formulas, soft=bool(condition.factors))
 
 
 def marginals(graph: WeightedGraph, given: Event | None) -> dict[str, dict[Value, float]]:

@@ -1,12 +1,13 @@
 """A formula and its vtree in terms of bits, which is all that PySDD knows, and the way back."""
 
-from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
-from workbench.engine.graph.variables import Vocabulary
+import numpy as np
+
 from workbench.engine.graph.vtree import Shape, Vtree, chain
-from workbench.engine.language.syntax import Formula, Is, atoms, operands_of
-from workbench.engine.logic.conditions import literal_of
+from workbench.engine.language.syntax import Formula, Is, operands_of
+from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode
 from workbench.engine.traversal import fold
 
@@ -17,18 +18,15 @@ Gate = tuple[str, list[int]]
 class BitCoding:
     """Each variable that the formula mentions becomes a subtree of bits, and the others are left out.
 
-    Each value that is mentioned has one pattern of bits, and the spare patterns stand for the remaining values.
+    Each cell of its values has a pattern of bits, and the spare patterns stand for the last cell.
     So every pattern means something, and the formula needs no clauses to rule any out.
     """
 
-    def __init__(self, formula: Formula, vocabulary: Vocabulary, vtree: Vtree) -> None:
-        self._formula, self._vocabulary, self._vtree = formula, vocabulary, vtree
-        mentioned = defaultdict(set)
-        for atom in atoms(formula):
-            variable, code = literal_of(atom, vocabulary)
-            mentioned[variable].add(code)
-        self._meanings = {v: _meanings(codes, vocabulary.sizes[v]) for v, codes in mentioned.items()}
-        self._bits: dict[int, range] = {}
+    def __init__(self, formula: Formula, cuts: Mapping[int, Cut], vtree: Vtree) -> None:
+        self._formula, self._vtree = formula, vtree
+        self._cuts = {cut.variable.name: cut for cut in cuts.values()}
+        self._meanings = {name: _meanings(cut) for name, cut in self._cuts.items()}
+        self._bits: dict[str, range] = {}
         # For each node of the vtree of bits, the node of the given vtree that it stands for.
         self._places: list[int] = []
         self.bit_tree = Vtree((fold(vtree.root, vtree.children, self._in_bits),))
@@ -40,16 +38,13 @@ class BitCoding:
                 return below[0] or below[1]
             self._places.append(place)
             return tuple(below)
-        variable = self._variable_at(place)
+        variable = self._vtree.variables[place // 2]
         if variable not in self._meanings:
             return None
         first = next(reversed(self._bits.values())).stop if self._bits else 1
         bits = self._bits[variable] = range(first, first + len(self._meanings[variable]).bit_length() - 1)
         self._places += [place] * (2 * len(bits) - 1)
         return chain([str(bit) for bit in bits])
-
-    def _variable_at(self, place: int) -> int:
-        return self._vocabulary.positions[self._vtree.variables[place // 2]]
 
     def vtree_text(self) -> str:
         tree = self.bit_tree
@@ -80,8 +75,10 @@ class BitCoding:
 
         def combine(node: Formula, below: list[Gate]) -> Gate:
             if isinstance(node, Is):
-                variable, code = literal_of(node, self._vocabulary)
-                patterns = [pattern for pattern, codes in enumerate(self._meanings[variable]) if code in codes]
+                variable = node.name.text
+                patterns = np.flatnonzero(self._cuts[variable].holds(node)[self._meanings[variable]]).tolist()
+                if not patterns:
+                    return join("and", [("bit", [sign * self._bits[variable][0]]) for sign in (1, -1)])
                 return join("or", [spelt(pattern, self._bits[variable]) for pattern in patterns])
             if node.operator in ("not", "->"):
                 return join("or", [("not", [add(below[0])]), *below[1:]])
@@ -100,7 +97,7 @@ class BitCoding:
             if not self._vtree.is_leaf(place):
                 found.append(SddNode(place, elements=tuple(map(tuple, content))))
                 continue
-            variable = self._variable_at(place)
+            variable = self._vtree.variables[place // 2]
             meanings = self._meanings[variable]
             if isinstance(content, int):
                 shift = self._bits[variable].index(abs(content))
@@ -108,15 +105,13 @@ class BitCoding:
             else:
                 mask = sum(masks[prime] & masks[sub] for prime, sub in content)
             masks[number] = mask
-            allowed = {codes for pattern, codes in enumerate(meanings) if mask >> pattern & 1}
-            found.append(SddNode(place, codes=frozenset().union(*allowed)))
+            allowed = [cell for pattern, cell in enumerate(meanings) if mask >> pattern & 1]
+            parts = np.flatnonzero(np.isin(self._cuts[variable].cell, allowed))
+            found.append(SddNode(place, codes=frozenset(parts.tolist())))
         return Sdd(self._vtree, found, root)
 
 
-def _meanings(mentioned: set[int], size: int) -> list[frozenset[int]]:
-    """The codes that each pattern stands for. There are two patterns, or a higher power of two."""
-    groups = [frozenset([code]) for code in sorted(mentioned)]
-    if len(mentioned) < size:
-        groups.append(frozenset(range(size)) - mentioned)
-    patterns = 2 ** max(1, (len(groups) - 1).bit_length())
-    return groups + groups[-1:] * (patterns - len(groups))
+def _meanings(cut: Cut) -> list[int]:
+    """The cell that each pattern stands for. There are two patterns, or a higher power of two."""
+    cells = np.argsort(~cut.mentioned, kind="stable").tolist()
+    return cells + cells[-1:] * (2 ** max(1, (len(cells) - 1).bit_length()) - len(cells))

@@ -1,7 +1,7 @@
 """The parents that a user declares for `do`, bound to a graph's variables."""
 
 import graphlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.factorisation import factorisation
 from workbench.engine.graph.network import causal_parents, listed_parents
 from workbench.engine.graph.ties import families_of
+from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
-from workbench.engine.language.syntax import Is, Parents, Word, quote
-from workbench.engine.logic.conditions import describe_state, position_of
+from workbench.engine.language.syntax import Formula, Is, Parents, Word, quote, spell
+from workbench.engine.logic.conditions import Condition, describe_state, position_of
 
 # Parents as Python calls take them: the names of each variable's parents, by its name.
 ParentNames = Mapping[str, Iterable[str]]
@@ -53,6 +54,18 @@ class Causes:
             )
         return self.parents[position]
 
+    def overlaps(self, variable: int) -> bool:
+        pieces = self.graph.variables[variable].pieces
+        return pieces is not None and not pieces.disjoint
+
+    def refuse_overlapping(self, parents: Iterable[int]) -> None:
+        """Summing over a parent's pieces stands for summing over its numbers only if a number tells its piece."""
+        for name in self.graph.vocabulary.names(filter(self.overlaps, parents)):
+            raise WorkbenchError(
+                f"This intervention needs a sum over every number that the parent {name!r} can be, which has no exact "
+                "form as its pieces overlap, as Gaussians do. Give that parent a value after the bar, or use intervals."
+            )
+
     @property
     def complete(self) -> bool:
         return len(self.parents) == len(self.graph.variables)
@@ -82,6 +95,16 @@ class Causes:
             f"the circuit never gives, so it cannot tell what {self.graph.variables[variable].name} would do then. "
             "Load the network with its tables, or intervene on another value."
         )
+
+
+def setting(actions: Sequence[Formula], vocabulary: Vocabulary) -> Condition:
+    """What `do` sets. Each action needs one value, piece or number that the circuit can give."""
+    for action in actions:
+        alone = Condition.of([action], vocabulary, given=True)
+        if alone.contradictory or alone.formulas:
+            reason = "the circuit never gives that number" if alone.contradictory else "a range is not one value"
+            raise WorkbenchError(f"do({spell(action)}) cannot be computed: {reason}. Intervene on another value.")
+    return Condition.of(actions, vocabulary, given=True)
 
 
 def declarations(parents: ParentNames | None) -> Parents:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,8 @@ from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT
 from workbench.engine.language.syntax import Connective, Formula, Is, operands_of
 from workbench.engine.logic import sdd_worker
 from workbench.engine.logic.bit_coding import BitCoding, Gate
-from workbench.engine.logic.conditions import literal_of
+from workbench.engine.logic.conditions import cuts_of, position_of
+from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.sdd import Sdd, over_budget, uniform_psdd
 from workbench.engine.traversal import fold, post_order
 
@@ -46,21 +47,26 @@ def psdd_of(
     time_limit: float = TIME_LIMIT,
     max_nodes: int = MAX_NODES,
 ) -> WeightedGraph:
-    """The uniform PSDD of a syntax tree."""
+    """The uniform PSDD of a syntax tree. Pieces are first cut at its thresholds."""
+    if shapeless := [variable for variable in variables if not variable.values]:
+        raise WorkbenchError(f"Give {listing(shapeless)} some edges, as in Numeric(name, edges=[0, 10, 20]).")
+    cuts = cuts_of(formula, Vocabulary(variables))
+    variables = [cuts[at].cut_variable if at in cuts else variable for at, variable in enumerate(variables)]
     vocabulary = Vocabulary(variables)
+    cuts = cuts_of(formula, vocabulary) if any(cut.changes for cut in cuts.values()) else cuts
     if vtree is None:
         vtree = vtree_for(formula, vocabulary)
     elif differing := sorted(set(vtree.variables) ^ set(vocabulary.positions)):
         raise WorkbenchError(
             f"The vtree needs one leaf for each variable and no others, but they differ in {listing(differing)}."
         )
-    return uniform_psdd(sdd_of(formula, vocabulary, vtree, time_limit, max_nodes), variables, max_nodes=max_nodes)
+    return uniform_psdd(sdd_of(formula, cuts, vtree, time_limit, max_nodes), variables, max_nodes=max_nodes)
 
 
 def sdd_of(
-    formula: Formula, vocabulary: Vocabulary, vtree: Vtree, time_limit: float = TIME_LIMIT, max_nodes: int = MAX_NODES
+    formula: Formula, cuts: Mapping[int, Cut], vtree: Vtree, time_limit: float = TIME_LIMIT, max_nodes: int = MAX_NODES
 ) -> Sdd:
-    coding = BitCoding(formula, vocabulary, vtree)
+    coding = BitCoding(formula, cuts, vtree)
     return coding.decode(*_compiled(coding.vtree_text(), coding.bit_tree, coding.gates(), time_limit, max_nodes))
 
 
@@ -150,7 +156,7 @@ def _interactions(formula: Formula, vocabulary: Vocabulary) -> _Neighbours:
 
     def vertices(node: Formula, below: list[set[int]]) -> set[int]:
         if isinstance(node, Is):
-            return {literal_of(node, vocabulary)[0]}
+            return {position_of(node.name, vocabulary)}
         together = set().union(*below)
         if len(together) <= _MAX_CLIQUE:
             return together

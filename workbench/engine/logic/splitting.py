@@ -1,35 +1,36 @@
 """A formula taken apart along a circuit's products: as a truth table if it is small, else as an SDD."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from workbench.engine.arrays import Flags, all_states
 from workbench.engine.graph.scopes import scope_masks, vtree_nodes
-from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.structure import Structure
 from workbench.engine.language.syntax import Formula
 from workbench.engine.logic.compiling import sdd_of
-from workbench.engine.logic.conditions import holds_in, variables_of
+from workbench.engine.logic.conditions import holds_in_cells
+from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.sdd import FALSE, TRUE
 
-# The variables and the bytes of the table over them. None is the function that is always true.
+# The variables and the bytes of the table over their cells. None is the function that is always true.
 Function = tuple[tuple[int, ...], bytes] | None
 
 
 class TruthTables:
     """For any circuit."""
 
-    def __init__(self, structure: Structure, vocabulary: Vocabulary, formula: Formula) -> None:
-        self._sizes = vocabulary.sizes
+    def __init__(self, structure: Structure, formula: Formula, cuts: Mapping[int, Cut]) -> None:
+        self._cuts, self._sizes = cuts, {variable: cut.cells for variable, cut in cuts.items()}
         self._masks = scope_masks(structure)
         self._splits: dict[tuple[Function, tuple[int, ...]], list[tuple[Function, Function]]] = {}
-        variables = variables_of(formula, vocabulary)
-        states = all_states([self._sizes[variable] for variable in variables])
-        self.root = _function(variables, holds_in(formula, vocabulary, dict(zip(variables, states.T, strict=True))))
+        states = all_states(list(self._sizes.values()))
+        self.root = _function(tuple(cuts), holds_in_cells(formula, cuts, dict(zip(cuts, states.T, strict=True))))
 
-    def allows(self, function: Function, code: int) -> bool:
-        """Whether a function of one variable holds at a value."""
-        return function is None or bool(function[1][code])
+    def allows(self, function: Function, part: int) -> bool:
+        """Whether a function of one variable holds at one of its parts."""
+        return function is None or bool(function[1][self._cuts[function[0][0]].cell[part]])
 
     def order(self, children: list[int]) -> list[int]:
         return children
@@ -69,14 +70,14 @@ SddFunction = int | None
 class CompiledLogic:
     """For a circuit that follows its vtree and has no product of more than two children."""
 
-    def __init__(self, graph: WeightedGraph, formula: Formula) -> None:
+    def __init__(self, graph: WeightedGraph, formula: Formula, cuts: Mapping[int, Cut]) -> None:
         assert graph.vtree is not None
-        self._sdd = sdd_of(formula, graph.vocabulary, graph.vtree)
+        self._sdd = sdd_of(formula, cuts, graph.vtree)
         self._places = vtree_nodes(graph.structure, graph.vocabulary, graph.vtree).tolist()
         self.root = _sdd_function(self._sdd.root)
 
-    def allows(self, function: SddFunction, code: int) -> bool:
-        return function is None or (function != FALSE and self._sdd.allows(function, code))
+    def allows(self, function: SddFunction, part: int) -> bool:
+        return function is None or (function != FALSE and self._sdd.allows(function, part))
 
     def order(self, children: list[int]) -> list[int]:
         return sorted(children, key=self._places.__getitem__)

@@ -16,6 +16,10 @@ MAX_VALUES = 32_767
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
+class Ordered(tuple[Value, ...]):
+    """Labels that were declared to go from least to greatest."""
+
+
 def plain(value: object) -> Value:
     """A built-in int, float or str, with 1.0 and True both 1, and a float32 as the number that it prints as."""
     if isinstance(value, bool | int | np.integer | np.bool_):

@@ -12,9 +12,10 @@ from workbench.engine.graph.factorisation import conditional_table, warn_if_unfa
 from workbench.engine.graph.network import Network
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.language.syntax import Is
-from workbench.engine.logic.causes import Causes, ParentNames, declarations
-from workbench.engine.logic.conditions import assignments, describe_state, literal_of
+from workbench.engine.logic.causes import Causes, ParentNames, declarations, setting
+from workbench.engine.logic.conditions import Condition, assignments, describe_state
 from workbench.engine.transforms.elimination import compile_network
+from workbench.engine.transforms.restriction import absorb
 from workbench.engine.transforms.shannon import shannon_expansion
 
 # The circuit is copied for each state of the parents. Past the first number, only while it is small.
@@ -40,7 +41,18 @@ def after_actions(causes: Causes, actions: Sequence[Is]) -> WeightedGraph:
     graph = causes.graph
     for action in actions:
         causes.of(action)
-    codes = dict(literal_of(action, graph.vocabulary) for action in actions)
+    condition = setting(actions, graph.vocabulary)
+    for name in graph.vocabulary.names(condition.seen.keys() - condition.fixed.keys()):
+        raise WorkbenchError(
+            f"The pieces of {name!r} overlap, so no circuit can stand for setting it. Use prob with do= instead."
+        )
+    causes.refuse_overlapping(parent for variable in condition.fixed for parent in causes.parents[variable])
+    after = _with_codes_set(causes, dict(condition.fixed))
+    return (condition.seen and absorb(after, Condition(seen=condition.seen))) or after
+
+
+def _with_codes_set(causes: Causes, codes: dict[int, int]) -> WeightedGraph:
+    graph = causes.graph
     if causes.factorise:
         # The two agree here, and this one is a network again.
         return _truncated(causes, codes, {variable: causes.table(variable) for variable in causes.parents})
@@ -62,6 +74,7 @@ def after_actions(causes: Causes, actions: Sequence[Is]) -> WeightedGraph:
 def _truncated(causes: Causes, codes: dict[int, int], tables: dict[int, Floats]) -> WeightedGraph:
     """The network with the arrows into the variables that are set cut away."""
     vocabulary = causes.graph.vocabulary
+    causes.refuse_overlapping(parent for parents in causes.parents.values() for parent in parents)
     tables = tables | {variable: np.eye(vocabulary.sizes[variable])[code] for variable, code in codes.items()}
     families = {**causes.parents, **dict.fromkeys(codes, ())}
     parents = {vocabulary.variables[v].name: tuple(vocabulary.names(family)) for v, family in families.items()}

@@ -1,21 +1,24 @@
 """A circuit with the states that break a formula removed. It keeps determinism and the vtree."""
 
-from collections.abc import Generator
+import math
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, Ints
-from workbench.engine.errors import LimitError, WorkbenchError
+from workbench.engine.arrays import Flags, Ints, no_evidence
+from workbench.engine.errors import LimitError
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.scopes import vtree_nodes
 from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.plan import Plan, plan_in_terms_of
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.language.syntax import Formula, spell
-from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, has_truth_table, impossible, variables_of
+from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, Condition, Seen, cuts_of, impossible
+from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.splitting import CompiledLogic, Logic, TruthTables
 from workbench.engine.traversal import recurse
 
@@ -24,7 +27,10 @@ _MAX_VISITS = 1_500_000
 
 @dataclass(frozen=True)
 class Restriction:
-    """A graph whose parameter k is the original's `source[k]`, or is 1 if that is one past the last."""
+    """A graph whose parameter k is the original's `source[k]`, or is 1 if that is one past the last.
+
+    The codes of its indicators are those of the parts that the formula's thresholds cut the pieces into.
+    """
 
     structure: Structure
     source: Ints
@@ -34,26 +40,59 @@ class Restriction:
         return plan_in_terms_of(original, self.structure, self.source, observed)
 
 
-def restriction_of(graph: WeightedGraph, formula: Formula) -> Restriction | None:
+def restriction_of(graph: WeightedGraph, formula: Formula, seen: Seen | None = None) -> Restriction | None:
     """None if the graph has no state that satisfies the formula."""
-    key = ("restriction", spell(formula), graph.variables, graph.properties.given_vtree)
-    return graph.structure.remember(key, lambda: [_restrictor(untied(graph), formula).run()])[0]
+    key = ("restriction", spell(formula), graph.variables, graph.properties.given_vtree, *(seen or {}).items())
+    return graph.structure.remember(key, lambda: [_restrictor(untied(graph), formula, seen).run()])[0]
 
 
 def restrict(graph: WeightedGraph, formula: Formula) -> WeightedGraph:
-    """The circuit given the formula."""
-    graph = untied(graph)
-    network = graph.network and graph.network.outdated()
-    # A product is split one child at a time, which would cut across the vtree if it had many.
-    graph = _paired(graph, keep_terms=True)
-    found = restriction_of(graph, formula)
-    if found is None:
+    """The circuit given the formula. A piece with a threshold inside it becomes two."""
+    if (found := absorb(graph, Condition(formulas=(formula,)))) is None:
         raise impossible([formula])
-    try:
-        weights = np.append(graph.weights, 1.0)[found.source]
-        return WeightedGraph(graph.variables, found.structure, weights, vtree=graph.vtree, network=network)
-    except WorkbenchError:
-        raise impossible([formula]) from None
+    return found
+
+
+def absorb(graph: WeightedGraph, condition: Condition) -> WeightedGraph | None:
+    """The circuit given a condition, or None if that is impossible. A number that was seen becomes a point.
+
+    A fixed value is left to the caller, unless its variable's pieces change.
+    """
+    graph = untied(graph)
+    network, cuts = graph.network and graph.network.outdated(), condition.cuts(graph.vocabulary)
+    structure, weights, soft = graph.structure, graph.weights, condition.soft(cuts)
+    if condition.formula:
+        # A product is split one child at a time, which would cut across the vtree if it had many.
+        graph = _paired(graph, keep_terms=True)
+        if (found := restriction_of(graph, condition.formula, condition.seen)) is None:
+            return None
+        structure, weights = found.structure, np.append(graph.weights, 1.0)[found.source]
+    changed = {variable: cut for variable, cut in cuts.items() if cut.changes}
+    for variable in changed.keys() & condition.fixed.keys():
+        soft[variable] = np.where(cuts[variable].origin == condition.fixed[variable], soft[variable], -np.inf)
+    shares, log_mass = conditioned_weights(structure, weights, no_evidence(graph.variables), soft)
+    if log_mass == -np.inf:
+        return None
+    variables = [cuts[at].cut_variable if at in cuts else variable for at, variable in enumerate(graph.variables)]
+    structure = _with_distinct_parts(structure, changed)
+    return WeightedGraph(variables, structure, shares if soft else weights, vtree=graph.vtree, network=network)
+
+
+def _with_distinct_parts(structure: Structure, cuts: Mapping[int, Cut]) -> Structure:
+    """The same graph, with one indicator for parts that are equal."""
+    repeating = {variable: cut for variable, cut in cuts.items() if len(cut.cut_variable.values) < len(cut.parts)}
+    if not repeating:
+        return structure
+    code, stand_in = structure.code.copy(), np.arange(len(structure))
+    for variable, cut in repeating.items():
+        codes = {part: number for number, part in enumerate(cut.cut_variable.values)}
+        leaves = np.flatnonzero(structure.variable == variable)
+        code[leaves] = np.array([codes[part] for part in cut.parts])[code[leaves]]
+        _, first, which = np.unique(code[leaves], return_index=True, return_inverse=True)
+        stand_in[leaves] = leaves[first][which]
+    kept = stand_in == np.arange(len(structure))
+    start, child = np.append(structure.start[:-1][kept], structure.start[-1]), stand_in[structure.child]
+    return Structure(structure.kind[kept], structure.variable[kept], code[kept], start, (np.cumsum(kept) - 1)[child])
 
 
 def _paired(graph: WeightedGraph, *, keep_terms: bool = False) -> WeightedGraph:
@@ -84,21 +123,21 @@ def _paired(graph: WeightedGraph, *, keep_terms: bool = False) -> WeightedGraph:
     return out.graph(out.include(graph, multiply=pair_up), vtree=vtree)
 
 
-def _restrictor(graph: WeightedGraph, formula: Formula) -> "_Restrictor":
-    variables = variables_of(formula, graph.vocabulary)
-    if has_truth_table(variables, graph.vocabulary):
-        return _Restrictor(graph, TruthTables(graph.structure, graph.vocabulary, formula))
+def _restrictor(graph: WeightedGraph, formula: Formula, seen: Seen | None) -> "_Restrictor":
+    cuts = cuts_of(formula, graph.vocabulary, seen)
+    if math.prod(cut.cells for cut in cuts.values()) <= MAX_TRUTH_TABLE:
+        return _Restrictor(graph, TruthTables(graph.structure, formula, cuts), cuts)
     if not graph.properties.follows_vtree:
         if not graph.properties.structured:
             raise LimitError(
-                f"This formula spans {len(variables)} variables, and the limit is {MAX_TRUTH_TABLE:,} states unless "
+                f"This formula spans {len(cuts)} variables, and the limit is {MAX_TRUTH_TABLE:,} states unless "
                 f"the circuit follows a vtree. This one follows none: {graph.properties.explain('structured').reason}"
                 " Use fewer variables, or a PSDD."
             )
         graph = graph.with_vtree(None)
     # Pairing keeps the order of the parameters, so the sources still refer to the original's.
     graph = _paired(graph)
-    return _Restrictor(graph, CompiledLogic(graph, formula))
+    return _Restrictor(graph, CompiledLogic(graph, formula, cuts), cuts)
 
 
 # A node, what must hold of it, and how many of a product's children have been dealt with.
@@ -108,7 +147,13 @@ _Answer = Any
 
 
 class _Restrictor:
-    def __init__(self, graph: WeightedGraph, logic: Logic) -> None:
+    def __init__(self, graph: WeightedGraph, logic: Logic, cuts: Mapping[int, Cut]) -> None:
+        # For each variable with more parts than values, where each value's parts start.
+        self._first_part = {
+            variable: np.searchsorted(cut.origin, np.arange(len(cut.variable.values) + 1)).tolist()
+            for variable, cut in cuts.items()
+            if len(cut.parts) > len(cut.variable.values)
+        }
         self._structure = graph.structure
         self._kind = graph.structure.kind.tolist()
         self._logic = logic
@@ -135,20 +180,30 @@ class _Restrictor:
         if done >= 0:
             return (yield from self._alternatives(node, function, done))
         if self._kind[node] == INDICATOR:
-            variable, code = int(structure.variable[node]), int(structure.code[node])
-            return out.indicator(variable, code) if self._logic.allows(function, code) else None
+            return self._either(self._parts(node, function))
         if self._kind[node] == PRODUCT:
             return self._either((yield node, function, 0))
         children, sources = [], []
         for parameter, child in zip(structure.parameters(node), structure.children[node], strict=True):
             if self._kind[child] == PRODUCT:
                 found = yield child, function, 0
+            elif self._kind[child] == INDICATOR:
+                found = self._parts(child, function)
             else:
                 kept = yield child, function, -1
                 found = [] if kept is None else [kept]
             children += found
             sources += [parameter] * len(found)
         return out.sum(children, sources) if children else None
+
+    def _parts(self, indicator: int, function: Any) -> list[int]:
+        variable, code = int(self._structure.variable[indicator]), int(self._structure.code[indicator])
+        first = self._first_part.get(variable)
+        parts = range(first[code], first[code + 1]) if first else (code,)
+        return [self._out.indicator(variable, part) for part in parts if self._logic.allows(function, part)]
+
+    def _is_one_state(self, nodes: list[int]) -> bool:
+        return all(self._kind[n] == INDICATOR and self._structure.variable[n] not in self._first_part for n in nodes)
 
     def _alternatives(self, node: int, function: Any, done: int) -> Generator[_Call, _Answer, list[int]]:
         children = self._logic.order(self._structure.children[node])[done:]
@@ -163,7 +218,7 @@ class _Restrictor:
             rest = None if first is None else self._either((yield node, sub, done + 1))
             if rest is not None:
                 alternatives.append(self._out.product([first, rest]))
-        if alternatives and done == 0 and all(self._kind[child] == INDICATOR for child in children):
+        if alternatives and done == 0 and self._is_one_state(children):
             # A single state stays or goes whole, so it keeps its flat form.
             return (yield from self._alternatives(node, None, 0))
         return alternatives
