@@ -141,6 +141,8 @@ AWKWARD = {
     "constant": lambda rows: rows.assign(A=0, B="same"),
     "duplicate": lambda rows: rows.assign(A=rows["C"], E=rows["D"]),
     "all missing": lambda rows: rows.assign(A=np.nan),
+    "measured": lambda rows: rows.assign(A=np.random.default_rng(0).lognormal(0, 2, len(rows)), D=rows.index // 2),
+    "measured class": lambda rows: rows.assign(C=np.linspace(0, 1, len(rows))),
     "gaps": lambda rows: rows.mask(np.random.default_rng(0).random(rows.shape) < 0.3),
 }
 
@@ -157,8 +159,8 @@ def test_awkward_tables_give_a_distribution(table, learner, change):
 
 
 @pytest.mark.parametrize("learn", [*LEARNERS.values(), wb.learn_vtree])
-def test_measurements_identifiers_and_empty_tables_are_refused_with_advice(table, learn):
-    with pytest.raises(wb.WorkbenchError, match=r"'height'.*'name'.*Discretiser"):
+def test_identifiers_and_empty_tables_are_refused_with_advice(table, learn):
+    with pytest.raises(wb.WorkbenchError, match=r"numbers: 'name' \(3,000 values\)\. Drop"):
         learn(table.assign(height=np.linspace(1, 2, len(table)), name=table.index.astype(str)))
     with pytest.raises(wb.WorkbenchError, match="no rows"):
         learn(table[:0])

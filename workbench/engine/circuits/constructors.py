@@ -17,7 +17,8 @@ from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SU
 from workbench.engine.language.parser import parse_formula
 from workbench.engine.language.syntax import Formula, atoms
 from workbench.engine.logic.compiling import MAX_NODES, TIME_LIMIT, psdd_of
-from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
+from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.engine.tables.measurements import NumericColumns, table_domains
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.traversal import fold
 
@@ -116,15 +117,18 @@ def table_circuit(variables: Sequence[Variable], states: Codes | None = None, we
     return Circuit(variables, structure, weights / weights.sum(), vtree=Vtree.right_linear(variables))
 
 
-def full_table(table: Table, *, weights: RowWeights = None) -> Circuit:
+def full_table(table: Table, *, weights: RowWeights = None, numeric: NumericColumns = None) -> Circuit:
     """One flat sum with a weight for each state of the table's columns, set to the table's frequencies.
 
     Rows with missing cells are shared out among the states that they allow, by maximum likelihood.
+    Each distinct number is a value, unless `numeric` names its column or the table would be too large that way.
     """
     frame, row_weights = split_weights(as_frame(table), weights)
-    domains = domains_of(frame)
-    circuit = table_circuit(declare(domains))
-    rows = Rows(encode(frame, domains), row_weights).merged()
+    try:
+        circuit = table_circuit(declare(table_domains(frame, weights=row_weights, numeric=numeric, detect=False)))
+    except LimitError:
+        circuit = table_circuit(declare(table_domains(frame, weights=row_weights, numeric=numeric)))
+    rows = Rows(encode(frame, circuit.vocabulary.domains), row_weights).merged()
     partial = (rows.codes == MISSING).any(axis=1)
     strides = circuit.num_parameters // np.cumprod(circuit.vocabulary.sizes)
     states = rows.codes[~partial] @ strides

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -61,6 +62,17 @@ class Domain:
     @functools.cached_property
     def _finder(self) -> ValueFinder:
         return ValueFinder(self.values)
+
+    def describe(self, code: int) -> str:
+        """A value in words: `colour=red`, `20 ≤ age < 40`, `age ≥ 80` or `x ~ N(0, 1)`."""
+        value = self.values[code]
+        if not isinstance(value, Piece) or value.high - value.low == value.whole:
+            return f"{self.name}={value}"
+        if value.kind == "normal" or value.low == -value.high == -math.inf:
+            return f"{self.name} ~ {value}"
+        if math.isinf(value.low) or math.isinf(value.high):
+            return f"{self.name} {value}"
+        return f"{value.low:.15g} ≤ {self.name} {'≤' if value.whole else '<'} {value.high - value.whole:.15g}"
 
     def code(self, value: object) -> int:
         """The position of a value in `values`."""

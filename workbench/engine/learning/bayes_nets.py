@@ -13,6 +13,7 @@ from workbench.engine.graph.vtree import Shape, Vtree, chain, halve
 from workbench.engine.learning.data import Target, TrainingData, finished, gather
 from workbench.engine.learning.vtrees import require_same_variables
 from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.records import Run
 from workbench.engine.traversal import fold
@@ -53,16 +54,16 @@ class Tree:
             shapes[variable] = (names[variable], halve(below)) if below else names[variable]
         return shapes[self.root]
 
-    def tables(self, rows: Rows, sizes: Sequence[int], smoothing: float) -> dict[int, Floats]:
+    def tables(self, rows: Rows, priors: Sequence[Floats], smoothing: float) -> dict[int, Floats]:
         """P(variable | parent) with a row for each value of the parent, from the rows that have both."""
-        tables = {self.root: marginal(rows, self.root, sizes[self.root], smoothing)[None]}
+        tables = {self.root: marginal(rows, self.root, smoothing * priors[self.root])[None]}
         for parent, children in self.children.items():
             for child in children:
                 # Row and column 0 collect the missing cells.
-                height, width = sizes[parent] + 1, sizes[child] + 1
+                height, width = len(priors[parent]) + 1, len(priors[child]) + 1
                 cells = (rows.codes[:, parent].astype(np.int64) - MISSING) * width + rows.codes[:, child] - MISSING
                 counts = np.bincount(cells, rows.weights, height * width).reshape(height, width)
-                tables[child] = smoothed(counts[1:, 1:], smoothing)
+                tables[child] = smoothed(counts[1:, 1:], smoothing * priors[child])
         return tables
 
     def assemble(self, out: Assembler, tables: dict[int, Floats]) -> int:
@@ -78,16 +79,16 @@ class Tree:
         return given_parent[self.root][0]
 
 
-def smoothed(counts: Floats, smoothing: float) -> Floats:
+def smoothed(counts: Floats, smoothing: Floats | float) -> Floats:
     """Shares along the last axis, after adding a pseudo-count to each. With nothing to go on, they are equal."""
     amounts = counts + smoothing
     totals = amounts.sum(axis=-1, keepdims=True)
     return np.divide(amounts, totals, out=np.full(amounts.shape, 1 / amounts.shape[-1]), where=totals > 0)
 
 
-def marginal(rows: Rows, variable: int, size: int, smoothing: float) -> Floats:
-    counts = np.bincount(rows.codes[:, variable] - MISSING, rows.weights, size + 1)
-    return smoothed(counts[1:].astype(float), smoothing)
+def marginal(rows: Rows, variable: int, pseudo_counts: Floats) -> Floats:
+    counts = np.bincount(rows.codes[:, variable] - MISSING, rows.weights, len(pseudo_counts) + 1)
+    return smoothed(counts[1:].astype(float), pseudo_counts)
 
 
 def _heaviest_edges(weights: Floats) -> list[tuple[int, int]]:
@@ -115,18 +116,29 @@ def _breadth_first(neighbours: dict[int, list[int]], root: int) -> dict[int, int
 
 
 def learn_chow_liu(
-    table: Table, *, valid: Table | None = None, weights: RowWeights = None, smoothing: float = 1.0
+    table: Table,
+    *,
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    numeric: NumericColumns = None,
+    smoothing: float = 1.0,
 ) -> Run:
     """The most likely Bayesian network in which each variable has at most one parent. `valid` is only scored."""
-    data = gather(table, valid=valid, weights=weights)
+    data = gather(table, valid=valid, weights=weights, numeric=numeric)
     return _tree_run(data, smoothing)
 
 
 def learn_tan(
-    table: Table, *, target: Target, valid: Table | None = None, weights: RowWeights = None, smoothing: float = 1.0
+    table: Table,
+    *,
+    target: Target,
+    valid: Table | None = None,
+    weights: RowWeights = None,
+    numeric: NumericColumns = None,
+    smoothing: float = 1.0,
 ) -> Run:
     """Each feature depends on the class and on at most one other feature. `valid` is only scored."""
-    data = _labelled(gather(table, valid=valid, weights=weights, target=target))
+    data = _labelled(gather(table, valid=valid, weights=weights, numeric=numeric, target=target))
     return _tree_run(data, smoothing)
 
 
@@ -137,13 +149,14 @@ def learn_naive_bayes(
     vtree: Vtree | Shape | None = None,
     valid: Table | None = None,
     weights: RowWeights = None,
+    numeric: NumericColumns = None,
     smoothing: float = 1.0,
 ) -> Run:
     """The features are independent given the class. `valid` is only scored.
 
     `vtree` covers the features, with or without the class on top. It shapes the circuit, not the distribution.
     """
-    data = _labelled(gather(table, valid=valid, weights=weights, target=target))
+    data = _labelled(gather(table, valid=valid, weights=weights, numeric=numeric, target=target))
     smoothing, vocabulary = check_number("smoothing", smoothing), data.vocabulary
     shape = _feature_shape(data, vtree)
 
@@ -152,7 +165,7 @@ def learn_naive_bayes(
             if below:
                 return out.product(below)
             variable = vocabulary.position(part)
-            return out.leaf(variable, marginal(rows, variable, vocabulary.sizes[variable], smoothing))
+            return out.leaf(variable, marginal(rows, variable, smoothing * data.priors[variable]))
 
         return fold(shape, lambda part: part if isinstance(part, tuple) else (), build)
 
@@ -177,7 +190,7 @@ def _fitted_tree(data: TrainingData, smoothing: float) -> tuple[Circuit, dict[in
     tree = Tree.spanning(data.features, data.information())
 
     def fitted(out: Assembler, rows: Rows) -> int:
-        return tree.assemble(out, tree.tables(rows, vocabulary.sizes, smoothing))
+        return tree.assemble(out, tree.tables(rows, data.priors, smoothing))
 
     parents = {child: parent for parent, children in tree.children.items() for child in children}
     return _under_class(data, tree.shape(list(vocabulary.positions)), fitted, smoothing), parents
@@ -190,7 +203,8 @@ def _under_class(
     out, target, rows = Assembler(data.vocabulary.variables), data.target, data.rows
     labels, count = data.classes()
     subs = [[model(out, rows.select(labels == label))] if model and shape else [] for label in range(count)]
-    prior = smoothed(np.bincount(labels - MISSING, rows.weights, count + 1)[1:], smoothing).tolist()
+    pseudo_counts = smoothing * (data.priors[target[0]] if len(target) == 1 else 1.0)
+    prior = smoothed(np.bincount(labels - MISSING, rows.weights, count + 1)[1:], pseudo_counts).tolist()
     if not target:
         root = subs[0][0]
     elif len(target) == 1:

@@ -1,5 +1,6 @@
 """A table made ready for a structure learner: its variables and rows, and the run of a circuit learned from them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +11,12 @@ from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import LimitError, Note, WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
 from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
-from workbench.engine.tables.binning import refuse_unbinned
-from workbench.engine.tables.encoding import Table, as_frame, domains_of
+from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.information import pairwise_information
+from workbench.engine.tables.measurements import NumericColumns, refuse_identifiers, table_domains
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.training.records import Run, Step
 
@@ -25,6 +27,8 @@ Target = str | Sequence[str] | None
 _MOST_VALUES = 2048
 _HELD_OUT_SHARE = 0.1
 _LEAST_ROWS_TO_SPARE = 100
+# In rows.
+_UNSEEN_PIECE = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,31 @@ class TrainingData:
     def missing_share(self) -> float:
         """The share of the training cells that are missing."""
         return float((self.rows.codes == MISSING).mean(axis=1) @ self.rows.weights) / self.rows.total
+
+    @functools.cached_property
+    def priors(self) -> list[Floats]:
+        """How each variable's pseudo-counts are shared among its values, with a mean of 1.
+
+        Values share them equally. Pieces share them as the rows do, or a wide, rare one would pull every mean its way.
+        """
+        priors = [np.ones(size) for size in self.vocabulary.sizes]
+        for position, variable in enumerate(self.vocabulary.variables):
+            if variable.pieces:
+                codes = self.rows.codes[:, position]
+                counts = np.bincount(codes - MISSING, self.rows.weights, len(variable.pieces) + 1)
+                amounts = counts[1:] + _UNSEEN_PIECE * min(1.0, self.rows.total / len(self.rows))
+                priors[position] = amounts / amounts.mean()
+        return priors
+
+    def pseudo_counts(self, structure: Structure, smoothing: float) -> Floats | float:
+        """For each weight. One that leads to a piece, or to a product that starts with one, follows `priors`."""
+        if not any(variable.pieces for variable in self.vocabulary.variables):
+            return smoothing
+        below = structure.child[np.repeat(structure.kind == SUM, np.diff(structure.start))]
+        below = np.where(structure.kind[below] == PRODUCT, structure.child[structure.start[below]], below)
+        places = np.cumsum([0, *self.vocabulary.sizes])[structure.variable[below]] + structure.code[below]
+        priors = np.append(np.concatenate(self.priors), 1.0)
+        return smoothing * priors[np.where(structure.kind[below] == INDICATOR, places, -1)]
 
     def classes(self) -> tuple[Ints, int]:
         """Each row's class, MISSING if it has none, and the number of classes. Without a target there is one."""
@@ -86,7 +115,7 @@ class TrainingData:
             enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < _HELD_OUT_SHARE)
         if not (enough and 0 < spared.sum() < self.rows.total):
             return self
-        kept, held_out = (Rows(self.rows.codes, part) for part in (weights - spared, spared))
+        kept, held_out = (replace(self.rows, weights=part) for part in (weights - spared, spared))
         return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
 
     def possible_in(self, circuit: Circuit) -> "TrainingData":
@@ -106,6 +135,7 @@ def gather(
     valid: Table | None = None,
     weights: RowWeights = None,
     target: Target = None,
+    numeric: NumericColumns = None,
     known: Sequence[Variable] | None = None,
 ) -> TrainingData:
     """The variables are the `known` ones, else the table's columns, with any values that only `valid` has."""
@@ -116,8 +146,15 @@ def gather(
     if valid is not None:
         valid = as_frame(valid, names or list(frame.columns))
     if known is None:
-        refuse_unbinned(frame)
-        known = variables(domains_of(frame, valid))
+        refuse_identifiers(frame, numeric)
+        known = variables(table_domains(frame, valid, weights=row_weights, numeric=numeric))
+    elif numeric is not None:
+        raise WorkbenchError("The starting circuit already says which variables are numeric. Leave out numeric=.")
+    elif overlapping := [variable.name for variable in known if variable.pieces and not variable.pieces.disjoint]:
+        raise WorkbenchError(
+            f"The pieces of {listing(overlapping)} overlap, so a row has no single path through the circuit. "
+            "Use fit to train its weights, or start from a circuit over intervals."
+        )
     vocabulary = Vocabulary(known)
     return TrainingData(
         vocabulary,

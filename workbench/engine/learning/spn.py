@@ -13,6 +13,7 @@ from workbench.engine.learning.data import TrainingData, finished, gather
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.information import indicators, information_totals
+from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.records import Run
 from workbench.engine.traversal import recurse
@@ -30,6 +31,7 @@ def learn_spn(
     *,
     valid: Table | None = None,
     weights: RowWeights = None,
+    numeric: NumericColumns = None,
     min_rows: float | None = None,
     significance: float = 0.01,
     leaves: str = "chow-liu",
@@ -46,7 +48,7 @@ def learn_spn(
     """
     check_choice("leaves", leaves, LEAVES)
     options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))
-    seed, data = check_whole("seed", seed), gather(table, valid=valid, weights=weights)
+    seed, data = check_whole("seed", seed), gather(table, valid=valid, weights=weights, numeric=numeric)
     data.require_countable()
     em_steps = check_whole("em_steps", em_steps)
 
@@ -57,7 +59,8 @@ def learn_spn(
         return finished(circuit, source, _AVAILABLE)
 
     def refined(source: TrainingData, run: Run) -> Run:
-        return finished(fitted(run.circuit, source.rows, smoothing, em_steps=em_steps), source, _AVAILABLE)
+        pseudo_counts = source.pseudo_counts(run.circuit.structure, smoothing)
+        return finished(fitted(run.circuit, source.rows, pseudo_counts, em_steps=em_steps), source, _AVAILABLE)
 
     trial = data.holding_out(np.random.default_rng(seed))
     least = 2 * data.rows.total if min_rows is None else check_number("min_rows", min_rows, positive=True)
@@ -91,13 +94,13 @@ class _Learner:
         self.out = Assembler(data.vocabulary.variables)
         self._rows, self._sizes = data.rows, np.array(data.vocabulary.sizes)
         self._least, self._significance, self._leaves, self._smoothing = least, significance, leaves, smoothing
-        self._random = random
+        self._priors, self._random = data.priors, random
 
     def visit(self, part: _Slice) -> Generator[_Slice, int, int]:
         which, variables = np.frombuffer(part[0], int), np.array(part[1])
         rows, sizes = self._rows.select(which), self._sizes[variables]
         if len(variables) == 1:
-            return self.out.leaf(part[1][0], marginal(rows, part[1][0], sizes[0], self._smoothing))
+            return self.out.leaf(part[1][0], marginal(rows, part[1][0], self._smoothing * self._priors[part[1][0]]))
         codes = rows.codes[:, variables]
         totals, counts = information_totals(codes, rows.weights, sizes)
         is_small = rows.total < self._least
@@ -110,7 +113,7 @@ class _Learner:
         second = None if is_small else self._cluster(Rows(codes, rows.weights), sizes)
         if second is None or second.all() or not second.any():
             tree = Tree.spanning(part[1], (totals / np.maximum(counts, 1e-300)).round(13))
-            return tree.assemble(self.out, tree.tables(rows, self._sizes.tolist(), self._smoothing))
+            return tree.assemble(self.out, tree.tables(rows, self._priors, self._smoothing))
         for side in (~second, second):
             children.append((yield which[side].tobytes(), part[1]))
         return self.out.sum(children, smoothed(np.bincount(second, rows.weights), 0))

@@ -11,6 +11,7 @@ from workbench.engine.errors import WorkbenchError, check_choice, check_whole, l
 from workbench.engine.graph.vtree import Shape, Vtree, chain, halve
 from workbench.engine.learning.data import Target, TrainingData, gather
 from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import RowWeights
 from workbench.engine.traversal import fold
 
@@ -31,6 +32,7 @@ def learn_vtree(
     conditional: bool = True,
     orient: bool = False,
     weights: RowWeights = None,
+    numeric: NumericColumns = None,
     seed: int = 0,
 ) -> Vtree:
     """A vtree over the table's columns, by mutual information unless `method` names a fixed shape.
@@ -38,7 +40,7 @@ def learn_vtree(
     A `target` goes on top, and the features are then compared given the class, unless `conditional` is false.
     With `orient`, the side of lower mean entropy goes left. Two columns are compared on the rows that have both.
     """
-    data = gather(table, weights=weights, target=target)
+    data = gather(table, weights=weights, numeric=numeric, target=target)
     return vtree_from(data, method=method, conditional=conditional, orient=orient, seed=seed)
 
 

@@ -106,7 +106,7 @@ def maximise_likelihood(point: Point, best_for: Callable[[Floats], Floats] | Non
     return False
 
 
-def fitted(circuit: Circuit, rows: Rows, smoothing: float, *, em_steps: int = _REFIT_STEPS) -> Circuit:
+def fitted(circuit: Circuit, rows: Rows, smoothing: Floats | float, *, em_steps: int = _REFIT_STEPS) -> Circuit:
     """The weights that the counts give, by EM from the circuit's own if a row has several paths."""
     likelihood, weights, previous = Likelihood(circuit.structure, rows), circuit.weights, -np.inf
     for _ in range(1 if likelihood.closed_form else em_steps):

@@ -7,7 +7,8 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, Ints
 from workbench.engine.errors import check_number
-from workbench.engine.tables.encoding import Table, as_frame, domains_of, encode
+from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.engine.tables.measurements import table_domains
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 
@@ -111,7 +112,7 @@ def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, s
     from scipy.special import chdtrc
 
     frame, row_weights = split_weights(as_frame(table), weights)
-    domains = domains_of(frame)
+    domains = table_domains(frame, weights=row_weights)
     [variable] = chosen_columns(frame, [variable])
     rows = Rows(encode(frame, domains), row_weights).merged()
     columns = dict(zip(domains, rows.codes.T, strict=True))

@@ -38,7 +38,7 @@ class Shape:
         near, far, _ = _upper_side(low, high)
         above = self.log_above(near)
         exact = np.where(above > -np.inf, above + np.log(-np.expm1(self.log_above(far) - above)), -np.inf)
-        return np.where(self._narrow(near, far), self.log_density((near + far) / 2) + np.log(width), exact)
+        return np.where(self._narrow(near, far), self.log_density(near / 2 + far / 2) + np.log(width), exact)
 
     def mean(self, low: Floats, high: Floats) -> Floats:
         near, far, sign = _upper_side(low, high)

@@ -63,7 +63,8 @@ def levels_of(vtree: Vtree, vocabulary: Vocabulary) -> Levels:
 
 def describe_test(levels: Levels, vocabulary: Vocabulary, test: int) -> str:
     variable = vocabulary.variables[levels.test_variable[test]]
-    return variable.name if len(variable.values) == 2 else f"{variable.name}={variable.values[levels.test_code[test]]}"
+    is_plain = len(variable.values) == 2 and not variable.pieces
+    return variable.name if is_plain else variable.describe(levels.test_code[test])
 
 
 class Nodes(NamedTuple):

@@ -89,7 +89,9 @@ class Growth(Iterator[EditStep]):
     def result(self) -> Run:
         """The run, with the best circuit found."""
         given, best = self._given, self._best
-        circuit = fitted(best.make_circuit(), given.rows, self._search.smoothing, em_steps=_EM_STEPS)
+        circuit = best.make_circuit()
+        pseudo_counts = given.pseudo_counts(circuit.structure, self._search.smoothing)
+        circuit = fitted(circuit, given.rows, pseudo_counts, em_steps=_EM_STEPS)
         history = pd.DataFrame(self._history)
         history["chosen"] = history["step"] == best.index
         reason, settled = self._ending or ("Learning was stopped early.", False)
@@ -156,9 +158,11 @@ class Growth(Iterator[EditStep]):
 
         step = EditStep(
             version,
-            scores.training / rows.total,
+            (scores.training + float(rows.log_heights @ rows.weights)) / rows.total,
             lambda: fitted(export(graph, version)[0], rows, smoothing),
-            None if held_out is None else scores.held_out / held_out.total,
+            None
+            if held_out is None
+            else (scores.held_out + float(held_out.log_heights @ held_out.weights)) / held_out.total,
             details={"size": graph.size, "edit": edit, "gain": gain / rows.total, **scores.accuracies},
             changed_nodes=changed_nodes,
         )

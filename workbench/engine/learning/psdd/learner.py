@@ -22,6 +22,7 @@ from workbench.engine.learning.psdd.search import ALGORITHMS, Search
 from workbench.engine.learning.vtrees import vtree_from
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.records import Run, with_progress
 
@@ -38,6 +39,7 @@ def learn_psdd(
     vtree: Vtree | Shape | None = None,
     start: Circuit | str | None = None,
     weights: RowWeights = None,
+    numeric: NumericColumns = None,
     algorithm: str = "default",
     depth: int | None = None,
     smoothing: float = 1.0,
@@ -63,6 +65,7 @@ def learn_psdd(
         vtree=vtree,
         start=start,
         weights=weights,
+        numeric=numeric,
         algorithm=algorithm,
         depth=depth,
         smoothing=smoothing,
@@ -90,6 +93,7 @@ def grow_psdd(
     vtree: Vtree | Shape | None = None,
     start: Circuit | str | None = None,
     weights: RowWeights = None,
+    numeric: NumericColumns = None,
     algorithm: str = "default",
     depth: int | None = None,
     smoothing: float = 1.0,
@@ -111,7 +115,7 @@ def grow_psdd(
     variant = variant if depth is None else replace(variant, depth=check_whole("depth", depth))
     random = np.random.default_rng(check_whole("seed", seed))
     known = start.variables if isinstance(start, Circuit) else None
-    data = gather(table, valid=valid, weights=weights, target=target, known=known)
+    data = gather(table, valid=valid, weights=weights, numeric=numeric, target=target, known=known)
     # With no features there is nothing to put under the class.
     biased = discriminative and 0 < len(data.target) < len(data.vocabulary.variables)
     shaping = data if biased else replace(data, target=())
@@ -159,12 +163,15 @@ def _completed(data: TrainingData, guide: Circuit, random: np.random.Generator) 
     def filled_in(rows: Rows) -> Rows:
         partial = (rows.codes == MISSING).any(axis=1)
         codes, weights = [rows.codes[~partial]], [rows.weights[~partial]]
-        for row, weight in zip(rows.codes[partial], rows.weights[partial].tolist(), strict=True):
+        sources = np.flatnonzero(~partial).tolist()
+        for source in np.flatnonzero(partial).tolist():
+            row, weight = rows.codes[source], float(rows.weights[source])
             # A heavy row is shared among several draws.
             draws = int(min(_MOST_DRAWS, np.ceil(weight)))
             codes.append(sample_codes(guide.structure, guide.weights, row, draws, random))
             weights.append(np.full(draws, weight / draws))
-        return Rows(np.concatenate(codes), np.concatenate(weights)).merged()
+            sources += [source] * draws
+        return replace(rows.select(sources), codes=np.concatenate(codes), weights=np.concatenate(weights)).merged()
 
     return replace(data, rows=filled_in(data.rows), held_out=data.held_out and filled_in(data.held_out))
 

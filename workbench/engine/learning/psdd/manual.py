@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
@@ -49,6 +50,7 @@ def split(
 
     Without a variable or value, the one of greatest gain per size is taken. With a table the result is fitted to it;
     without one it keeps the distribution. Nodes keep their names, and of two copies the first has the name.
+    For a numeric variable, a number stands for the piece that holds it.
     """
     opened = _OpenCircuit(circuit, table, weights, depth, smoothing)
     elements = opened.elements_of(element)
@@ -146,6 +148,8 @@ class _OpenCircuit:
         if variable is None:
             return tests
         position = vocabulary.position(variable)
+        if (pieces := vocabulary.variables[position].pieces) and isinstance(value, Real) and pieces.disjoint:
+            value = pieces[held] if (held := int(pieces.locate(value))) >= 0 else value
         any_value = value is None or (vocabulary.variables[position].code(value) < 2 == vocabulary.sizes[position])
         code = None if any_value else vocabulary.variables[position].code(value)
         wanted = [t for t in tests if levels.test_variable[t] == position and code in (None, levels.test_code[t])]
