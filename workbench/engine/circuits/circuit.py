@@ -15,7 +15,7 @@ from workbench.engine.errors import WorkbenchError, check_flag, check_number, li
 from workbench.engine.graph.factorisation import factorisation, tied
 from workbench.engine.graph.variables import Domain, within_limit
 from workbench.engine.graph.weighted import WeightedGraph
-from workbench.engine.inference import queries
+from workbench.engine.inference import imputing, queries
 from workbench.engine.inference.queries import Event, State
 from workbench.engine.logic.causes import ParentNames
 from workbench.engine.tables.encoding import Table
@@ -190,11 +190,25 @@ class Circuit(WeightedGraph, Algebra):
         return cast(tuple[Variable, ...], super().variables)
 
     def log_prob(self, table: Table, *, unknown: str = "error") -> Floats:
-        """Each row's log-probability in nats, with missing cells summed out. Exact.
+        """Each row's log-probability in nats, with missing cells summed out. For numbers it is a density. Exact.
 
         Values that the circuit lacks are refused. `unknown="missing"` sums them out too, and warns of how many.
         """
         return queries.log_probs(self, table, unknown)
+
+    def posterior(self, table: Table, name: str, *, unknown: str = "error") -> pd.DataFrame:
+        """For each row, the exact distribution of one variable given the row's other cells, with a column per value.
+
+        The variable's own column is ignored, and may be absent. An impossible row gets NaN, with a warning.
+        """
+        return imputing.posterior(self, table, name, unknown)
+
+    def impute(self, table: Table, *, draw: bool = False, seed: int | None = 0, unknown: str = "error") -> pd.DataFrame:
+        """A copy of the table with each gap filled by its mean or likeliest label, given the row's known cells. Exact.
+
+        With `draw=True`, a row's gaps are one joint sample instead. An impossible row keeps its gaps, with a warning.
+        """
+        return imputing.impute(self, table, draw, seed, unknown)
 
     def prob(
         self,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, log
+from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, log
 from workbench.engine.kernels import loops
 from workbench.engine.kernels.plan import Plan
 from workbench.engine.threads import in_pieces
@@ -20,6 +20,7 @@ _LEAST_TRACED, _PROBE_ROWS = 16, 512
 # The numbers that one block of rows may hold: 16 MB.
 _BLOCK_NUMBERS = 2**21
 _NO_TABLE, _NOTHING, _NO_PLACES = np.empty((0, 0)), np.empty(0), np.empty(0, np.int64)
+NO_SEEDS = np.empty(0, np.uint64)
 
 # By variable, the logarithms of its indicators' numbers, as rows by values. In place of an array there may be anything
 # with its `shape`, its choice of rows and `__array__`, so that only one block of rows is ever worked out at a time.
@@ -52,7 +53,7 @@ def block_rows(soft: Soft, further: int = 0) -> int:
     return _FORWARD_WIDTH * max(1, _BLOCK_NUMBERS // (_FORWARD_WIDTH * max(1, numbers)))
 
 
-class Block:
+class _Block:
     """Rows as the loops take them. Each variable's soft numbers are divided by the row's largest, so none passes 1."""
 
     def __init__(self, plan: Plan, weights: Floats, codes: Codes, soft: Soft) -> None:
@@ -95,17 +96,18 @@ class Block:
         flows: Floats = _NO_TABLE,
         target: Ints = _NO_PLACES,
         shares: Floats = _NO_TABLE,
+        seeds: Bits = NO_SEEDS,
     ) -> Floats:
         """The log-probabilities, with the doubtful rows done again."""
         result = log(probabilities)
         if len(rows := self.doubtful(probabilities)):
-            result[rows] = loops.in_log_space(*self.in_logs, rows, scale, flows, target, shares)
+            result[rows] = loops.in_log_space(*self.in_logs, rows, scale, flows, target, shares, seeds)
         return result + self.shift
 
 
 def summed_log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:
     """Each row's log-probability, by summing over all its paths. The rows are one block."""
-    block = Block(plan, weights, codes, soft)
+    block = _Block(plan, weights, codes, soft)
     return block.finished(loops.forward(*block.plain, block.width(_FORWARD_WIDTH)))
 
 
@@ -168,7 +170,7 @@ def path_counts(plan: Plan, parameters: int, codes: Codes, scale: Floats) -> Flo
 
 
 def _backward(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft, flows: Floats) -> Floats:
-    block, scale = Block(plan, weights, codes, soft), np.array(scale, float)
+    block, scale = _Block(plan, weights, codes, soft), np.array(scale, float)
     return block.finished(loops.backward(*block.plain, scale, block.width(_BACKWARD_WIDTH), flows), scale, flows)
 
 
@@ -189,14 +191,18 @@ def flows_by_row(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT
 
 
 def shares(
-    plan: Plan, weights: Floats, codes: Codes, sizes: Mapping[int, int], soft: Soft = NO_SOFT
+    plan: Plan, weights: Floats, codes: Codes, sizes: Mapping[int, int], soft: Soft = NO_SOFT, seeds: Bits = NO_SEEDS
 ) -> tuple[Floats, dict[int, Floats]]:
     """Log-probabilities, and for each variable in `sizes` the posterior of its values, as rows by values.
 
-    An impossible row has zeros. The rows are one block: see `block_rows`.
+    With a seed for each row it is instead one joint draw from that: a 1 among zeros. An impossible row has only
+    zeros. The rows are one block: see `block_rows`.
     """
-    block, target, ends = Block(plan, weights, codes, soft), _places(plan, sizes), np.cumsum([0, *sizes.values()])
+    block, target, ends = _Block(plan, weights, codes, soft), _places(plan, sizes), np.cumsum([0, *sizes.values()])
     found = np.zeros((ends[-1], len(codes)))
-    probabilities = loops.leaf_shares(*block.plain, block.width(_BACKWARD_WIDTH), target, found)
-    result = block.finished(probabilities, target=target, shares=found)
+    if len(seeds):
+        probabilities = loops.leaf_draws(*block.plain, seeds, target, found)
+    else:
+        probabilities = loops.leaf_shares(*block.plain, block.width(_BACKWARD_WIDTH), target, found)
+    result = block.finished(probabilities, target=target, shares=found, seeds=seeds)
     return result, {variable: found[ends[at] : ends[at + 1]].T for at, variable in enumerate(sizes)}

@@ -9,13 +9,14 @@ import numba
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel
+from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, kernel
 from workbench.engine.kernels.plan import Plan
 
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
+_DRAWN_WIDTH = 32
 # An intrinsic's declared signature is not the one that kernels call.
 _trailing_zeros: Any = numbers.trailing_zeros
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
@@ -140,6 +141,52 @@ def leaf_shares(
 
 
 @kernel
+def _uniform(seed: np.uint64, cell: int) -> float:
+    """In (0, 1], by the SplitMix64 hash, so that a row's draws do not depend on its block or thread."""
+    bits = seed + np.uint64(cell) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) + 1.0) / 2.0**53
+
+
+@kernel
+def leaf_draws(
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, seeds: Bits, target: Ints, shares: Floats
+) -> Floats:
+    """As `leaf_shares`, but each trusted row goes whole down one path, drawn from its posterior."""
+    rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
+    result, values, reached = np.empty(rows), np.zeros((cells, _DRAWN_WIDTH)), np.zeros(cells, np.uint64)
+    own_slot, one = np.arange(cells).astype(np.uint32), np.uint64(1)
+    for first in range(0, rows, _DRAWN_WIDTH):
+        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
+        for row in range(min(_DRAWN_WIDTH, rows - first)):
+            result[first + row] = values[-1, row]
+            reached[-1] |= np.uint64(values[-1, row] > TRUSTED) << np.uint64(row)
+        for cell in range(cells - 1, 0, -1):
+            here, reached[cell] = reached[cell], 0
+            chosen, end = plan.start[cell], plan.start[cell + 1]
+            if cell > leaves and end - chosen == 1:
+                reached[plan.left[chosen]] |= here
+                reached[plan.right[chosen]] |= here
+                continue
+            while here and (cell > leaves or target[cell - 1] >= 0):
+                row = int(np.int64(_trailing_zeros(here)))
+                here &= here - one
+                if cell <= leaves:
+                    shares[target[cell - 1], first + row] = 1.0
+                    continue
+                rest = _uniform(seeds[first + row], cell) * values[cell, row]
+                for term in range(plan.start[cell], end):
+                    part = weights[plan.parameter[term]] * values[plan.left[term], row] * values[plan.right[term], row]
+                    chosen, rest = term if part > 0 else chosen, rest - part
+                    if rest <= 0 < part:
+                        break
+                reached[plan.left[chosen]] |= one << np.uint64(row)
+                reached[plan.right[chosen]] |= one << np.uint64(row)
+    return result
+
+
+@kernel
 def _fill_logs(
     plan: Plan, log_weights: Floats, columns: Codes, place: Ints, log_soft: Floats, row: int, values: Floats
 ) -> None:
@@ -183,8 +230,12 @@ def in_log_space(
     flows: Floats,
     target: Ints,
     shares: Floats,
+    seeds: Bits,
 ) -> Floats:
-    """The log-probability of the listed rows, safe from underflow. Adds to `flows` or `shares` if it has columns."""
+    """The log-probability of the listed rows, safe from underflow.
+
+    It adds to `flows` or `shares` if that has columns. With `seeds`, those are of one drawn path for each row.
+    """
     cells, leaves = len(plan.slot), len(plan.leaf_code)
     result, values, through, parts = np.empty(len(rows)), np.zeros(cells), np.zeros(cells), np.zeros(len(plan.left))
     for position, row in enumerate(rows):
@@ -198,6 +249,11 @@ def in_log_space(
             if through[cell] == 0.0:
                 continue
             _term_shares(plan, log_weights, values, cell, parts)
+            if len(seeds):
+                own = parts[plan.start[cell] : plan.start[cell + 1]]
+                totals = np.cumsum(own)
+                own[:] = 0.0
+                own[np.searchsorted(totals, _uniform(seeds[row], cell) * totals[-1])] = 1.0
             for term in range(plan.start[cell], plan.start[cell + 1]):
                 flow = through[cell] * parts[term]
                 if flows.shape[1]:
