@@ -171,8 +171,8 @@ def test_leaves_that_no_real_file_here_has(tmp_path):
     np.testing.assert_allclose(joint(load(tmp_path, "a.jpc", text)), np.outer([0.2, 0, 0.8], [9, 6, 1]) / 16)
     text = "((Bernoulli(age|p=0.25) *\n Categorical(V0|p=[np.float64(0.5), np.float64(5e-1)])))"
     assert load(tmp_path, "a.txt", text).prob({"age": 1, "V0": 0}) == pytest.approx(0.125)
-    with pytest.raises(wb.WorkbenchError, match=r"line 1: .*not Gaussian"):
-        load(tmp_path, "a.txt", "Gaussian(V0|mean=1;stdev=2)")
+    with pytest.raises(wb.WorkbenchError, match=r"line 1: .*not Gamma"):
+        load(tmp_path, "a.txt", "Gamma(V0|alpha=1;beta=2)")
 
 
 @pytest.mark.parametrize(

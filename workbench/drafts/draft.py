@@ -10,15 +10,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from workbench.engine.arrays import Floats
-from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import Circuit, Numeric, Variable
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.network import Network
 from workbench.engine.graph.scopes import members
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import KIND_NAMES, Structure
+from workbench.engine.tables.pieces import Piece
 from workbench.engine.tables.values import Value
 from workbench.engine.traversal import recurse
+
+
+def is_whole(variable: Variable) -> bool:
+    return variable.whole if isinstance(variable, Numeric) else bool(variable.pieces and variable.pieces.whole)
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Node:
     kind: str
     children: tuple[int, ...] = ()
     weights: tuple[float, ...] = ()
-    literal: tuple[str, Value] | None = None
+    literal: tuple[str, Value | Piece] | None = None
     name: str = ""
 
     def renumbered(self, keys: Mapping[int, int]) -> Node:
@@ -84,6 +89,9 @@ class Draft:
     def names_in(self, scope: int) -> list[str]:
         return self.vocabulary.names(members(scope))
 
+    def variable(self, name: object) -> Variable:
+        return self.variables[self.vocabulary.position(name)]
+
     def node(self, key: int) -> Node:
         if key not in self.nodes:
             raise WorkbenchError("That node is no longer in the drawing. Select another.")
@@ -92,7 +100,8 @@ class Draft:
     def label(self, key: int) -> str:
         node = self.nodes[key]
         if node.literal:
-            return "[{}={}]".format(*node.literal)
+            name, value = node.literal
+            return f"{name}: {value}" if isinstance(value, Piece) else f"[{name}={value}]"
         return f"{node.kind} {repr(node.name) if node.name else key}"
 
     def under(self, *tops: int) -> list[int]:

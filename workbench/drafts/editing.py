@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 
-from workbench.drafts.draft import Draft, Node
-from workbench.engine.circuits.circuit import Variable, variables
+from workbench.drafts.draft import Draft, Node, is_whole
+from workbench.drafts.numbers import Call, is_gaussian
+from workbench.engine.circuits.circuit import Numeric, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.graph.vtree_edits import without
+from workbench.engine.tables.pieces import Piece
 
 
 def _with(draft: Draft, changes: Mapping[int, Node]) -> Draft:
@@ -52,20 +54,84 @@ def with_vtree(draft: Draft, vtree: Vtree) -> Draft:
 
 
 def add(draft: Draft, kind: str, variable: str | None = None, value: object = None) -> tuple[Draft, int]:
-    """A loose sum, product, indicator or uniform leaf distribution, and its key."""
-    check_choice("The kind of node", kind, ("sum", "product", "indicator", "leaf"))
+    """A loose sum, product, indicator, uniform leaf distribution or Gaussian, and its key."""
+    check_choice("The kind of node", kind, ("sum", "product", "indicator", "leaf", "Gaussian"))
     key = _fresh_key(draft)
     if kind in ("sum", "product"):
         return _with(draft, {key: Node(kind)}), key
-    found = draft.variables[draft.vocabulary.position(variable)]
+    found = draft.variable(variable)
     if kind == "indicator":
         return _with(draft, {key: Node(kind, literal=(found.name, found.values[found.code(value)]))}), key
-    return _with(draft, uniform_leaf(found, key)), key
+    if kind == "leaf" and not all(map(is_gaussian, found.values)):
+        return _with(draft, uniform_leaf(found, key)), key
+    if found.pieces is None:
+        raise WorkbenchError(f"{found.name!r} is not numeric, so it has no Gaussian.")
+    return _with_piece(draft, key, found.name, _next_gaussian(found)), key
+
+
+def _next_gaussian(variable: Variable) -> Piece:
+    """One that it does not have yet: beside its last, or else over its intervals."""
+    pieces = variable.pieces or ()
+    if known := [Call.of(piece).numbers for piece in pieces if is_gaussian(piece)]:
+        return Piece.normal(sum(max(known)), max(known)[1], is_whole(variable))
+    ends = [end for piece in pieces for end in (piece.low, piece.high) if math.isfinite(end)] or [0]
+    return Piece.normal(min(ends) / 2 + max(ends) / 2, max(ends) / 4 - min(ends) / 4 or 1, is_whole(variable))
+
+
+def _with_pieces(draft: Draft, pieces: Mapping[str, Iterable[Piece]]) -> Draft:
+    changed = (Numeric.of(v.name, pieces[v.name], is_whole(v)) if v.name in pieces else v for v in draft.variables)
+    return following(draft, replace(draft, variables=tuple(changed))) if pieces else draft
+
+
+def _with_piece(draft: Draft, key: int, name: str, piece: Piece) -> Draft:
+    """The node with this key, new or not, is the indicator of a piece, which its variable may lack."""
+    node = replace(draft.nodes.get(key, Node("indicator")), literal=(name, piece))
+    pieces = dict.fromkeys([*(draft.variable(name).pieces or ()), piece])
+    return _pruned(draft, _with_pieces(_with(draft, {key: node}), {name: pieces}))
+
+
+def _pruned(before: Draft, after: Draft) -> Draft:
+    """A Gaussian goes from its variable with the last node that used it."""
+    literals = {node.literal for node in before.nodes.values()} - {node.literal for node in after.nodes.values()}
+    gone = {literal for literal in literals if literal and is_gaussian(literal[1])}
+    kept = {name: [p for p in after.variable(name).pieces or () if (name, p) not in gone] for name in dict(gone)}
+    return _with_pieces(after, kept)
+
+
+def gaussian_of(node: Node) -> tuple[float, ...] | None:
+    """Its mean and standard deviation, then any range that it is cut to."""
+    piece = node.literal and node.literal[1]
+    return Call.of(piece).numbers if isinstance(piece, Piece) and piece.kind == "normal" else None
+
+
+def set_gaussian(draft: Draft, key: int, mean: float, deviation: float, link: tuple[int, int] | None = None) -> Draft:
+    """Equal Gaussians are one node. Unless it has a name, only the copy at `link`, a parent and a place, changes."""
+    node = draft.node(key)
+    if not (node.literal and (numbers := gaussian_of(node))):
+        raise WorkbenchError(f"{draft.label(key)} is not a Gaussian.")
+    variable = draft.variable(node.literal[0])
+    Numeric(variable.name).normal(mean, deviation)  # Raises if they cannot be these.
+    piece = Call("normal", (mean, deviation, *numbers[2:])).piece(is_whole(variable))
+    if piece == node.literal[1]:
+        return draft
+    if link in (links := _links_to(draft, key)) and len(links) > 1 and not node.name:
+        other, parents = _fresh_key(draft), {}
+        for above in dict(links):
+            children = enumerate(draft.nodes[above].children)
+            moved = tuple(other if child == key and (above, at) != link else child for at, child in children)
+            parents[above] = replace(draft.nodes[above], children=moved)
+        draft = _with(draft, {**parents, other: node})
+    return _with_piece(draft, key, variable.name, piece)
+
+
+def _links_to(draft: Draft, key: int) -> list[tuple[int, int]]:
+    return [(above, at) for above, node in draft.nodes.items() for at, c in enumerate(node.children) if c == key]
 
 
 def uniform_leaf(variable: Variable, key: int) -> dict[int, Node]:
-    """A sum with this key, and its indicators with the next ones."""
-    values = (1, 0) if variable.is_boolean else variable.values
+    """A sum with this key, and its indicators with the next ones. Gaussians count only if there is nothing else."""
+    plain = [value for value in variable.values if not is_gaussian(value)]
+    values = (1, 0) if variable.is_boolean else plain or variable.values
     indicators = {key + 1 + at: Node("indicator", literal=(variable.name, each)) for at, each in enumerate(values)}
     return {key: Node("sum", tuple(indicators), (1 / len(values),) * len(values)), **indicators}
 
@@ -101,7 +167,7 @@ def delete(draft: Draft, key: int, link: tuple[int, int] | None = None) -> Draft
     An indicator is drawn once for each parent, and only the copy at `link`, a parent and a position, goes.
     """
     if draft.node(key).literal:
-        links = [(above, at) for above, p in draft.nodes.items() for at, c in enumerate(p.children) if c == key]
+        links = _links_to(draft, key)
         if link is not None and link in links:
             return disconnect(draft, *link)
         if len(links) > 1:
@@ -170,4 +236,5 @@ def _keeping(node: Node, kept: list[bool]) -> Node:
 
 def _without(draft: Draft, gone: set[int]) -> Draft:
     kept = ((key, node) for key, node in draft.nodes.items() if key not in gone)
-    return replace(draft, nodes={key: _keeping(node, [c not in gone for c in node.children]) for key, node in kept})
+    nodes = {key: _keeping(node, [child not in gone for child in node.children]) for key, node in kept}
+    return _pruned(draft, replace(draft, nodes=nodes))

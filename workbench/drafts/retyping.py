@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from workbench.drafts.draft import Draft
+from workbench.drafts.draft import Draft, is_whole
 from workbench.drafts.editing import following
 from workbench.drafts.text import draft_text
 from workbench.engine.circuits.circuit import Variable
@@ -54,8 +54,9 @@ def retyped(before: Draft, after: Draft) -> Draft:
 
 
 def _in_order(before: Draft, after: Draft) -> dict[str, Renamed]:
+    """Pieces are not names, so a numeric variable has no values to rename."""
     return {
-        old.name: Renamed(new.name, dict(zip(old.values, new.values, strict=True)))
+        old.name: Renamed(new.name, {} if old.pieces or new.pieces else dict(zip(old.values, new.values, strict=True)))
         for old, new in zip(before.variables, after.variables, strict=True)
     }
 
@@ -65,10 +66,14 @@ def _only_renames(before: Draft, after: Draft) -> bool:
     if before.variables == after.variables or before.vocabulary.sizes != after.vocabulary.sizes:
         return False
     new = _in_order(before, after)
-    nodes = {
-        key: replace(p, literal=p.literal and (new[p.literal[0]].name, new[p.literal[0]].values[p.literal[1]]))
-        for key, p in before.nodes.items()
-    }
+    kinds = [[(variable.pieces, is_whole(variable)) for variable in draft.variables] for draft in (before, after)]
+    if kinds[0] != kinds[1]:
+        return False
+
+    def moved(name: str, value: Any) -> tuple[str, Any]:
+        return new[name].name, new[name].values.get(value, value)
+
+    nodes = {key: replace(node, literal=node.literal and moved(*node.literal)) for key, node in before.nodes.items()}
     return draft_text(Draft(after.variables, nodes)) == draft_text(replace(after, vtree=None))
 
 
@@ -80,11 +85,11 @@ def _traced(before: Draft, after: Draft) -> dict[str, Renamed]:
     names = _successors([*olds], [*news], {(old[0], new[0]) for old, new in became})
 
     def traced(old: Variable, new: Variable) -> Renamed:
-        values = {(one[1], other[1]) for one, other in became if (one[0], other[0]) == (old.name, new.name)}
-        return Renamed(new.name, _successors(old.values, new.values, values))
+        values: set[Any] = {(one[1], other[1]) for one, other in became if (one[0], other[0]) == (old.name, new.name)}
+        return Renamed(new.name, {} if old.pieces or new.pieces else _successors(old.values, new.values, values))
 
     changed = {name: traced(olds[name], news[new]) for name, new in names.items() if olds[name] != news[new]}
-    return {name: new for name, new in changed.items() if new.values}
+    return {name: new for name, new in changed.items() if new.values or (olds[name].pieces and news[new.name].pieces)}
 
 
 def _successors(old: Sequence[_Item], new: Sequence[_Item], became: set[tuple[_Item, _Item]]) -> Mapping[_Item, _Item]:

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.errors import listing, warn
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import MAX_EDGES
+from workbench.engine.tables.pieces import Pieces
 from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.circuits.vtree import vtree_beside
 from workbench.files.source import Source
@@ -18,13 +19,14 @@ ROUNDING = 1e-4
 
 
 class Reading:
-    """Set `line` before making that line's nodes. Variables take the values 0, 1, ... up to their sizes."""
+    """Set `line` before making that line's nodes. Variables take the values 0, 1, ... up to a size, or some pieces."""
 
-    def __init__(self, source: Source, sizes: Mapping[str, int]) -> None:
-        if sum(sizes.values()) > MAX_EDGES:
+    def __init__(self, source: Source, sizes: Mapping[str, int | Pieces]) -> None:
+        if sum(size if isinstance(size, int) else len(size) for size in sizes.values()) > MAX_EDGES:
             raise source.too_large(f"{MAX_EDGES:,} values over all variables")
         self.line, self._source = 1, source
-        self._out = Assembler(Variable(name, range(size)) for name, size in sizes.items())
+        domains = {name: range(size) if isinstance(size, int) else size for name, size in sizes.items()}
+        self._out = Assembler(variables(domains))
         self._line_numbers: list[int] = []
         self._unnormalised: int | None = None
 

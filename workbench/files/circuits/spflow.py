@@ -7,20 +7,27 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import LimitError, listing, shorten
+from workbench.engine.errors import LimitError, listing, shorten, warn
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM
 from workbench.files.circuits.node_lines import CUT_SHORT
 from workbench.files.circuits.reading import Reading
-from workbench.files.circuits.writing import Written, extras, numbered_values, value_losses
+from workbench.files.circuits.spflow_leaves import (
+    NUMBER,
+    Histogram,
+    Leaf,
+    decimal,
+    has_leaves,
+    leaf_text,
+    pooled,
+    read_leaf,
+)
+from workbench.files.circuits.writing import Written, extras, number_losses, value_losses
 from workbench.files.source import Source
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(
-    rf"(?P<number>{_NUMBER})|(?P<kind>[A-Za-z]\w{{0,30}})\s*\((?P<name>[^|()]{{1,500}})\|(?P<given>[^()]*)\)|\S"
+    rf"(?P<number>{NUMBER})|(?P<kind>[A-Za-z]\w{{0,30}})\s*\((?P<name>[^|()]{{1,500}})\|(?P<given>[^()]*)\)|\S"
 )
 # NumPy 2 prints its scalars like this.
 _NUMPY_SCALAR = re.compile(r"np\.float\d\d\(([^()]{0,40})\)")
@@ -47,33 +54,26 @@ def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
         yield line, token
 
 
-def _leaf_weights(source: Source, line: int, token: re.Match[str]) -> list[float]:
-    if token["kind"] not in ("Bernoulli", "Categorical"):
-        raise source.error(
-            f"variables are discrete, so leaves are Bernoulli or Categorical, not {token['kind']}.", line
-        )
-    name, _, given = token["given"].partition("=")
-    words = given.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
-    if name.strip() == "p" and words and all(re.fullmatch(_NUMBER, word) and float(word) <= 1 for word in words):
-        if token["kind"] == "Categorical":
-            return [float(word) for word in words]
-        if len(words) == 1:
-            return [1 - float(words[0]), float(words[0])]
-    raise source.error(f"{shorten(token[0])!r} needs p= and probabilities from 0 to 1. Correct it.", line)
-
-
 def read(source: Source, vtree: Vtree | None) -> Circuit:
     text = _NUMPY_SCALAR.sub(r"\1", source.text())
     if max(text.count("("), text.count(",")) > MAX_EDGES:
         raise source.too_large(f"{MAX_EDGES:,} edges")
-    sizes: dict[str, int] = {}
+    leaves: dict[str, list[Leaf]] = {}
     for line, token in _tokens(text):
         if token["kind"]:
-            name = token["name"].strip()
-            sizes[name] = max(sizes.get(name, 2), len(_leaf_weights(source, line, token)))
-    if all(re.fullmatch(r"[VX][0-9]+", name) for name in sizes):
-        sizes = dict(sorted(sizes.items(), key=lambda item: int(item[0][1:])))
+            leaves.setdefault(token["name"].strip(), []).append(read_leaf(source, line, token))
+    if all(re.fullmatch(r"[VX][0-9]+", name) for name in leaves):
+        leaves = dict(sorted(leaves.items(), key=lambda item: int(item[0][1:])))
+    sizes, chances = {}, {}
+    for name, own in leaves.items():
+        sizes[name], chances[name] = pooled(own, MAX_EDGES // 10 // len(leaves))
     out, stack, wants_factor = Reading(source, sizes), [_Bracket()], True
+
+    def leaf(name: str) -> int:
+        weights = next(chances[name])
+        if len(possible := [code for code, weight in weights.items() if weight]) == 1 and weights[possible[0]] == 1:
+            return out.indicator(name, possible[0])
+        return out.sum([out.indicator(name, code) for code in weights], list(weights.values()))
 
     def end_term(bracket: _Bracket) -> None:
         if not bracket.factors:
@@ -93,9 +93,7 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
         if wants_factor and word == "(":
             stack.append(_Bracket())
         elif wants_factor and token["kind"]:
-            name, weights = token["name"].strip(), _leaf_weights(source, out.line, token)
-            certain = [weight for weight in weights if weight] == [1]
-            top.factors.append(out.indicator(name, weights.index(1)) if certain else out.leaf(name, weights))
+            top.factors.append(leaf(token["name"].strip()))
         elif wants_factor and token["number"] and top.weight is None and float(word) < 1e250:
             top.weight = float(word)
         elif not wants_factor and word == ")" and len(stack) > 1:
@@ -109,12 +107,22 @@ def read(source: Source, vtree: Vtree | None) -> Circuit:
         wants_factor = word in ("(", "*", "+")
     if wants_factor or len(stack) > 1:
         raise source.error(f"the equation ends too soon. {CUT_SHORT}", out.line)
-    return out.finish(close(stack[0]), vtree)
+    circuit = out.finish(close(stack[0]), vtree)
+    if off := [each for own in leaves.values() for each in own if isinstance(each, Histogram) and each.is_off]:
+        problem = (
+            f"a histogram's area is {off[0].area:.4g}, not 1. Each histogram was rescaled to an area of 1, so "
+            "likelihoods differ from SPFlow's."
+        )
+        warn(source.located(problem, off[0].line))
+    return circuit
 
 
 def write(circuit: Circuit) -> Written:
     structure, names = circuit.structure, [variable.name for variable in circuit.variables]
-    losses = value_losses(circuit.variables) + extras(circuit)
+    kept = [has_leaves(variable) for variable in circuit.variables]
+    losses = value_losses(circuit.variables) + extras(circuit, numbers=False)
+    if lost := number_losses([variable for variable, own in zip(circuit.variables, kept, strict=True) if not own]):
+        losses.insert(0, f"{lost[0]}, since SPFlow has no points, tails, or Gaussians that are whole or cut short")
     if awkward := [name for name in names if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,499}", name)]:
         names = [f"V{number}" for number in range(len(names))]
         reason = "SPFlow reads only letters and digits, so the variables are V0, V1, ... in order"
@@ -130,35 +138,27 @@ def write(circuit: Circuit) -> Written:
         )
     if any(count > 1 for count, kind in zip(copies, structure.kind, strict=True) if kind == SUM):
         losses.append("the sharing of nodes (each is written out again)")
-    pieces: list[str] = []
+    bits: list[str] = []
     pending: list[int | str] = [structure.root]
     while pending:
         item = pending.pop()
         if isinstance(item, str):
-            pieces.append(item)
+            bits.append(item)
         else:
-            pending += reversed(_spelt(circuit, names, item))
-    return Written(["".join(pieces)], losses)
+            pending += reversed(_spelt(circuit, names, kept, item))
+    return Written(["".join(bits)], losses)
 
 
-def _spelt(circuit: Circuit, names: list[str], node: int) -> list[int | str]:
-    """Pieces of text, and the children that go between them."""
+def _spelt(circuit: Circuit, names: list[str], kept: list[bool], node: int) -> list[int | str]:
+    """Bits of text, and the children that go between them. `kept` says which variables are written as numbers."""
     structure = circuit.structure
     children = structure.children[node] or [node]
     weights = circuit.weights[structure.parameters(node)].tolist() or [1.0]
     if structure.kind[node] == PRODUCT:
-        return ["(", *[piece for child in children for piece in (" * ", child)][1:], ")"]
-    if (structure.kind[children] != INDICATOR).any():
-        terms = [piece for c, w in zip(children, weights, strict=True) for piece in (" + ", f"{_decimal(w)}*(", c, ")")]
-        return ["(", *terms[1:], ")"]  # type: ignore[list-item]
-    variable = structure.variable[children[0]]
-    values = numbered_values(circuit.variables[variable])
-    chances = [0.0] * len(values)
-    for child, weight in zip(children, weights, strict=True):
-        chances[values[structure.code[child]]] += weight
-    return [f"Categorical({names[variable]}|p=[{', '.join(_decimal(min(chance, 1.0)) for chance in chances)}])"]
-
-
-def _decimal(weight: float) -> str:
-    """Every digit, and no exponent or sign, which SPFlow does not read."""
-    return np.format_float_positional(abs(weight), trim="0")
+        return ["(", *[bit for child in children for bit in (" * ", child)][1:], ")"]
+    if (structure.kind[children] == INDICATOR).all():
+        at, codes = structure.variable[children[0]], structure.code[children].tolist()
+        if text := leaf_text(names[at], circuit.variables[at], codes, weights, numeric=kept[at]):
+            return [text]
+    terms = [bit for c, w in zip(children, weights, strict=True) for bit in (" + ", f"{decimal(w)}*(", c, ")")]
+    return ["(", *terms[1:], ")"]  # type: ignore[list-item]

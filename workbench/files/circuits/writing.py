@@ -49,8 +49,10 @@ class Numbering:
 
     def comments(self) -> list[str]:
         """A key for people. JSON keeps a name with a line break in it on one line."""
-        pairs = zip(self._variables, self.numbers, strict=True) if self.losses() else ()
-        return [SIGNATURE, *(f"c variable {n} is {json.dumps(v.name)}: {json.dumps(v.values)}" for v, n in pairs)]
+        numeric = any(variable.pieces for variable in self._variables)
+        pairs = zip(self._variables, self.numbers, strict=True) if self.losses() or numeric else ()
+        key = (f"c variable {n} is {json.dumps(v.name)}: {json.dumps(v.values, default=str)}" for v, n in pairs)
+        return [SIGNATURE, *key]
 
     def literal(self, variable: int, code: int) -> int:
         return self.numbers[variable] if self.values[variable][code] else -self.numbers[variable]
@@ -63,17 +65,25 @@ def numbered_values(variable: Variable) -> list[int]:
 
 
 def value_losses(variables: Sequence[Variable]) -> list[str]:
-    relabelled = [v for v in variables if list(v.values) != numbered_values(v)]
+    relabelled = [v for v in variables if not v.pieces and list(v.values) != numbered_values(v)]
     if not relabelled:
         return []
     example = f"{relabelled[0].name}={relabelled[0].values[0]} is 0"
     return [f"the values of {listing(relabelled, 4)} (they are numbered in order, so {example})"]
 
 
-def extras(circuit: Circuit, *, network: bool = True) -> list[str]:
+def number_losses(variables: Sequence[Variable]) -> list[str]:
+    if not (numeric := [variable for variable in variables if variable.pieces]):
+        return []
+    example = f"{numeric[0].values[0]} is the first value of {numeric[0].name}"
+    return [f"the numbers of {listing(numeric, 4)} (each piece becomes a value of a discrete variable, so {example})"]
+
+
+def extras(circuit: Circuit, *, network: bool = True, numbers: bool = True) -> list[str]:
     """What only the native format holds."""
     causal = network and causal_parents(circuit.network)
-    return ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(causal)
+    numeric = number_losses(circuit.variables) if numbers else []
+    return numeric + ["the nodes' names"] * bool(circuit.names) + ["the causal parents"] * bool(causal)
 
 
 def logic_losses(circuit: Circuit, numbering: Numbering, *, weighted: bool) -> list[str]:
@@ -82,6 +92,11 @@ def logic_losses(circuit: Circuit, numbering: Numbering, *, weighted: bool) -> l
 
 
 def require_two_values(circuit: Circuit, extension: str) -> None:
+    if numeric := [variable for variable in circuit.variables if len(variable.pieces or ()) > 2]:
+        raise StructureError(
+            f"A {extension} file holds only two-valued variables, and no numeric ones such as {listing(numeric, 6)}. "
+            "Save as .json."
+        )
     if wide := [variable for variable in circuit.variables if len(variable.values) > 2]:
         raise StructureError(
             f"A {extension} file holds only two-valued variables, so the further values of {listing(wide, 6)} would "

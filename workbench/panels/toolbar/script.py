@@ -45,7 +45,7 @@ def _circuit(circuit: Circuit) -> str:
                 raise LimitError(f"A script holds at most {_MOST_CELLS:,} entries of tables. Save the workbench.")
             spelt = "".join(f"        {name!r}: {table.tolist()!r},\n" for name, table in tables.items())
             causes += f",\n    tables={{\n{spelt}    }}"
-    return f"wb.parse_circuit({_lines(draft_text(Draft.of(circuit)))}{causes}\n){learned}"
+    return f"wb.parse_circuit({_lines(draft_text(Draft.of(circuit), ordered=True))}{causes}\n){learned}"
 
 
 def _table(data: Data) -> str:
@@ -109,7 +109,7 @@ def script_of(document: Document) -> str:
     if unticked := [entry for entry in document.constraints if not entry.on]:
         arguments.append(f"suggestions={_constraints(unticked)}")
     if document.draft:
-        lines.append(f"drawing = ({_lines(draft_text(document.draft))}\n)")
+        lines.append(f"drawing = ({_lines(draft_text(document.draft, ordered=True))}\n)")
         arguments.append("drawing=drawing")
     if fits and document.valid and (blanks := new_values.blanks(document.circuit, document.valid)):
         spelt = (f"wb.Column({column.name!r}, relabel={_literal(column.relabel)})" for column in blanks)
