@@ -17,6 +17,7 @@ from workbench.engine.logic.conditions import Condition
 from workbench.engine.solvers.likelihood import possible_rows
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.methods import METHODS
+from workbench.engine.transforms.cutting import cut_at
 from workbench.engine.transforms.restriction import restrict
 from workbench.workspace.document import Data, Document, Entry
 
@@ -35,9 +36,17 @@ def required(document: Document) -> list[Entry]:
     return [entry for entry in document.ticked if entry.hard and METHODS[document.settings.method].exact]
 
 
+def same_variables(circuit: Circuit, start: Circuit) -> bool:
+    """But for their pieces, which a rule may have cut at its thresholds."""
+    return len(circuit.variables) == len(start.variables) and all(
+        one == other or (one.name == other.name and one.pieces and other.pieces)
+        for one, other in zip(circuit.variables, start.variables, strict=True)
+    )
+
+
 def built_in(entries: Iterable[Entry], circuit: Circuit, start: Circuit) -> list[Entry]:
     """The rules that `start` can break, and `circuit` cannot with any weights."""
-    if circuit.structure is start.structure or circuit.variables != start.variables:
+    if circuit.structure is start.structure or not same_variables(circuit, start):
         return []
     found = []
     for entry in entries:
@@ -65,14 +74,15 @@ def ruled_out(document: Document, circuit: Circuit) -> RuledOut | None:
     start, found = document.start, built_in(required(document), circuit, document.start)
     if not found:
         return None
-    allowed = possible_rows(start, Rows.from_table(document.require_table().frame, start.vocabulary.domains))
-    left = round(possible_rows(circuit, allowed).total)
-    return RuledOut(round(allowed.total) - left, left, only_rules=len(found) == len(document.ticked))
+    allowed, left = (_possible(model, document.require_table()) for model in (start, circuit))
+    return RuledOut(allowed - left, left, only_rules=len(found) == len(document.ticked))
 
 
 def rows_breaking(formula: Formula, table: Data, circuit: Circuit) -> int:
     """How many rows break the formula however their blanks are filled, whatever else the circuit rules out."""
-    domains = circuit.vocabulary.domains
-    anything = factorised(circuit.vtree or Vtree.balanced(list(domains)), variables=circuit.variables)
-    rows = Rows.from_table(table.frame, domains)
-    return round(rows.total - possible_rows(Circuit.of(restrict(anything, formula)), rows).total)
+    anything = factorised(circuit.vtree or Vtree.balanced(list(circuit.vocabulary.domains)), variables=circuit.variables)
+    return _possible(anything, table) - _possible(Circuit.of(restrict(cut_at(anything, [formula]), formula)), table)
+
+
+def _possible(circuit: Circuit, table: Data) -> int:
+    return round(possible_rows(circuit, Rows.from_table(table.frame, circuit.vocabulary.domains)).total)

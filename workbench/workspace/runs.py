@@ -99,10 +99,9 @@ def pinned(document: Document, run: Pin | None) -> Document:
 def is_of_this_model(pin: Pin, document: Document) -> bool:
     """Whether Reset can lead from the pin to the document's start."""
     circuit, start = pin.circuit, document.start
-    return circuit.variables == start.variables and (
-        pin.model == document.name
-        or all(map(np.array_equal, circuit.structure.arrays, start.structure.arrays))
-        or bool(rules.built_in(document.constraints, circuit, start))
+    same_graph = all(map(np.array_equal, circuit.structure.arrays, start.structure.arrays))
+    return (circuit.variables == start.variables and (pin.model == document.name or same_graph)) or bool(
+        rules.built_in(document.constraints, circuit, start)
     )
 
 

@@ -105,7 +105,8 @@ class Piece:
 
 
 def _spelt(number: float) -> str:
-    return f"{number:.15g}"
+    # An edge may lie one float above its threshold, which for 0 would show.
+    return "0" if number == math.ulp(0.0) else f"{number:.15g}"
 
 
 class Pieces(tuple[Any, ...]):

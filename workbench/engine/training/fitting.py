@@ -20,7 +20,7 @@ from workbench.engine.training.conflicts import conflict_in, in_conflict
 from workbench.engine.training.methods import METHODS
 from workbench.engine.training.methods.method import Method, follow, step_at
 from workbench.engine.training.notes import assessed
-from workbench.engine.training.problem import TOLERANCE, Problem
+from workbench.engine.training.problem import TOLERANCE, Problem, cut_for_rules
 from workbench.engine.training.records import Run, Step, with_progress
 
 
@@ -93,12 +93,14 @@ def train(
     """`fit`, which explains the options, a step at a time. The last step's `outcome` is the run."""
     check_circuit(circuit)
     check_choice("method", method, METHODS)
+    constraints = as_constraints(constraints)
+    circuit = cut_for_rules(circuit, constraints) if METHODS[method].exact else circuit
     domains, valid = circuit.vocabulary.domains, in_pandas(valid)
     counted = isinstance(weights, str) and weights in getattr(valid, "columns", ())
     problem = Problem(
         circuit,
         Rows.from_table(table, domains, weights),
-        as_constraints(constraints),
+        constraints,
         held_out=None if valid is None else Rows.from_table(valid, domains, weights if counted else None),
         smoothing=check_number("smoothing", smoothing),
         prior=check_number("prior", prior),

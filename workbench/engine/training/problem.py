@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood,
 from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.tables import MAX_STATES, FullTable
+from workbench.engine.transforms.cutting import cut_at
 from workbench.engine.transforms.restriction import restrict
 
 TOLERANCE = 1e-8
@@ -169,6 +171,13 @@ class Problem:
         return None if self.held_out is None else possible_rows(self.circuit, self.held_out)
 
 
+def cut_for_rules(circuit: Circuit, constraints: Iterable[Constraint]) -> Circuit:
+    """With its pieces cut at the thresholds of hard rules, which then remove whole pieces. Rows are read after this."""
+    rules = (rule_of(constraint.statement) for constraint in constraints if constraint.hard)
+    cut = cut_at(circuit, (rule.formula for rule in rules if rule))
+    return circuit if cut is circuit else Circuit.of(cut)
+
+
 def _under_rule(circuit: Circuit, constraint: Constraint) -> Circuit | None:
     """The circuit without the states that a constraint forbids, if that is all it takes to make it hold."""
     rule = rule_of(constraint.statement)
@@ -193,5 +202,5 @@ def _holds(constraint: Constraint, circuit: Circuit) -> bool:
 
 def _are_possible(conditions: list[tuple[Formula, ...]], circuit: Circuit) -> bool:
     events = EventSet(circuit)
-    numbers = [events.add(Condition.of(condition, circuit.vocabulary)).item() for condition in conditions]
+    numbers = [events.add(Condition.of(condition, circuit.vocabulary, given=True)).item() for condition in conditions]
     return bool(np.isfinite(events.log_probs(circuit.weights)[numbers]).all())

@@ -11,7 +11,7 @@ from workbench.engine.errors import WorkbenchError, check_choice, check_number
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.methods import METHODS
 from workbench.engine.training.paths import paths_of
-from workbench.engine.training.problem import Problem
+from workbench.engine.training.problem import Problem, cut_for_rules
 from workbench.engine.training.sweep import Watcher, sweep_of, watched
 from workbench.panels.panel import Panel, View
 from workbench.workspace.document import Document
@@ -89,9 +89,9 @@ def _problem(document: Document) -> Problem:
     table = document.require_table(" to draw from")
     if not document.ticked:
         raise WorkbenchError("Tick a constraint to see what it does.")
-    start, settings = document.start, document.settings
-    rows = Rows.from_table(table.frame, start.vocabulary.domains)
     constraints = tuple(entry.constraint for entry in document.ticked)
+    start, settings = cut_for_rules(document.start, constraints), document.settings
+    rows = Rows.from_table(table.frame, start.vocabulary.domains)
     return Problem(
         start, rows, constraints, smoothing=settings.smoothing, seed=settings.seed, keep_arrows=settings.keep_arrows
     )
