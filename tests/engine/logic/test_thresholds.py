@@ -1,16 +1,19 @@
 """Thresholds, raw numbers and soft evidence, against quadrature."""
 
+import functools
 import itertools
 import operator
+import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
 from tests.mixed import expected_product, piece_densities, piece_integrals, random_mixed_circuit
 from tests.oracle import joint
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.queries import conditioned, probability
+from workbench.engine.inference.queries import conditioned
 from workbench.engine.language.parser import parse_formula
 from workbench.engine.logic.conditions import Condition
 from workbench.engine.transforms import restriction
@@ -84,7 +87,7 @@ def test_formulas_agree_with_quadrature(seed):
                     conditioned(circuit, given, likelihood)
             elif weighed.sum() > 1e-6:
                 expected = pytest.approx(weighed[holds(rows)].sum() / weighed.sum(), abs=1e-7)
-                assert probability(circuit, event, given, None, None, likelihood) == expected
+                assert circuit.prob(event, given=given, likelihood=likelihood) == expected
                 after, evidence = conditioned(circuit, given, likelihood)
                 fixed = {v.name: v.values[code] for v, code in zip(after.variables, evidence, strict=True) if code >= 0}
                 assert wb.Circuit.of(after).prob(event, given=fixed) == expected
@@ -116,6 +119,13 @@ def test_thresholds_on_a_compiled_diagram(monkeypatch):
     assert circuit.prob("(x > 2 or 1 < y < 2 or y > 9) and n >= 2") == pytest.approx((1 - 0.75 * 0.75) * 0.6)
 
 
+def test_a_box_over_many_numbers_needs_no_vtree():
+    numbers = [wb.Numeric(f"x{k}", edges=[0, 4]) for k in range(24)]
+    nested = [functools.reduce(operator.mul, [x([1]) for x in numbers[::step]]) for step in (1, -1)]
+    box = " and ".join(f"1 < {x} <= 3" for x in numbers)
+    assert (0.5 * nested[0] + 0.5 * nested[1]).prob(f"{box}, x0 > 2 or x1 > 2") == pytest.approx(0.75 * 0.5**24)
+
+
 def test_evidence_far_out_in_the_tails():
     a, x = wb.Variable("a"), wb.Numeric("x")
     circuit = 0.5 * a * x.normal(0, 1) * wb.Variable("b")(0.3) + 0.5 * ~a * x.normal(900, 1) * wb.Variable("b")(0.6)
@@ -125,7 +135,7 @@ def test_evidence_far_out_in_the_tails():
 
 def test_soft_evidence_on_a_number(patient):
     likelihood = {"age": {"30 <= age < 60": 3, "not 30 <= age < 60": 1}}
-    assert probability(patient, "age > 50", None, None, None, likelihood) == pytest.approx((3 * 0.125 + 0.25) / 2)
+    assert patient.prob("age > 50", likelihood=likelihood) == pytest.approx((3 * 0.125 + 0.25) / 2)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +158,7 @@ def test_soft_evidence_on_a_number(patient):
 )
 def test_bad_soft_evidence(patient, likelihood, message):
     with pytest.raises(wb.WorkbenchError, match=message):
-        probability(patient, "ill", None, None, None, likelihood)
+        patient.prob("ill", likelihood=likelihood)
     with pytest.raises(wb.WorkbenchError, match=message):
         conditioned(patient, None, likelihood)
 
@@ -218,3 +228,21 @@ def test_discrete_variables_are_compared(values, formula, count):
 def test_comparisons_that_cannot_be_told(values, formula, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         uniform(values).prob(formula)
+
+
+def test_a_declared_order_may_be_alphabetical():
+    grades = pd.Categorical(list("ABBC"), ordered=True)
+    table = pd.DataFrame({"v": grades, "w": [0, 1, 0, 1]})
+    assert wb.Variable("v", grades)([0.25, 0.5, 0.25]).prob("v >= B") == pytest.approx(0.75)
+    for circuit in (wb.full_table(table), wb.learn_chow_liu(table).circuit, wb.learn_spn(table).circuit):
+        assert pickle.loads(pickle.dumps(circuit)).prob("v >= B") == pytest.approx(circuit.prob("v != A"))
+    with pytest.raises(wb.WorkbenchError, match="no known order"):
+        wb.full_table(table.astype(str)).prob("v >= B")
+
+
+def test_columns_binned_by_the_discretiser_and_by_pandas():
+    ages = pd.DataFrame({"age": np.arange(20, 60)})
+    binned = wb.Discretiser("quantile", bins=4).fit_transform(ages)
+    assert wb.full_table(binned).prob("29.5 <= age < 49.5") == pytest.approx(0.5)
+    binned = ages.assign(age=pd.cut(ages["age"], [0, 30, 50, np.inf]))
+    assert wb.full_table(binned).prob("age > 30") == pytest.approx((ages["age"] > 30).mean())

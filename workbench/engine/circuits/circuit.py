@@ -18,6 +18,7 @@ from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import imputing, queries
 from workbench.engine.inference.queries import Event, State
 from workbench.engine.logic.causes import ParentNames
+from workbench.engine.logic.soft_evidence import Likelihood
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.pieces import Piece, Pieces
 from workbench.engine.tables.values import MAX_VALUES
@@ -217,12 +218,14 @@ class Circuit(WeightedGraph, Algebra):
         given: Event | None = None,
         do: Mapping[str, Any] | None = None,
         parents: ParentNames | None = None,
+        likelihood: Likelihood | None = None,
     ) -> float:
         """The exact probability of an event, as a mapping from names to values or as text.
 
         `do` sets variables by intervention. That needs their causal `parents`, which a circuit cannot tell.
+        `likelihood={"test": {"pos": 0.8, "neg": 0.2}}` is soft evidence, which weighs each value by its number.
         """
-        return queries.probability(self, event, given, do, parents)
+        return queries.probability(self, event, given, do, parents, likelihood)
 
     def marginals(self, *, given: Event | None = None) -> dict[str, dict[Any, float]]:
         """The exact probability of every value of every variable, in one pass."""

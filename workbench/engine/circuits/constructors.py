@@ -79,7 +79,7 @@ def _boolean_variables(formula: Formula, vtree: Vtree | None) -> tuple[Variable,
     names = []
     for atom in atoms(formula):
         name = atom.name.text
-        if atom.value is not None and atom.value.text not in ("0", "1"):
+        if atom.value is not None and (atom.relation != "=" or atom.value.text not in ("0", "1")):
             raise atom.value.error(
                 f"The formula does not say which other values {shorten(name)!r} has. List every variable's values, "
                 f"as in variables={{{shorten(name)!r}: [{shorten(atom.value.text)!r}, ...]}}."

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.pieces import Piece, Pieces
-from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Value, ValueFinder, plain
+from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Ordered, Value, ValueFinder, plain
 
 MAX_VARIABLES = 1_000_000
 
@@ -26,6 +26,8 @@ class Domain:
     def __init__(self, name: str, values: Iterable[object] = BOOLEAN) -> None:
         if not isinstance(name, str) or not name:
             raise WorkbenchError(f"A variable's name is some text, not {shorten(repr(name))}.")
+        if getattr(values, "ordered", False):  # a Categorical of pandas, or its dtype
+            values = Ordered(values.categories)  # type: ignore[attr-defined]
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise WorkbenchError(f"Give the values of {name!r} as a list, not {shorten(repr(values))}.")
         numeric = isinstance(values, Pieces)
@@ -35,7 +37,7 @@ class Domain:
         if not (found or numeric) or len(set(found)) < len(found) or any(value != value for value in found):
             raise WorkbenchError(f"{name!r} needs one or more distinct values, not [{listing(found)}].")
         object.__setattr__(self, "name", name)
-        object.__setattr__(self, "values", found)
+        object.__setattr__(self, "values", Ordered(found) if isinstance(values, Ordered) else found)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.name, self.values)

@@ -1,7 +1,7 @@
 """Syntax trees. They compare by identity, since comparing by value would recurse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import attrgetter
@@ -114,6 +114,17 @@ operands_of = attrgetter("operands")
 
 def atoms(formula: Formula) -> Iterator[Is]:
     return (node for node in post_order(formula, operands_of) if isinstance(node, Is))
+
+
+def conjuncts(formulas: Iterable[Formula]) -> Iterator[Formula]:
+    """The formulas in order, with each `and` taken apart."""
+    stack = list(formulas)[::-1]
+    while stack:
+        formula = stack.pop()
+        if isinstance(formula, Connective) and formula.operator == "and":
+            stack.extend(reversed(formula.operands))
+        else:
+            yield formula
 
 
 def probabilities(expression: Expression) -> Iterator[Probability]:

@@ -19,13 +19,13 @@ from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree, halve
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT
-from workbench.engine.language.syntax import Connective, Formula, Is, operands_of
+from workbench.engine.language.syntax import Formula, Is, conjuncts, operands_of
 from workbench.engine.logic import sdd_worker
 from workbench.engine.logic.bit_coding import BitCoding, Gate
 from workbench.engine.logic.conditions import cuts_of, position_of
 from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.sdd import Sdd, over_budget, uniform_psdd
-from workbench.engine.traversal import fold, post_order
+from workbench.engine.traversal import fold
 
 TIME_LIMIT = 30.0
 MAX_NODES = 250_000
@@ -165,12 +165,8 @@ def _interactions(formula: Formula, vocabulary: Vocabulary) -> _Neighbours:
             connect(part | hub)
         return hub
 
-    def conjuncts(node: Formula) -> tuple[Formula, ...]:
-        return node.operands if isinstance(node, Connective) and node.operator == "and" else ()
-
-    for part in post_order(formula, conjuncts):
-        if not conjuncts(part):
-            connect(fold(part, operands_of, vertices))
+    for part in conjuncts([formula]):
+        connect(fold(part, operands_of, vertices))
     return graph
 
 

@@ -21,12 +21,12 @@ Function = tuple[tuple[int, ...], bytes] | None
 class TruthTables:
     """For any circuit."""
 
-    def __init__(self, structure: Structure, formula: Formula, cuts: Mapping[int, Cut]) -> None:
+    def __init__(self, structure: Structure, formula: Formula | None, cuts: Mapping[int, Cut]) -> None:
         self._cuts, self._sizes = cuts, {variable: cut.cells for variable, cut in cuts.items()}
         self._masks = scope_masks(structure)
         self._splits: dict[tuple[Function, tuple[int, ...]], list[tuple[Function, Function]]] = {}
-        states = all_states(list(self._sizes.values()))
-        self.root = _function(tuple(cuts), holds_in_cells(formula, cuts, dict(zip(cuts, states.T, strict=True))))
+        cells = dict(zip(cuts, all_states(list(self._sizes.values())).T, strict=True))
+        self.root = _function(tuple(cuts), holds_in_cells(formula, cuts, cells)) if formula else None
 
     def allows(self, function: Function, part: int) -> bool:
         """Whether a function of one variable holds at one of its parts."""

@@ -22,7 +22,7 @@ from workbench.engine.tables import kin
 from workbench.engine.tables.frames import in_pandas, widened
 from workbench.engine.tables.numbers import Densities, numbers_in
 from workbench.engine.tables.pieces import Pieces
-from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Value, ValueFinder, in_order, plain
+from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Ordered, Value, ValueFinder, in_order, plain
 
 # A pandas, Polars or Arrow frame, or anything two-dimensional that one can be made from.
 Table = Any
@@ -76,7 +76,8 @@ def distinct_cells(column: pd.Series) -> tuple[Any, list[Value]]:
 def known_values(column: pd.Series, cells: Sequence[Value] | None = None) -> tuple[Value, ...]:
     """Its categories, or else in order its distinct `cells` and any that `hold_out` left in the other part."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return tuple(dict.fromkeys(plain(category) for category in widened(column).cat.categories))
+        categories = dict.fromkeys(plain(category) for category in widened(column).cat.categories)
+        return Ordered(categories) if column.dtype.ordered else tuple(categories)
     cells = distinct_cells(column)[1] if cells is None else cells
     return in_order([*cells, *kin.lacking(column, cells)])
 

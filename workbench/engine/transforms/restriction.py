@@ -16,8 +16,8 @@ from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.plan import Plan, plan_in_terms_of
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
-from workbench.engine.language.syntax import Formula, spell
-from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, Condition, Seen, cuts_of, impossible
+from workbench.engine.language.syntax import Formula, atoms, conjuncts, spell
+from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, Condition, Seen, atoms_by_variable, cuts_of, impossible, truth_of, variables_of
 from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.splitting import CompiledLogic, Logic, TruthTables
 from workbench.engine.traversal import recurse
@@ -125,19 +125,29 @@ def _paired(graph: WeightedGraph, *, keep_terms: bool = False) -> WeightedGraph:
 
 def _restrictor(graph: WeightedGraph, formula: Formula, seen: Seen | None) -> "_Restrictor":
     cuts = cuts_of(formula, graph.vocabulary, seen)
-    if math.prod(cut.cells for cut in cuts.values()) <= MAX_TRUTH_TABLE:
-        return _Restrictor(graph, TruthTables(graph.structure, formula, cuts), cuts)
+    # A threshold that must hold by itself just removes parts, so any number of variables can have one.
+    kept, others = {variable: np.ones(len(cut.parts), bool) for variable, cut in cuts.items()}, []
+    for conjunct in conjuncts([formula]):
+        variable, *more = variables_of(conjunct, graph.vocabulary)
+        if more or all(atom.relation == "=" for atom in atoms(conjunct)):
+            others.append(conjunct)
+        else:
+            kept[variable] &= truth_of(conjunct, cuts[variable].allowed)
+    rest = Condition(formulas=tuple(others)).formula
+    joined = {variable: cuts[variable] for variable in atoms_by_variable(rest, graph.vocabulary)}
+    if rest is None or math.prod(cut.cells for cut in joined.values()) <= MAX_TRUTH_TABLE:
+        return _Restrictor(graph, TruthTables(graph.structure, rest, joined), cuts, kept)
     if not graph.properties.follows_vtree:
         if not graph.properties.structured:
             raise LimitError(
-                f"This formula spans {len(cuts)} variables, and the limit is {MAX_TRUTH_TABLE:,} states unless "
+                f"This formula spans {len(joined)} variables, and the limit is {MAX_TRUTH_TABLE:,} states unless "
                 f"the circuit follows a vtree. This one follows none: {graph.properties.explain('structured').reason}"
                 " Use fewer variables, or a PSDD."
             )
         graph = graph.with_vtree(None)
     # Pairing keeps the order of the parameters, so the sources still refer to the original's.
     graph = _paired(graph)
-    return _Restrictor(graph, CompiledLogic(graph, formula, cuts), cuts)
+    return _Restrictor(graph, CompiledLogic(graph, rest, joined), cuts, kept)
 
 
 # A node, what must hold of it, and how many of a product's children have been dealt with.
@@ -147,7 +157,8 @@ _Answer = Any
 
 
 class _Restrictor:
-    def __init__(self, graph: WeightedGraph, logic: Logic, cuts: Mapping[int, Cut]) -> None:
+    def __init__(self, graph: WeightedGraph, logic: Logic, cuts: Mapping[int, Cut], kept: Mapping[int, Flags]) -> None:
+        self._removed = {(variable, part) for variable, flags in kept.items() for part in np.flatnonzero(~flags).tolist()}
         # For each variable with more parts than values, where each value's parts start.
         self._first_part = {
             variable: np.searchsorted(cut.origin, np.arange(len(cut.variable.values) + 1)).tolist()
@@ -200,7 +211,8 @@ class _Restrictor:
         variable, code = int(self._structure.variable[indicator]), int(self._structure.code[indicator])
         first = self._first_part.get(variable)
         parts = range(first[code], first[code + 1]) if first else (code,)
-        return [self._out.indicator(variable, part) for part in parts if self._logic.allows(function, part)]
+        left = (part for part in parts if (variable, part) not in self._removed and self._logic.allows(function, part))
+        return [self._out.indicator(variable, part) for part in left]
 
     def _is_one_state(self, nodes: list[int]) -> bool:
         return all(self._kind[n] == INDICATOR and self._structure.variable[n] not in self._first_part for n in nodes)
