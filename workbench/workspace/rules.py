@@ -80,7 +80,8 @@ def ruled_out(document: Document, circuit: Circuit) -> RuledOut | None:
 
 def rows_breaking(formula: Formula, table: Data, circuit: Circuit) -> int:
     """How many rows break the formula however their blanks are filled, whatever else the circuit rules out."""
-    anything = factorised(circuit.vtree or Vtree.balanced(list(circuit.vocabulary.domains)), variables=circuit.variables)
+    vtree = circuit.vtree or Vtree.balanced(list(circuit.vocabulary.domains))
+    anything = factorised(vtree, variables=circuit.variables)
     return _possible(anything, table) - _possible(Circuit.of(restrict(cut_at(anything, [formula]), formula)), table)
 
 

@@ -64,3 +64,8 @@ def test_mistakes_are_explained(text, message):
 def test_renaming_reaches_ranges_and_means():
     names = {"x": Renamed("my x", {}), "level": Renamed("grade", {"low": "C", "high": "A"})}
     assert renamed("E[x | 1<x<=2, level>low] = 1", names) == 'E["my x" | 1<"my x"<=2, grade>C] = 1'
+
+
+def test_a_number_stays_when_pieces_move():
+    old, new = (wb.Numeric("x", points=[at]).values for at in (0, 5))
+    assert renamed("P(x > 0) = 0.5", {"x": Renamed("y", dict(zip(old, new, strict=True)))}) == "P(y > 0) = 0.5"

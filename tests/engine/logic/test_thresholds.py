@@ -230,12 +230,14 @@ def test_comparisons_that_cannot_be_told(values, formula, message):
         uniform(values).prob(formula)
 
 
-def test_a_declared_order_may_be_alphabetical():
+def test_a_declared_order_may_be_alphabetical(tmp_path):
     grades = pd.Categorical(list("ABBC"), ordered=True)
     table = pd.DataFrame({"v": grades, "w": [0, 1, 0, 1]})
     assert wb.Variable("v", grades)([0.25, 0.5, 0.25]).prob("v >= B") == pytest.approx(0.75)
     for circuit in (wb.full_table(table), wb.learn_chow_liu(table).circuit, wb.learn_spn(table).circuit):
-        assert pickle.loads(pickle.dumps(circuit)).prob("v >= B") == pytest.approx(circuit.prob("v != A"))
+        wb.save(circuit, tmp_path / "grades.json")
+        for copy in (pickle.loads(pickle.dumps(circuit)), wb.load(tmp_path / "grades.json")):
+            assert copy.prob("v >= B") == pytest.approx(circuit.prob("v != A"))
     with pytest.raises(wb.WorkbenchError, match="no known order"):
         wb.full_table(table.astype(str)).prob("v >= B")
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from workbench.engine.language.parser import parse_statement
 from workbench.engine.language.syntax import Always, Connective, Is, Word, quote, quote_value
+from workbench.engine.logic.thresholds import number_in
+from workbench.engine.tables.pieces import Piece
 from workbench.engine.tables.values import Value, ValueFinder
 
 _QUOTED = re.compile(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|“[^”]*”""", re.DOTALL)
@@ -21,6 +23,8 @@ class Renamed(NamedTuple):
     def value(self, spelt: Value) -> Value | None:
         """The new name of a value, if it has one."""
         old = list(self.values)
+        if any(isinstance(value, Piece) for value in old) and number_in(spelt) is not None:
+            return None  # a number means the same whatever the pieces are
         code = ValueFinder(old).find(spelt)
         return None if code is None or self.values[old[code]] == old[code] else self.values[old[code]]
 

@@ -17,7 +17,16 @@ from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.plan import Plan, plan_in_terms_of
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.language.syntax import Formula, atoms, conjuncts, spell
-from workbench.engine.logic.conditions import MAX_TRUTH_TABLE, Condition, Seen, atoms_by_variable, cuts_of, impossible, truth_of, variables_of
+from workbench.engine.logic.conditions import (
+    MAX_TRUTH_TABLE,
+    Condition,
+    Seen,
+    atoms_by_variable,
+    cuts_of,
+    impossible,
+    truth_of,
+    variables_of,
+)
 from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.splitting import CompiledLogic, Logic, TruthTables
 from workbench.engine.traversal import recurse
@@ -158,7 +167,7 @@ _Answer = Any
 
 class _Restrictor:
     def __init__(self, graph: WeightedGraph, logic: Logic, cuts: Mapping[int, Cut], kept: Mapping[int, Flags]) -> None:
-        self._removed = {(variable, part) for variable, flags in kept.items() for part in np.flatnonzero(~flags).tolist()}
+        self._removed = {(at, part) for at, flags in kept.items() for part in np.flatnonzero(~flags).tolist()}
         # For each variable with more parts than values, where each value's parts start.
         self._first_part = {
             variable: np.searchsorted(cut.origin, np.arange(len(cut.variable.values) + 1)).tolist()

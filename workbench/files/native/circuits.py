@@ -13,6 +13,7 @@ from workbench.engine.graph.network import Network, checked_network
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.pieces import KINDS, Piece
+from workbench.engine.tables.values import Ordered
 from workbench.files.native.fields import NUMBER, Fields, spelt, value_of, values_in
 
 
@@ -23,7 +24,8 @@ def _numbers_of(kind: str) -> tuple[str, ...]:
 def _variable_json(variable: Variable) -> dict[str, Any]:
     """JSON has no infinity, so a piece leaves out an end that is open."""
     if variable.pieces is None:
-        return {"name": variable.name, "values": list(map(spelt, variable.values))}
+        ordered = {"ordered": True} if isinstance(variable.values, Ordered) else {}
+        return {"name": variable.name, "values": list(map(spelt, variable.values))} | ordered
     pieces = [
         {"kind": piece.kind} | {key: at for key in _numbers_of(piece.kind) if math.isfinite(at := getattr(piece, key))}
         for piece in variable.pieces
@@ -34,7 +36,8 @@ def _variable_json(variable: Variable) -> dict[str, Any]:
 def _variable(fields: Fields) -> Variable:
     name = fields.get("name", str)
     if "pieces" not in fields:
-        return Variable(name, values_in(fields, "values"))
+        values = values_in(fields, "values")
+        return Variable(name, Ordered(values) if fields.get("ordered", bool, False) else values)
     whole = fields.get("whole", bool, False)
     return Numeric.of(name, [_piece(part, whole) for part in fields.parts("pieces")], whole)
 
