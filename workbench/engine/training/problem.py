@@ -2,8 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
