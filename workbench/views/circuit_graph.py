@@ -79,6 +79,9 @@ class _Shapes:
         heading = f"{kind} {name or self._sketch.keys[node]}"
         if self._is_hidden(node):
             return Node("hidden", ("hidden",), ())
+        # The middle of two columns has no room for a picture.
+        if not (self._one_line and node == self._structure.root) and (variable := self._sketch.leaf_variable(node)):
+            return self._leaf(node, kind, variable, heading)
         if kind == "indicator":
             return self._shape(node, (kind,), [self._literal(node)], f"{heading}: {self._meaning(node)}")
         if self.is_inlined(node):
@@ -98,6 +101,18 @@ class _Shapes:
         lines = [sign, scope_label(names), hidden]
         lines = ["  ".join(lines)] if self._one_line else lines
         return self._shape(node, (kind, "collapsed"), lines, f"{heading} over {listing(names)} ({hidden} hidden)")
+
+    def _leaf(self, node: int, kind: str, variable: Domain, heading: str) -> Node:
+        name = self._sketch.names.get(node)
+        if kind == "indicator":
+            look: tuple[str, ...] = ()
+            title, tooltip = self._literal(node), f"{heading}: {self._meaning(node)}"
+        else:
+            look = ("merged",) if node in self._view.edges else ("collapsed",)
+            title = f"+ {name_label(name)}: " * bool(name) + name_label(variable.name)
+            tooltip = f"{heading}: the density of {variable.name}, in {counted(len(self._view.below(node)), 'piece')}"
+        shape = self._shape(node, (kind, *look, "density"), [title], tooltip)
+        return replace(shape, density=self._sketch.density(node))
 
     def _opened(self, node: int, kind: str, sign: str, heading: str) -> Node:
         below, home = self._view.below(node), self._home(node)
@@ -122,7 +137,8 @@ class _Shapes:
         return one == other >= 0 and structure.code[below].sum() == 1 and self._variable(below[0]).is_boolean
 
     def fits_a_cell(self, node: int) -> bool:
-        return self._structure.kind[node] == INDICATOR or self.is_inlined(node)
+        is_literal = self._structure.kind[node] == INDICATOR and not self._sketch.leaf_variable(node)
+        return is_literal or self.is_inlined(node)
 
     def _cell(self, node: int, position: int) -> tuple[str, tuple[LiveText, ...]]:
         if self._structure.kind[node] == INDICATOR:
@@ -171,5 +187,4 @@ class _Shapes:
         return indicator_label(self._variable(node), self._structure.code[node])
 
     def _meaning(self, node: int) -> str:
-        variable = self._variable(node)
-        return f"{variable.name}={variable.values[self._structure.code[node]]}"
+        return self._variable(node).describe(self._structure.code[node])

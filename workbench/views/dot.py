@@ -4,8 +4,9 @@ import re
 import unicodedata
 
 import graphviz
+import numpy as np
 
-from workbench.views.graph import Graph, Node
+from workbench.views.graph import CURVE_FOOT, CURVE_HEIGHT, CURVE_WIDTH, Density, Graph, Node
 
 # These three share their letter widths, so a layout made with one suits a browser that has another.
 _FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
@@ -31,6 +32,11 @@ _LOOKS = {
     "merged": {**_BOX, "fixedsize": "false", "fontsize": "12"},
     "collapsed": {**_BOX, "style": "rounded,filled,dashed", "fixedsize": "false", "fontsize": "11"},
 }
+# A density's picture goes under the label, and is added afterwards.
+_DENSITY_HEIGHT = CURVE_FOOT + CURVE_HEIGHT + 21
+_LOOKS["density"] = {"shape": "box", "fixedsize": "false", "fontsize": "12", "labelloc": "t", "margin": "0.07,0.03"}
+_LOOKS["density"] |= {"width": f"{(CURVE_WIDTH + 14) / 72:.4f}", "height": f"{_DENSITY_HEIGHT / 72:.4f}"}
+_BARS = "▁▂▃▄▅▆▇█"
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 Attributes = dict[str, str]
 
@@ -56,8 +62,21 @@ def look_of(node: Node) -> dict[str, str]:
     return {key: value for name in node.classes for key, value in _LOOKS.get(name, {}).items()}
 
 
-def to_dot(graph: Graph, *, background: str = "transparent") -> str:
-    """Node k has the id `nodek` and edge k the id `edgek`, by which `Drawing.svg` finds them again."""
+def _in_letters(density: Density) -> tuple[str, str]:
+    xs, ys = zip(*density.curve, strict=True)
+    heights = np.interp(np.linspace(0, CURVE_WIDTH, 80), xs, ys).reshape(10, -1).mean(axis=1)
+    for x, top in density.stems:
+        column = min(int(10 * x / CURVE_WIDTH), 9)
+        heights[column] = max(heights[column], top)
+    levels = (heights / (heights.max() or 1) * (len(_BARS) - 1)).round().astype(int)
+    return "".join(_BARS[level] for level in levels), " to ".join(density.ends)
+
+
+def to_dot(graph: Graph, *, background: str = "transparent", alone: bool = False) -> str:
+    """Node k has the id `nodek` and edge k the id `edgek`, by which `Drawing.svg` finds them again.
+
+    For a file that stands `alone`, densities are written in block letters.
+    """
     dot = graphviz.Digraph()
     # Labels make room for themselves between the ranks.
     ranksep = "0.16" if any(edge.label for edge in graph.edges) else "0.24"
@@ -75,7 +94,8 @@ def to_dot(graph: Graph, *, background: str = "transparent") -> str:
     elif graph.ordered:
         dot.attr(ordering="out")
     for position, node in enumerate(graph.nodes):
-        label = _record(node.cells) if node.cells else _literal(*node.lines)
+        lines = (*node.lines, *_in_letters(node.density)) if alone and node.density else node.lines
+        label = _record(node.cells) if node.cells else _literal(*lines)
         dot.node(str(position), label, id=f"node{position}", **look_of(node) | node_places[position])
     for position, edge in enumerate(graph.edges):
         look = {"penwidth": f"{edge.width:g}", **edge_places[position]}
@@ -101,12 +121,15 @@ def _letter_width(letter: str) -> float:
 def _two_columns(graph: Graph) -> tuple[list[Attributes], list[Attributes]]:
     """Attributes for each node and edge that put the root between its children, each weight level with its row."""
     width = _PADDING + max(sum(map(_letter_width, line)) for node in graph.nodes[1:] for line in node.lines)
+    row = _ROW
+    if any(node.density for node in graph.nodes):
+        width, row = max(width, CURVE_WIDTH + _PADDING), _DENSITY_HEIGHT + 6
     size = {"width": f"{width / 72:.4f}", "fixedsize": "shape"}
     rows = (len(graph.edges) + 1) // 2
     nodes: list[Attributes] = [{"pos": "0,0"} for _ in graph.nodes]
     edges = []
     for position, edge in enumerate(graph.edges):
-        side, y = -1 if position < rows else 1, _ROW * ((rows - 1) / 2 - position % rows)
+        side, y = -1 if position < rows else 1, row * ((rows - 1) / 2 - position % rows)
         near = _FAN + _LEDGE
         nodes[edge.child] = {"pos": f"{side * (near + width / 2):g},{y:g}", **size}
         curve = [(_ROOT_RADIUS, 0), (0.6 * _FAN, 0), (0.4 * _FAN, y), (_FAN, y), (_FAN, y), (near, y), (near, y)]

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import struct
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from xml.etree import ElementTree
 from workbench.atomic import write_atomically
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.views.dot import printable, to_dot
-from workbench.views.graph import Graph, gate_outline
+from workbench.views.graph import CURVE_FOOT, CURVE_WIDTH, Density, Graph, gate_outline
 from workbench.views.layout import render
 from workbench.views.tikz import to_tikz
 
@@ -37,7 +38,7 @@ class Drawing:
         return _annotated(render(to_dot(self.graph, background=background), "svg"), self.graph)
 
     def _rendered(self, file_format: str, dpi: int) -> bytes:
-        if any({"or", "and"} & set(node.classes) for node in self.graph.nodes):
+        if any({"or", "and", "density"} & set(node.classes) for node in self.graph.nodes):
             from workbench.views.plots.graphs import Painting
 
             return Painting(self.graph).content(file_format, dpi)
@@ -50,7 +51,7 @@ class Drawing:
             ".svg": lambda: self.svg(background="white").encode(),
             ".png": lambda: self._rendered("png", _PNG_DPI),
             ".pdf": lambda: self._rendered("pdf", 72),
-            ".dot": lambda: to_dot(self.graph).encode(),
+            ".dot": lambda: to_dot(self.graph, alone=True).encode(),
             ".tikz": lambda: to_tikz(self.graph, standalone=False).encode(),
             ".tex": lambda: to_tikz(self.graph, standalone=True).encode(),
         }
@@ -94,6 +95,8 @@ def _annotated(svg: bytes, graph: Graph) -> str:
             continue
         _mark(shape, ("node", *node.classes), id=node.identity, vtree=node.vtree, link=node.link)
         _make_gate(shape, node.classes)
+        if node.density:
+            _add_density(shape, node.density)
         for live in node.live:
             shape.findall("text")[live.position].attrib.update(
                 {"data-parameter": str(live.parameter), "data-prefix": printable(live.prefix)}
@@ -110,6 +113,26 @@ def _annotated(svg: bytes, graph: Graph) -> str:
 def _mark(group: ElementTree.Element, classes: tuple[str, ...], **data: object) -> None:
     group.set("class", " ".join(classes))
     group.attrib.update({f"data-{key}": str(value) for key, value in data.items() if value is not None})
+
+
+def _add_density(group: ElementTree.Element, density: Density) -> None:
+    box, title = group.findall("path")[0], group.findall("text")[0]
+    numbers = [float(text) for text in re.findall(r"-?[\d.]+", box.attrib["d"])]
+    left, base = (min(numbers[::2]) + max(numbers[::2]) - CURVE_WIDTH) / 2, max(numbers[1::2]) - CURVE_FOOT
+    picture = ElementTree.SubElement(group, "g", {"class": "curve", "transform": f"translate({left:.2f} {base:.2f})"})
+    colour = box.attrib["stroke"]
+    paint = {
+        "stroke": colour,
+        "fill": colour,
+        "fill-opacity": "0.35",
+        "stroke-width": "0.8",
+        "stroke-linejoin": "round",
+    }
+    ElementTree.SubElement(picture, "path", paint, d=density.svg_path())
+    for (x, y), side, text in density.labels(0, 0):
+        font = {key: title.attrib[key] for key in ("font-family", "fill")} | {"font-size": "9"}
+        font["text-anchor"] = "start" if side == "left" else "end"
+        ElementTree.SubElement(picture, "text", font, x=f"{x:g}", y=f"{-y:g}").text = text
 
 
 def _make_gate(group: ElementTree.Element, classes: tuple[str, ...]) -> None:

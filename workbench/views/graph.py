@@ -27,6 +27,32 @@ class LiveText(NamedTuple):
     parameter: int
 
 
+# In points: a density's picture, and the room under it for the ends of its range.
+CURVE_WIDTH, CURVE_HEIGHT, CURVE_FOOT = 76, 22, 13
+
+
+class Density(NamedTuple):
+    """A numeric leaf's picture, in points from its bottom left, with y upwards."""
+
+    curve: tuple[Point, ...]
+    # The top of each point's stem.
+    stems: tuple[Point, ...]
+    ends: tuple[str, str]
+
+    def strokes(self, x: float = 0, y: float = 0) -> list[list[Point]]:
+        """Closed outlines to fill and stroke, with the bottom left at that place. A stem has a diamond on top."""
+        pin = [(0, -1.6), (1.6, 0), (0, 1.6), (-1.6, 0), (0, -1.6)]
+        stems = ([(at, 0), *((at + across, top + up) for across, up in pin)] for at, top in self.stems)
+        return [[(x + across, y + up) for across, up in outline] for outline in (self.curve, *stems)]
+
+    def labels(self, x: float, y: float) -> list[tuple[Point, str, str]]:
+        """Where the range's ends are written, with the side of each text that is there."""
+        return [((x, y - 9), "left", self.ends[0]), ((x + CURVE_WIDTH, y - 9), "right", self.ends[1])]
+
+    def svg_path(self) -> str:
+        return "".join(f"M{' '.join(f'{x:g},{0 - y:g}' for x, y in outline)}Z" for outline in self.strokes())
+
+
 @dataclass(frozen=True)
 class Node:
     """One shape. Several may share an `identity`, as do the copies of an indicator."""
@@ -42,6 +68,7 @@ class Node:
     live: tuple[LiveText, ...] = ()
     # The edge that it was drawn for, which tells the copies of an indicator apart.
     link: str | None = None
+    density: Density | None = None
 
 
 @dataclass(frozen=True)

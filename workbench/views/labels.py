@@ -16,6 +16,12 @@ def weight_label(weight: float) -> str:
     return f"{weight:.3f}".rstrip("0").rstrip(".")
 
 
+def number_label(number: float) -> str:
+    """Three digits, or more to reach the units."""
+    text = f"{number:.0f}" if 1000 <= abs(number) < 1e6 else f"{number + 0.0:.3g}"
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
 def edge_width(weight: float) -> float:
     """A stroke width in points. The square root keeps the small weights of a wide sum apart."""
     return round(0.5 + 2.3 * math.sqrt(max(weight, 0)), 2)
@@ -27,6 +33,8 @@ def name_label(name: object) -> str:
 
 def indicator_label(variable: Domain, code: int) -> str:
     name, value = name_label(variable.name), variable.values[code]
+    if variable.pieces:
+        return variable.describe(code).replace(variable.name, name, 1)
     if variable.is_boolean:
         return name if value else f"¬{name}"
     return f"{name}={name_label(value)}"

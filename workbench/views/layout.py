@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from workbench.engine.errors import LimitError, WorkbenchError, shorten
 from workbench.views.dot import look_of, to_dot
-from workbench.views.graph import Edge, Graph, Point, gate_outline
+from workbench.views.graph import CURVE_FOOT, CURVE_HEIGHT, CURVE_WIDTH, Density, Edge, Graph, Point, gate_outline
 
 TIME_LIMIT = 30.0
 _IMPORT_ROOT = Path(__file__).resolve().parents[2]
@@ -48,6 +48,16 @@ class PlacedShape(NamedTuple):
     form: str | list[Point]
     lines: tuple[str, ...]
     look: dict[str, str]
+    density: Density | None = None
+
+    @property
+    def corner(self) -> Point:
+        """The bottom left of its density's picture."""
+        return self.centre[0] - CURVE_WIDTH / 2, self.centre[1] - self.size[1] / 2 + CURVE_FOOT
+
+    @property
+    def text_at(self) -> Point:
+        return self.centre[0], self.centre[1] + ((CURVE_FOOT + CURVE_HEIGHT) / 2 if self.density else 0)
 
 
 class PlacedEdge(NamedTuple):
@@ -76,7 +86,7 @@ def place(graph: Graph) -> tuple[list[PlacedShape], list[PlacedEdge]]:
             shapes.append(PlacedShape(middle, (right - left, top - bottom), "square", (cell,), look))
         if not node.cells and "hidden" not in node.classes:
             form = gate_outline(node.classes, *centre, *size) or ("circle" if look["shape"] == "circle" else "rounded")
-            shapes.append(PlacedShape(centre, size, form, node.lines, look))
+            shapes.append(PlacedShape(centre, size, form, node.lines, look, node.density))
     for position, edge in enumerate(graph.edges):
         item = items[f"edge{position}"]
         if "hidden" not in graph.nodes[edge.parent].classes:

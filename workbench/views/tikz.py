@@ -53,7 +53,17 @@ def _shape(shape: PlacedShape) -> str:
     if not isinstance(shape.form, str):
         return rf"\path[{paint}] {_curve(shape.form)} -- cycle; \node at {_at(shape.centre)} {{{text}}};"
     size = f"minimum width={shape.size[0]:.1f}pt, minimum height={shape.size[1]:.1f}pt"
-    return rf"\node[{_FORMS[shape.form]}, {paint}, {size}] at {_at(shape.centre)} {{{text}}};"
+    box = rf"\node[{_FORMS[shape.form]}, {paint}, {size}] at {_at(shape.centre)}"
+    if shape.density is None:
+        return f"{box} {{{text}}};"
+    lines, colour = [f"{box} {{}};", rf"\node at {_at(shape.text_at)} {{{text}}};"], _colour(shape.look["color"])
+    for outline in shape.density.strokes(*shape.corner):
+        path = " -- ".join(map(_at, outline))
+        lines.append(rf"\path[draw={colour}, fill={colour}, fill opacity=0.35, line join=round] {path} -- cycle;")
+    for at, side, end in shape.density.labels(*shape.corner):
+        anchor = "base west" if side == "left" else "base east"
+        lines.append(rf"\node[anchor={anchor}] at {_at(at)} {{\scriptsize {latex_text(end)}}};")
+    return "\n".join(lines)
 
 
 def to_tikz(graph: Graph, *, standalone: bool) -> str:

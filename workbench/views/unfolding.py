@@ -1,5 +1,6 @@
 """Which part of a circuit or of a draft to show."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
@@ -9,12 +10,16 @@ from workbench.drafts.draft import Draft, Node
 from workbench.engine.arrays import Floats, Ints
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.graph.scopes import scopes_of, vtree_nodes
-from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.views.densities import density_of
+from workbench.views.graph import Density
 
 # What stays legible on the workbench's canvas: a whole circuit, or else the top of one.
 _WHOLE_SHAPES, _FIRST_SHAPES, _FIRST_ENDS, _FIRST_DEPTH = 48, 34, 13, 6
 _TABLE_ROWS, _FIRST_CHILDREN = 24, 5
+# A numeric leaf with more pieces is only a picture until it is opened: at first, and where all that fits is wanted.
+_FIRST_PIECES, _FILLED_PIECES = 3, 12
 _MOST_MERGED, _MOST_MERGED_IN_TABLE = 8, 32
 
 
@@ -33,6 +38,36 @@ class Sketch:
     symbols: Callable[[], Sequence[str]] = tuple
     # A draft's loose nodes hang from a root that is not shown.
     hides_root: bool = False
+
+    def leaf_variable(self, node: int) -> Domain | None:
+        """Its variable if it is a numeric leaf: a sum of that variable's indicators, or a Gaussian's indicator."""
+        structure, below = self.structure, self._indicators(node)
+        if not (self._has_numbers and len(below)) or (self.hides_root and node == structure.root):
+            return None
+        if structure.kind[below].any() or np.ptp(structure.variable[below]):
+            return None
+        variable = self.vocabulary.variables[structure.variable[below[0]]]
+        if variable.pieces and (structure.kind[node] == SUM or variable.pieces[structure.code[node]].kind == "normal"):
+            return variable
+        return None
+
+    def density(self, node: int) -> Density | None:
+        if (variable := self.leaf_variable(node)) is None or variable.pieces is None:
+            return None
+        weights = self.weights[self.structure.parameters(node)] if self.structure.kind[node] == SUM else np.ones(1)
+        return density_of(variable.pieces, self.structure.code[self._indicators(node)], weights)
+
+    def _indicators(self, node: int) -> Ints:
+        start = self.structure.start
+        return (
+            self.structure.child[start[node] : start[node + 1]]
+            if self.structure.kind[node] == SUM
+            else np.array([node])
+        )
+
+    @functools.cached_property
+    def _has_numbers(self) -> bool:
+        return any(variable.pieces for variable in self.vocabulary.variables)
 
     @staticmethod
     def of(subject: Circuit | Draft) -> "Sketch":
@@ -53,7 +88,8 @@ class Sketch:
 class Unfolding:
     """The open nodes, each with the edges shown below it, and the count of shapes that they take."""
 
-    def __init__(self, sketch: Sketch) -> None:
+    def __init__(self, sketch: Sketch, most_pieces: int = _FIRST_PIECES) -> None:
+        self._leaf_variable, self._most_pieces = sketch.leaf_variable, most_pieces
         self._structure, self._weights = sketch.structure, sketch.weights
         self._hides_root = sketch.hides_root
         self.edges: dict[int, list[int]] = {}
@@ -73,14 +109,20 @@ class Unfolding:
         root_edges = len(self.all_edges(self._structure.root))
         in_table = self._structure.num_parameters == root_edges > 4 and not self._hides_root
         fewest, most = (2, _MOST_MERGED_IN_TABLE) if in_table else (3, _MOST_MERGED)
-        return kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
+        is_plain = kind[node] == PRODUCT and fewest <= count <= most and not kind[self.below(node)].any()
+        return is_plain and not any(map(self._leaf_variable, self.below(node)))
+
+    def is_folded(self, node: int) -> bool:
+        """Whether it is a numeric leaf that opens only when asked to."""
+        return len(self.all_edges(node)) > self._most_pieces and self._leaf_variable(node) is not None
 
     def is_end(self, node: int) -> bool:
         return self._structure.kind[node] == INDICATOR or self.is_merged(node)
 
     def is_table(self) -> bool:
         root = self._structure.root
-        return self._structure.kind[root] == SUM and all(map(self.is_end, self.below(root)[:_TABLE_ROWS]))
+        is_sum = self._structure.kind[root] == SUM and not self.is_folded(root)
+        return is_sum and all(map(self.is_end, self.below(root)[:_TABLE_ROWS]))
 
     def chosen_edges(self, node: int, most: int) -> list[int]:
         """All of them, or else the heaviest, leaving room for a note of the rest."""
@@ -136,17 +178,19 @@ class Unfolding:
 
     def is_complete(self) -> bool:
         return all(
-            self.is_end(node) or len(self.edges.get(node, ())) == len(self.all_edges(node)) for node in self.depths
+            self.is_end(node) or self.is_folded(node) or len(self.edges.get(node, ())) == len(self.all_edges(node))
+            for node in self.depths
         )
 
 
 def unfold(sketch: Sketch, expanded: Set[int], max_nodes: int, fill: bool) -> Unfolding:
     """The first view does not depend on `expanded`, so opening a node never closes another."""
-    view = Unfolding(sketch)
-    _open_all(view, range(len(sketch.structure)), max_nodes if fill else min(max_nodes, _WHOLE_SHAPES))
-    if not fill and not view.is_complete():
+    view = Unfolding(sketch, _FILLED_PIECES if fill else _FIRST_PIECES)
+    _open_all(view, lambda node: not view.is_folded(node), max_nodes if fill else min(max_nodes, _WHOLE_SHAPES))
+    too_wide = len(view.edges) > 1 and sum(1 for node in view.depths if sketch.leaf_variable(node)) > _FIRST_ENDS
+    if not fill and (too_wide or not view.is_complete()):
         view = _first_view(sketch, min(max_nodes, _FIRST_SHAPES))
-    _open_all(view, expanded, max_nodes)
+    _open_all(view, expanded.__contains__, max_nodes)
     return view
 
 
@@ -159,9 +203,9 @@ def way_down(structure: Structure, node: int) -> frozenset[int]:
     return frozenset(path)
 
 
-def _open_all(view: Unfolding, wanted: Set[int] | range, most_shapes: int) -> None:
+def _open_all(view: Unfolding, wanted: Callable[[int], bool], most_shapes: int) -> None:
     for node in view.top_down():
-        if node in wanted:
+        if wanted(node):
             view.open_within(node, most_shapes)
 
 
@@ -172,6 +216,7 @@ def _first_view(sketch: Sketch, most_shapes: int) -> Unfolding:
         return view
     for node in view.top_down():
         ends = view.ends() + 2 * min(len(view.all_edges(node)), _FIRST_CHILDREN) - 1
-        if node not in view.edges and view.depths[node] < _FIRST_DEPTH and ends <= _FIRST_ENDS:
+        is_shut = node not in view.edges and not view.is_folded(node)
+        if is_shut and view.depths[node] < _FIRST_DEPTH and ends <= _FIRST_ENDS:
             view.open(node, _FIRST_CHILDREN, most_shapes)
     return view

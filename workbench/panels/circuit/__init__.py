@@ -11,6 +11,7 @@ from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.circuit_graph import STYLES, circuit_graph
 from workbench.views.labels import counted, edge_width, weight_label
+from workbench.views.unfolding import Sketch
 from workbench.workspace.background import Derived, Identity
 from workbench.workspace.workspace import Workspace
 
@@ -56,6 +57,7 @@ class CircuitCanvas(Canvas):
             "link": selection.link,
             "symbols": dict(zip(weights, drawn.symbols, strict=True)),
             "weights": {key: [weight_label(w), edge_width(w)] for key, w in weights.items()},
+            "densities": _densities(circuit, drawn.nodes),
             "overlay": answer.overlay(drawn.nodes, drawn.edges) if answer else None,
             "badges": (self._badges.fresh and self._badges.value) or [],
             "size": size if draft is None else "unfinished",
@@ -101,6 +103,12 @@ def _drawn(
     edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
     symbols = tuple(subject.weight_symbols[parameter] for parameter in parameters)
     return Picture(drawing.svg(), parameters, symbols, nodes, edges, numbering)
+
+
+def _densities(circuit: Circuit, nodes: tuple[int, ...]) -> dict[str, str]:
+    """The curves follow the weights, which change without a new layout."""
+    sketch = Sketch(circuit.structure, circuit.weights, circuit.vocabulary, {}, ())
+    return {f"n{node}": density.svg_path() for node in nodes if (density := sketch.density(node))}
 
 
 def _badges(subject: Circuit | Draft) -> list[View]:

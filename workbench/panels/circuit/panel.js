@@ -9,7 +9,7 @@ import { EDITING, viewThat } from "../frontend/views.js";
  * @typedef {{ label: string, holds: boolean | null, node: number | null, why: string }} Badge
  * @typedef {CanvasView & {
  *   style: string, numbering: number, moved: Record<string, number>, selected: number | null, size: string,
- *   link: number[] | null,
+ *   link: number[] | null, densities: Record<string, string>,
  *   symbols: Record<string, string>, weights: Record<string, [label: string, width: number]>, badges: Badge[],
  *   overlay: { values: Record<string, string>, path: string[] } | null,
  * }} View
@@ -110,6 +110,12 @@ export default function circuitPanel(link) {
   watch(["weights", "symbols", "svg"], (...now) => {
     [weights, symbols, shownNumbering] = [now[0], now[1], numbering];
     labelEdges();
+  });
+  watch(["densities", "svg"], (densities) => {
+    for (const leaf of all(sheet, ".node.density")) {
+      const curve = densities[`${leaf.dataset.id}`];
+      if (curve) leaf.querySelector(".curve path")?.setAttribute("d", curve);
+    }
   });
   // While equations show, the edges carry their symbols.
   hear(screen, "wb-symbols", (showing) => {

@@ -1,4 +1,4 @@
-"""A graph painted by matplotlib, for gates, and for figures of several panels."""
+"""A graph painted by matplotlib, for gates, for densities, and for figures of several panels."""
 
 import io
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch
+from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch, Polygon
 from matplotlib.path import Path
 
 from workbench.views.dot import printable
@@ -52,7 +52,13 @@ class Painting:
             axes.add_patch(_patch(shape)).set(
                 ec=shape.look["color"], fc=shape.look["fillcolor"], lw=1.2, ls="--" if dashed else "-"
             )
-            write(shape.centre, shape.lines, float(shape.look.get("fontsize", 12)))
+            write(shape.text_at, shape.lines, float(shape.look.get("fontsize", 12)))
+            if shape.density:
+                colour = shape.look["color"]
+                for outline in shape.density.strokes(*shape.corner):
+                    axes.add_patch(Polygon(outline, ec=colour, fc=(colour, 0.35), lw=0.8, joinstyle="round"))
+                for at, side, end in shape.density.labels(*shape.corner):
+                    axes.text(*at, end, size=_FONT_SCALE * 9, ha=side, color="#1c2733")
         return axes
 
     def content(self, file_format: str, dpi: int) -> bytes:

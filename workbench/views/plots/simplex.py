@@ -43,8 +43,8 @@ def draw(paths: Paths, style: Style) -> Sheet:
     figure = style.figure()
     solid, gap = figure.subplots(1, 2, width_ratios=(8, 5))
     states = [
-        [shorten(f"{variable.name}={value}", 24) for variable, value in zip(paths.variables, values, strict=True)]
-        for values in itertools.product(*(variable.values for variable in paths.variables))
+        [shorten(variable.describe(code), 24) for variable, code in zip(paths.variables, codes, strict=True)]
+        for codes in itertools.product(range(2), repeat=2)
     ]
     _tetrahedron(solid, states, style)
     _surface(solid, style)
