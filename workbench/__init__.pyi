@@ -24,6 +24,8 @@ from .engine.errors import WorkbenchError as WorkbenchError
 from .engine.errors import WorkbenchWarning as WorkbenchWarning
 from .engine.graph.vtree import Vtree as Vtree
 from .engine.inference.divergence import kl_divergence as kl_divergence
+from .engine.inference.information import entropy as entropy
+from .engine.inference.information import mutual_information as mutual_information
 from .engine.learning.bayes_nets import learn_chow_liu as learn_chow_liu
 from .engine.learning.bayes_nets import learn_naive_bayes as learn_naive_bayes
 from .engine.learning.bayes_nets import learn_tan as learn_tan

@@ -12,6 +12,7 @@ from workbench.drafts.comments import Comment
 from workbench.drafts.draft import Draft, Node
 from workbench.files.native.envelope import VERSION
 from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Preparation, Settings, Setup
+from workbench.workspace.evidence import Query
 from workbench.workspace.storage import tables as native_data
 from workbench.workspace.storage.documents import read_file
 
@@ -47,6 +48,8 @@ def everything(version=VERSION):
     document = document.with_data(table, None, preparation.ticking("day", False)).with_settings(keep_arrows=False)
     setup = Setup(document.ticked, document.settings, document.table.stamp, document.valid.stamp, 3)
     pin = replace(document.pins[0], setup=setup, best=-1.125, model="mixture")
+    query = Query({"rain": 1}, {"wet": 0}, {"wet": ("rain",)}, {"mm": (2.5, None)}, {"day": {"a": 0.5, "b": 2.0}})
+    document = replace(document, query=query)
     return replace(document, pins=(pin,), comments=(Comment("# größer", "vtree", True), Comment("# the end")))
 
 
@@ -61,6 +64,7 @@ def assert_same_circuit(found, circuit):
 def assert_whole(found, document):
     for field in ("name", "constraints", "settings", "learning", "draft", "preparation", "example", "comments"):
         assert getattr(found, field) == getattr(document, field)
+    assert found.query == document.query
     assert_same_circuit(found.circuit, document.circuit)
     assert_same_circuit(found.start, document.start)
     for field in ("name", "points", "setup", "best", "model"):

@@ -20,6 +20,7 @@ from workbench.engine.tables.preparing import prepare
 from workbench.engine.tables.values import plain
 from workbench.engine.training.methods import METHODS
 from workbench.workspace import rebinning
+from workbench.workspace.evidence import Query
 from workbench.workspace.preparation import Preparation
 
 
@@ -163,8 +164,14 @@ class Document:
     pins: tuple[Pin, ...] = ()
     # In the text of the drawing, or of the circuit if that is finished.
     comments: Comments = ()
+    query: Query = field(default_factory=Query)
     # Edits keep this, and opening something changes it. It is not saved.
     work: uuid.UUID = field(default_factory=uuid.uuid4, compare=False, repr=False)
+
+    @property
+    def question(self) -> Query:
+        """As much of the query as applies to the present circuit."""
+        return self.query.about(self.circuit)
 
     def as_new_work(self) -> Document:
         return replace(self, work=uuid.uuid4())

@@ -88,6 +88,12 @@ def _arrows(before: Document, after: Document) -> Iterator[str]:
         yield "the Bayesian network's arrows"
 
 
+def _query(before: Document, after: Document) -> Iterator[str]:
+    kept = set(after.question.names)
+    if gone := [name for name in before.question.names if name not in kept]:
+        yield f"the query's evidence on {listing(gone, 3)}"
+
+
 def _moved_bins(before: Document, after: Document) -> rebinning.Moves:
     followed = before.circuit is not after.circuit and before.circuit.structure is after.circuit.structure
     return rebinning.moves(before.preparation, after.preparation, before.circuit) if followed else {}
@@ -111,6 +117,7 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
     "names": _names,
     "comments": _comments,
     "pins": _pins,
+    "query": _query,
     "constraints": _constraints,
 }
 

@@ -21,7 +21,7 @@ class Workspace(History):
         super().__init__(document)
         self.training, self.learning = TrainingJob(self), LearningJob(self)
         self.query, self.recovery = QueryState(self), Recovery(self)
-        self.followers += [self.training.follow, self.learning.follow, self.query.follow]
+        self.followers += [self.training.follow, self.learning.follow]
         self.style = "sums"
         # By this, its views on a page find each other.
         self.identifier = uuid.uuid4().hex

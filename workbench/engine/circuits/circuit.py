@@ -15,7 +15,9 @@ from workbench.engine.errors import WorkbenchError, check_flag, check_number, li
 from workbench.engine.graph.factorisation import factorisation, tied
 from workbench.engine.graph.variables import Domain, within_limit
 from workbench.engine.graph.weighted import WeightedGraph
-from workbench.engine.inference import imputing, queries
+from workbench.engine.inference import imputing, joint, queries
+from workbench.engine.inference.modes import most_probable
+from workbench.engine.inference.posterior import Names, Posterior
 from workbench.engine.inference.queries import Event, State
 from workbench.engine.logic.causes import ParentNames
 from workbench.engine.logic.soft_evidence import Likelihood
@@ -227,17 +229,53 @@ class Circuit(WeightedGraph, Algebra):
         """
         return queries.probability(self, event, given, do, parents, likelihood)
 
-    def marginals(self, *, given: Event | None = None) -> dict[str, dict[Any, float]]:
-        """The exact probability of every value of every variable, in one pass."""
-        return queries.marginals(self, given)
+    def marginals(
+        self, *, given: Event | None = None, likelihood: Likelihood | None = None
+    ) -> dict[str, dict[Any, float]]:
+        """The exact probability of every value of every variable, in one pass. A number has ranges for values."""
+        return joint.marginals(Posterior(self, given, likelihood))
 
-    def mpe(self, *, given: Event | None = None) -> State:
-        """The most probable state. Exact if deterministic or small; otherwise it warns and `.exact` is False."""
-        return queries.most_probable(self, given)
+    def joint(self, variables: Names, *, given: Event | None = None, likelihood: Likelihood | None = None) -> pd.Series:
+        """The exact probability of each combination of some variables' values, indexed by those values."""
+        return joint.joint(Posterior(self, given, likelihood), variables)
 
-    def sample(self, count: int, *, given: Event | None = None, seed: int | None = 0) -> pd.DataFrame:
+    def conditional(
+        self, variables: Names, on: Names, *, given: Event | None = None, likelihood: Likelihood | None = None
+    ) -> pd.DataFrame:
+        """The exact distribution of some variables, in a row for each state of those in `on`: NaN if impossible."""
+        return joint.conditional(Posterior(self, given, likelihood), variables, on)
+
+    def expectation(
+        self, variable: str | Variable, *, given: Event | None = None, likelihood: Likelihood | None = None
+    ) -> float:
+        """The exact mean of a numeric variable, or of any whose values are numbers."""
+        return Posterior(self, given, likelihood).expectation(variable)
+
+    def quantile(
+        self,
+        variable: str | Variable,
+        level: float,
+        *,
+        given: Event | None = None,
+        likelihood: Likelihood | None = None,
+    ) -> float:
+        """The least number x with P(variable <= x) >= level, exact but for rounding. The median has level 0.5."""
+        return Posterior(self, given, likelihood).quantile(variable, level)
+
+    def mpe(
+        self, *, over: Names | None = None, given: Event | None = None, likelihood: Likelihood | None = None
+    ) -> State:
+        """The most probable state of all variables, or of those in `over` with the others summed out.
+
+        A number is judged by its density. If the state had to be searched for, it warns and `.exact` is False.
+        """
+        return most_probable(Posterior(self, given, likelihood), over)
+
+    def sample(
+        self, count: int, *, given: Event | None = None, likelihood: Likelihood | None = None, seed: int | None = 0
+    ) -> pd.DataFrame:
         """Independent exact samples, one per row. With `seed=None` they differ at each call."""
-        return queries.sample(self, count, given, seed)
+        return Posterior(self, given, likelihood).sample(count, seed)
 
     def to_torch(self, *, keep_arrows: bool = True) -> CircuitModule[Circuit]:
         """A `torch.nn.Module` with a copy of the weights, for losses of your own.

@@ -1,15 +1,13 @@
-"""Single questions to a circuit: a probability, the most probable state, samples."""
+"""Single questions to a circuit: a probability, and the evidence that every other question takes."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states
-from workbench.engine.errors import LimitError, check_whole, warn
+from workbench.engine.arrays import MISSING, Codes, Floats
+from workbench.engine.errors import LimitError, check_whole
 from workbench.engine.graph.factorisation import warn_if_unfactorised
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.adjustment import written_term
@@ -22,7 +20,7 @@ from workbench.engine.language.syntax import Formula, Probability
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
 from workbench.engine.logic.conditions import Condition, assignments, impossible
 from workbench.engine.logic.soft_evidence import Likelihood, soft_evidence
-from workbench.engine.tables.encoding import Table, decode
+from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows
 from workbench.engine.tables.values import Value
 from workbench.engine.transforms.intervention import after_actions
@@ -31,15 +29,12 @@ from workbench.engine.transforms.restriction import absorb
 # A mapping from names to values, or the text of a formula.
 Event = Mapping[Any, Any] | str
 
-_MAX_ENUMERATED_STATES = 2**20
-_MAX_ENUMERATION_COST = 2 * 10**9
-_SEARCH_STARTS = 256
 # 1 GB, at eight bytes a cell.
 _MAX_SAMPLED_CELLS = 125_000_000
 
 
 class State(dict[str, Value]):
-    """A value for every variable. `exact` is False if a more probable state may exist."""
+    """A value for each variable asked about. `exact` is False if a more probable state may exist."""
 
     exact: bool = True
 
@@ -141,18 +136,6 @@ def conditioned(
     raise impossible(formulas, soft=bool(condition.factors))
 
 
-def marginals(graph: WeightedGraph, given: Event | None) -> dict[str, dict[Value, float]]:
-    graph, evidence = conditioned(graph, given)
-    structure = graph.structure
-    leaves, reach = np.flatnonzero(structure.variable >= 0), passes.node_shares(structure, graph.weights, evidence)
-    found = {variable.name: dict.fromkeys(variable.values, 0.0) for variable in graph.variables}
-    for leaf in leaves.tolist():
-        variable = graph.variables[structure.variable[leaf]]
-        shares, value = found[variable.name], variable.values[structure.code[leaf]]
-        shares[value] = min(1.0, shares[value] + float(reach[leaf]))
-    return found
-
-
 def check_samples(option: str, count: object, graph: WeightedGraph, *, least: int = 0) -> int:
     checked, width = check_whole(option, count, least=least), len(graph.variables)
     if checked * width > _MAX_SAMPLED_CELLS:
@@ -161,55 +144,3 @@ def check_samples(option: str, count: object, graph: WeightedGraph, *, least: in
             f"{_MAX_SAMPLED_CELLS // width:,} rows. Ask for fewer."
         )
     return checked
-
-
-def sample(graph: WeightedGraph, count: int, given: Event | None, seed: int | None) -> pd.DataFrame:
-    count = check_samples("The number of samples", count, graph)
-    random = np.random.default_rng(None if seed is None else check_whole("seed", seed))
-    graph, evidence = conditioned(graph, given)
-    codes = passes.sample_codes(graph.structure, graph.weights, evidence, count, random)
-    return decode(codes, graph.vocabulary.domains)
-
-
-def most_probable(graph: WeightedGraph, given: Event | None) -> State:
-    deterministic = graph.properties.deterministic
-    graph, evidence = conditioned(graph, given)
-    free = np.flatnonzero(evidence == MISSING)
-    sizes = [graph.vocabulary.sizes[variable] for variable in free]
-    budget = min(_MAX_ENUMERATED_STATES, _MAX_ENUMERATION_COST // (graph.num_edges + len(evidence)))
-    exact = bool(deterministic) or math.prod(sizes) <= budget
-    if deterministic:
-        codes = passes.best_path(graph.structure, graph.weights, evidence)[0]
-    elif exact:
-        rows = np.tile(evidence, (math.prod(sizes), 1))
-        rows[:, free] = all_states(sizes)
-        codes = _best_of(graph, rows)
-    else:
-        codes = _climb(graph, evidence)
-        warn(
-            "This most probable state is approximate: the circuit is not known to be deterministic and has too "
-            "many states to try. No change to one variable improves it."
-        )
-    state = State((v.name, v.values[code]) for v, code in zip(graph.variables, codes, strict=True))
-    state.exact = exact
-    return state
-
-
-def _best_of(graph: WeightedGraph, rows: Codes) -> Codes:
-    return rows[np.argmax(batches.log_probs(plan_for(graph.structure), graph.weights, rows))]
-
-
-def _climb(graph: WeightedGraph, evidence: Codes) -> Codes:
-    """Start from the best path or a better sample, then change one variable at a time while that helps."""
-    structure, weights = graph.structure, graph.weights
-    samples = passes.sample_codes(structure, weights, evidence, _SEARCH_STARTS, np.random.default_rng(0))
-    state = _best_of(graph, np.vstack([passes.best_path(structure, weights, evidence)[0], samples]))
-    free = np.flatnonzero(evidence == MISSING)
-    variables, codes = np.array([(v, code) for v in free for code in range(graph.vocabulary.sizes[v])]).T
-    while True:
-        rows = np.tile(state, (len(variables) + 1, 1))
-        rows[np.arange(1, len(rows)), variables] = codes
-        better = _best_of(graph, rows)
-        if (better == state).all():
-            return state
-        state = better

@@ -47,7 +47,7 @@ class CircuitCanvas(Canvas):
         self._badges.request(graph, lambda: _badges(draft or circuit))
         drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
         weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn.parameters}
-        answer = workspace.query.answer_for(circuit)
+        answer = workspace.query.answer_for(workspace.document)
         size = f"{counted(circuit.num_nodes, 'node')} · {counted(circuit.num_parameters, 'weight')}"
         return self._layout_view() | {
             "style": workspace.style,

@@ -1,16 +1,26 @@
-// A bar for each value of each variable. Clicking one observes it, or sets it by intervention.
+// A bar for each value of each variable, and a picture for a number. Clicking observes, or sets by intervention.
+/** @import { Density, Range } from "./density.js" */
 /** @import { Link, Variable } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { beginWhileShown } from "../frontend/views.js";
+import { densityPicture } from "./density.js";
 
 /**
- * @typedef {{ observed: Record<string, string>, done: Record<string, string>, parents: Record<string, string[]> }} Question
+ * @typedef {{ observed: Record<string, string>, done: Record<string, string>, parents: Record<string, string[]>,
+ *   ranges: Record<string, Range>, soft: Record<string, number[]> }} Question
  * @typedef {{ marginals: Record<string, number[]>, evidence: string | null, caution: string, samples: string[][],
- *   best: { state: string[], probability: string, exact: boolean } }} Answer
+ *   densities: Record<string, Density>, measure: string,
+ *   best: { state: string[], probability: string, measure: string, exact: boolean } }} Answer
  */
 
 const MOST_VARIABLES_SHOWN = 120;
 const MOST_SAMPLE_COLUMNS = 40;
+const SIDES = ["inside", "outside"];
+const TAGS = { soft: "soft evidence", observed: "observed", ranges: "in a range", done: "set by do" };
+const KINDS = /** @type {(keyof typeof TAGS)[]} */ (Object.keys(TAGS));
+
+/** Variables may be called `constructor`. @type {<T>(record: Record<string, T> | undefined, name: string) => T | undefined} */
+const own = (record, name) => (record && Object.hasOwn(record, name) ? record[name] : undefined);
 
 /** @param {string} name @param {string[] | undefined} known @param {Variable[]} variables @param {(names: string[]) => void} choose */
 function parentPicker(name, known, variables, choose) {
@@ -35,14 +45,18 @@ function parentPicker(name, known, variables, choose) {
 }
 
 /** @param {Answer} answer @param {string[]} names @param {boolean} intervening */
-function answerInWords({ best: { state, probability, exact }, evidence }, names, intervening) {
+function answerInWords(
+  { best: { state, probability, measure, exact }, evidence, measure: ofEvidence },
+  names,
+  intervening,
+) {
   const heading = exact ? "Most probable state" : "Most probable state found (approximate)";
   const best = names.map((name, at) => `${name}=${state[at]}`).join(", ") + (state.length > names.length ? ", …" : "");
   const values = intervening ? "Nodes have no values under an intervention." : "Each node shows its value.";
   return [
-    ui.p(null, ui.bold(heading), `, with probability ${probability}`),
+    ui.p(null, ui.bold(heading), `, with ${measure} ${probability}`),
     ui.p("wb-best", best),
-    ui.html("p", { hidden: !evidence }, "Probability of what was observed: ", ui.bold(evidence)),
+    ui.html("p", { hidden: !evidence }, `${ofEvidence} of what was observed: `, ui.bold(evidence)),
     ui.p("wb-muted", `On the drawing, green edges are that state's path. ${values}`),
   ];
 }
@@ -50,13 +64,21 @@ function answerInWords({ best: { state, probability, exact }, evidence }, names,
 /** @param {Link<{ variables: Variable[], question: Question, answer: Answer | null, error: string }>} link */
 export default function queryPanel({ watch, ask, screen }) {
   const [error, caution] = [ui.errorBox(), ui.html("p", { class: "wb-caution", role: "status" })];
+  const [refusal, run] = ui.reporting(ask);
   let repaint = () => {};
   const mode = () => modes.find((each) => each.getAttribute("aria-pressed") === "true")?.value;
-  const titles = Object.entries({ observed: "Observe", done: "Intervene" });
+  const titles = Object.entries({ observed: "Observe", soft: "Soft", done: "Intervene" });
   /** @type {HTMLButtonElement[]} */
-  const modes = titles.map(([value, title]) => ui.button(title, () => ui.press(modes, value), { value }));
-  ui.press(modes, "observed");
-  const clear = ui.button("Clear", () => ask("clear"));
+  const modes = titles.map(([value, title]) => ui.button(title, () => choose(value), { value }));
+  const hint = ui.p("wb-muted", "For each value, type how likely what you saw would be if that value were the truth.");
+  /** @param {string} value */
+  function choose(value) {
+    ui.press(modes, value);
+    hint.hidden = value !== "soft";
+    repaint();
+  }
+  choose("observed");
+  const clear = ui.button("Clear", () => run("clear"));
   const filter = ui.input("text", "Find a variable", { placeholder: "Find a variable", oninput: () => repaint() });
   const [list, summary] = [ui.div("wb-posteriors"), ui.html("div", { role: "status", tabindex: 0 })];
   const samples = ui.html("div", { class: "wb-preview", tabindex: 0, role: "group", "aria-label": "Samples" });
@@ -66,24 +88,82 @@ export default function queryPanel({ watch, ask, screen }) {
   queueMicrotask(() => screen.append(ui.div("wb-answers wb-under", results)));
 
   watch(["variables", "question", "answer", "error"], (variables, question, answer, problem) => {
+    /** @type {(variable: string, value: string, weight: number) => HTMLElement} */
+    function likelihood(variable, value, weight) {
+      const field = ui.input("number", `Likelihood of ${variable}=${value}`, { min: 0, step: "any", value: weight });
+      field.onchange = () => run("weigh", { variable, value, weight: field.value ? Number(field.value) : 1 });
+      return field;
+    }
     /** @param {Variable} variable */
     function bars([name, values]) {
-      const how = Object.hasOwn(question.observed, name) ? "observed" : Object.hasOwn(question.done, name) && "done";
-      const rows = values.slice(0, 200).map((value, at) => {
-        const share = answer?.marginals[name]?.[at];
+      const seen = own(question.observed, name);
+      return values.slice(0, 200).map((value, at) => {
+        const [share, soft] = [own(answer?.marginals, name)?.[at], own(question.soft, name)?.[at]];
         const meter = ui.span("wb-meter", ui.html("i", { style: `width: ${100 * (share ?? 0)}%` }));
-        const parts = [ui.html("span", { title: value }, value), meter, ui.bold(share?.toFixed(3) ?? "–")];
-        const aria = { "aria-label": `${name}=${value}`, "aria-pressed": `${how && question[how][name] === value}` };
-        return ui.button(parts, () => ask("put", { mode: mode(), variable: name, value }), aria);
+        const label = soft === undefined || mode() === "soft" ? value : `${value} × ${soft}`;
+        const parts = [ui.html("span", { title: value }, label), meter, ui.bold(share?.toFixed(3) ?? "–")];
+        const weight = soft ?? Number(seen === undefined || seen === value);
+        if (mode() === "soft") return ui.div("wb-weighed", parts, likelihood(name, value, weight));
+        const aria = {
+          "aria-label": `${name}=${value}`,
+          "aria-pressed": `${(seen ?? own(question.done, name)) === value}`,
+        };
+        return ui.button(parts, () => run("put", { mode: mode(), variable: name, value }), aria);
       });
-      const tag = how && ui.span("wb-badge", how === "done" ? "set by do" : "observed");
-      return ui.html("div", { "data-how": how }, ui.row(ui.bold(name), tag), rows);
+    }
+    /** @param {string} variable */
+    function number(variable) {
+      const [range, density, soft] = [
+        own(question.ranges, variable),
+        own(answer?.densities, variable),
+        own(question.soft, variable),
+      ];
+      const put = (/** @type {string} */ value) =>
+        value.trim()
+          ? run("put", { mode: mode() === "done" ? "done" : "observed", variable, value })
+          : run("forget", { variable });
+      /** @type {(low: string, high?: string) => unknown} */
+      const pick = (low, high) => (high === undefined ? put(low) : run("put_range", { variable, low, high }));
+      const texts = {
+        value: own(question.observed, variable) ?? own(question.done, variable),
+        from: range?.[0],
+        to: range?.[1],
+      };
+      const [exact, ...ends] = Object.entries(texts).map(([part, value]) =>
+        ui.input("text", `${variable}: ${part}`, { placeholder: part, value, inputmode: "decimal" }),
+      );
+      exact.onchange = () => put(exact.value);
+      // A field that has the focus outlives its neighbours, so they are looked up afresh.
+      const typed = (/** @type {Element} */ end) =>
+        [...(end.parentElement?.querySelectorAll("input") ?? [])].map((each) => each.value);
+      for (const end of ends) end.onchange = () => pick(typed(end)[1], typed(end)[2]);
+      const sides = SIDES.map((side, at) => ui.labelled(side, likelihood(variable, side, soft?.[at] ?? 1 - at)));
+      return [
+        ...(density ? densityPicture(variable, density, range, pick) : [ui.div("wb-density")]),
+        ui.div("wb-row wb-bounds", exact, "or", ends[0], "–", ends[1]),
+        range && (soft || mode() === "soft") && ui.div("wb-row wb-bounds", sides),
+        !range && mode() === "soft" && ui.p("wb-muted", "Give a range, then weigh its inside and outside."),
+      ];
+    }
+    /** @param {Variable} variable */
+    function card([name, values]) {
+      const how = KINDS.find((kind) => Object.hasOwn(question[kind], name));
+      const tag = how && [
+        ui.span("wb-badge", TAGS[how]),
+        ui.cross(`Forget ${name}`, () => run("forget", { variable: name })),
+      ];
+      return ui.html(
+        "div",
+        { "data-how": how },
+        ui.row(ui.bold(name), tag),
+        values.length ? bars([name, values]) : number(name),
+      );
     }
     repaint = () => {
       const found = variables.filter(([name]) => name.toLowerCase().includes(filter.value.toLowerCase()));
       const more = found.length - MOST_VARIABLES_SHOWN;
       const remark = more > 0 && ui.p("wb-muted", `${more} more: type a name above.`);
-      ui.fillKeepingFocus(list, found.slice(0, MOST_VARIABLES_SHOWN).map(bars), remark);
+      ui.fillKeepingFocus(list, found.slice(0, MOST_VARIABLES_SHOWN).map(card), remark);
     };
     // Above the list, since a variable that is filtered or scrolled away can hold up every answer.
     const pickers = Object.keys(question.done).map((name) =>
@@ -97,7 +177,7 @@ export default function queryPanel({ watch, ask, screen }) {
     repaint();
     error.report({ error: problem });
     [caution.textContent, caution.hidden] = [answer?.caution ?? "", !answer?.caution];
-    clear.disabled = !Object.keys({ ...question.observed, ...question.done }).length;
+    clear.disabled = KINDS.every((kind) => !Object.keys(question[kind]).length);
     results.hidden = !answer;
     if (!answer) return;
     const names = variables.slice(0, MOST_SAMPLE_COLUMNS).map(([name]) => name);
@@ -106,7 +186,17 @@ export default function queryPanel({ watch, ask, screen }) {
   });
 
   const toggles = { class: "wb-row wb-toggles", role: "group", "aria-label": "What a click on a value does" };
-  const body = ui.div("wb-scroll", ui.html("div", toggles, modes, clear), filter, error, causes, caution, list);
+  const body = ui.div(
+    "wb-scroll",
+    ui.html("div", toggles, modes, clear),
+    hint,
+    filter,
+    refusal,
+    error,
+    causes,
+    caution,
+    list,
+  );
   beginWhileShown({ screen, ask }, body, "wb-querying");
   return [body];
 }

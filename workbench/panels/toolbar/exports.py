@@ -10,7 +10,7 @@ from workbench.files.tables.writing import WRITTEN_EXTENSIONS
 from workbench.panels.toolbar.curves import LearningCurves, TrainingCurves
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.drawing import PICTURE_EXTENSIONS
-from workbench.workspace.query import Query
+from workbench.workspace.evidence import Query
 from workbench.workspace.workspace import Workspace
 
 _SAMPLES = 1000
@@ -48,7 +48,7 @@ def subject_of(workspace: Workspace, what: str, name: str = "") -> Any:
         return circuit_graph(draft, fill=True, style=style) if draft else wb.draw(circuit, style=style)
     document.require_finished()
     if what == "samples":
-        question = workspace.query.question if workspace.query.wanted else Query()
+        question = document.question if workspace.query.wanted else Query()
         after = wb.intervene(circuit, question.done, parents=question.parents)
-        return after.sample(_SAMPLES, given=question.observed, seed=document.settings.seed)
+        return after.sample(_SAMPLES, **question.evidence, seed=document.settings.seed)
     return circuit if what == "circuit" else wb.draw(circuit.vtree)  # type: ignore[arg-type]

@@ -19,8 +19,10 @@ from workbench.files.native.circuits import circuit_json, draft_json, read_circu
 from workbench.files.native.fields import NUMBER, VALUE, Fields
 from workbench.files.source import PathLike, Source, without_gz
 from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Settings, Setup, Stamp
+from workbench.workspace.evidence import Query
 from workbench.workspace.jobs.learners import VTREES, learners
 from workbench.workspace.preparation import Preparation
+from workbench.workspace.storage.queries import query_json, query_of
 from workbench.workspace.storage.tables import data_json, data_of
 
 
@@ -58,6 +60,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         "draft": document.draft and draft_json(document.draft),
         "comments": [asdict(comment) for comment in document.comments],
         "pins": [_pin_json(pin) for pin in document.pins],
+        "query": query_json(document.query),
         "held_out_share": preparation.held_out,
         "old_split": preparation.old_split,
         "columns": [
@@ -97,6 +100,7 @@ def _document(fields: Fields, folder: Path) -> Document:
         draft=read_draft(fields.part("draft")) if "draft" in fields else None,
         comments=tuple(map(_comment, fields.parts("comments"))) if "comments" in fields else (),
         pins=tuple(map(_pin, fields.parts("pins"))),
+        query=query_of(fields.part("query")) if "query" in fields else Query(),
     )
     table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
     return document.with_data(table, valid, _with_marks(_preparation(fields), table, valid))
