@@ -25,7 +25,7 @@ def columns(driver):
 
 
 def test_corrections_are_the_public_calls_and_can_be_undone(driver, tmp_path):
-    assert [name for name, column in columns(driver).items() if column["wide"]] == ["id", "age"]
+    assert [name for name, column in columns(driver).items() if column["fault"]] == ["id"]
     assert (
         "no column for dept, gender, admit. The circuit has no variable for id, age"
         in driver.bench.data_status["error"]
@@ -107,18 +107,18 @@ def test_saving_asks_before_replacing_and_exports_say_what_is_lost(drive, tmp_pa
     assert other.bench.circuit.weights.tolist() == driver.bench.circuit.weights.tolist()
 
 
-def test_a_first_circuit_says_what_it_binned_and_left_out(drive):
+def test_a_first_circuit_says_what_it_left_out(drive):
     table = pd.DataFrame(
         {"id": range(1000, 1060), "age": [k * k / 7 for k in range(60)], "blank": None, "sick": [0, 1] * 30}
     )
     driver = drive()
     driver.workspace.edit("opening", lambda document: opening.with_table(document, Data("raw", table), held_out=False))
-    assert (
-        "Binned age. Left out id (it numbers the rows), blank (empty)." in driver.toolbar_panel.model_table()["notice"]
-    )
+    assert "Left out id (it numbers the rows), blank (empty)." in driver.toolbar_panel.model_table()["notice"]
     assert [variable.name for variable in driver.bench.circuit.variables] == ["age", "sick"]
     assert driver.train()["notes"] == []
     driver.data_panel.turn_to(0)
+    driver.data_panel.set_bins("age", "5")
+    driver.toolbar_panel.model_table()
     driver.data_panel.set_bins("age", "3")
     driver.wait()
     assert "other bins of 'age'" in driver.bench.data_status["error"]

@@ -62,12 +62,12 @@ def test_every_choice_in_the_menus_learns(drive, table, target):
         driver.learn_panel.choose("vtree", "auto") if option == "vtree" else None
 
 
-def test_measurements_are_refused_with_an_offer_to_bin(drive, table):
+def test_identifiers_are_refused_with_an_offer_to_tidy(drive, table):
     driver = drive(table=table)
     raw = Data("raw", table.assign(height=np.linspace(1, 2, len(table)), name=table.index.astype(str)))
     driver.workspace.edit("opening", lambda document: opening.with_table(document, raw, held_out=False))
-    assert learned(driver)["offers_bins"]
-    driver.learn_panel.bin()
+    assert learned(driver)["offers_tidying"]
+    driver.learn_panel.tidy()
     assert learned(driver)["finished"]
     assert [variable.name for variable in driver.bench.circuit.variables] == [*table, "height"]
 

@@ -122,32 +122,32 @@ def test_a_code_among_numbers_is_pointed_out_and_blanked(opened, spell):
     assert driver.bench.table["age"].notna().all()
 
 
-def test_amounts_are_binned_and_whatever_is_left_out_has_a_reason(opened):
+def test_amounts_are_read_and_whatever_is_left_out_has_a_reason(opened):
     table = survey().assign(zip=[f"{k * 37:05}" for k in range(200)], mixed=[f"{'$€'[k % 2]}{k}.5" for k in range(200)])
     driver = opened(table)
     notice = driver.toolbar_panel.model_table()["notice"]
-    assert "Binned age, pay. Left out zip (200 different labels), mixed (200 different labels)." in notice
+    assert "Read as numbers: pay. Left out zip (200 different labels), mixed (200 different labels)." in notice
     assert "now missing: 'refused'" in notice
     pay = driver.bench.table["pay"]
-    assert (pay.cat.codes[:3].tolist(), pay.nunique()) == ([0, -1, -1], 5)
+    assert (pay[0], pay[1:3].isna().all(), pay.nunique()) == (-1200, True, 198)
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
-@pytest.mark.parametrize("rule", ["4", "class", "all"])
+@pytest.mark.parametrize("rule", ["4", "class"])
 def test_rules_see_only_training_rows_in_any_order(opened, order, rule):
     table = survey()
     driver = opened(table)
     panel = driver.data_panel
     driver.learn_panel.choose("target", "old")
     steps = [
-        panel.bin_all if rule == "all" else lambda: panel.set_bins("age", rule),
+        lambda: panel.set_bins("age", rule),
         lambda: panel.hold_out(50),
         lambda: panel.set_bins("pay", "at 50000"),
     ]
     for step in order:
         steps[step]()
     train = wb.hold_out(table, 0.5)[0]
-    cutter = wb.Discretiser(bins=5 if rule == "all" else 4, columns=["age"])
+    cutter = wb.Discretiser(bins=4, columns=["age"])
     expected, leaked = (
         cutter.fit(rows, rows["old"] if rule == "class" else None).cuts_["age"].tolist() for rows in (train, table)
     )
@@ -157,6 +157,8 @@ def test_rules_see_only_training_rows_in_any_order(opened, order, rule):
 
 def test_the_circuit_and_its_constraints_follow_bins_that_are_cut_again(drive):
     driver = drive(table=survey())
+    driver.data_panel.set_bins("age", "5")
+    driver.toolbar_panel.model_table()
     old = driver.bench.circuit.vocabulary.domains["age"]
     driver.constraints_panel.add(f"P(old=1 | age='{old[2]}') = 0.5")
     driver.data_panel.hold_out(50)

@@ -49,6 +49,8 @@ class RandomUser:
         variables = draft.variables or document.circuit.variables
         variable, other = rng.choice(variables), rng.choice(variables)
         name, other_name, value = quote(variable.name), quote(other.name), quote_value(variable.values[0])
+        numeric = [each for each in variables if each.pieces]
+        about_numbers = [text for each in numeric for text in (f"P({each} > 40) = 0.4", f"E[{each}] = 41")]
         frame = document.table.source.frame if document.table else pd.DataFrame({"nothing": [0]})
         column = rng.choice(list(frame.columns))
         nodes = list(draft.nodes) or [0]
@@ -56,7 +58,7 @@ class RandomUser:
         sums = [key for key, node in draft.nodes.items() if node.weights] or [0]
         listed, pins = [entry.text for entry in document.constraints], [pin.name for pin in document.pins]
         text, option = draft_text(draft, keyed=True), rng.choice(["target", "learner", "vtree"])
-        what = rng.choice(["workbench"] * 4 + ["circuit", "circuit", "table", "samples", "history", "growth"])
+        what = rng.choice(["workbench"] * 4 + ["circuit", "circuit", "table", "filled", "samples", "history", "growth"])
         saved = {"workbench": ["a.json", "a.json", "lawn.json", "my work"], "circuit": ["a.json", "shape.psdd"]}
         files = sorted(path.name for path in self.folder.iterdir())
         copies = [copy["name"] for copy in self.bench._all["toolbar"].copies()]
@@ -94,13 +96,19 @@ class RandomUser:
             "relabel.value": [str(frame[column].iloc[0])],
             "to": ["other", "", "best"],
             **dict.fromkeys(["bins", "read_cuts.text"], ("2", "3", "35.5, 45.5", "")),
+            "filling": ["", "best", "draw"],
             "codes": ["-999", ""],
             "percent": [0, 20, 30],
             "viewer": ["viewer"],
             "draw.kind": ["probabilities"],
             **dict.fromkeys(["width", "height"], (400,)),
             "changes": [{"on": True}, {"on": False}, {"hard": False}, {"weight": 7}],
-            "constraints.add.text": [f"P({name}={value}) = 0.4", f"{name} _|_ {other_name}", *listed[:1]],
+            "constraints.add.text": [
+                f"P({name}={value}) = 0.4",
+                f"{name} _|_ {other_name}",
+                *listed[:1],
+                *about_numbers,
+            ],
             "picker": ["Independence"],
             "fields": [{"left": [(variable.name, None)], "right": [(other.name, None)], "given": []}],
             "declare.text": ["P", "Q: low, high"],

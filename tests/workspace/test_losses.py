@@ -66,6 +66,6 @@ def test_query_takes_the_parents_that_a_listed_constraint_declares(drive):
     assert driver.bench.query_answer["marginals"]["admit"][0] == pytest.approx(admitted)
 
 
-def test_a_table_given_in_code_says_which_columns_were_binned_or_left_out(drive):
+def test_a_table_given_in_code_says_which_columns_were_left_out(drive):
     table = pd.DataFrame({"id": range(300), "dose": [n / 7 for n in range(300)], "cured": [0, 1] * 150})
-    assert drive(table=table).bench.screen_notice == "Binned dose. Left out id (it numbers the rows)."
+    assert drive(table=table).bench.screen_notice == "Left out id (it numbers the rows)."

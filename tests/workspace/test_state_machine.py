@@ -156,13 +156,19 @@ class Walk:
 def test_state_machine_loses_nothing(drive, tmp_path, caplog, seed):
     (folder := tmp_path / "files").mkdir()
     lay_out_files(folder)
-    driver = drive()
-    driver.toolbar_panel.example("lawn")
+    if seed % 2:
+        driver = drive(table=wb.read_table(folder / "survey.csv"), constraints="P(age > 40) = 0.4")
+    else:
+        driver = drive()
+        driver.toolbar_panel.example("lawn")
     driver.wait()
     walk, actions = Walk(driver, folder, tmp_path / "check.json", seed), actions_of(driver.bench._all)
     again = [pair for pair in actions if pair[1] in ("save", "open", "model_table", "train", "pin", "undo")]
     order = 2 * actions + 5 * again
     walk.user.rng.shuffle(order)
+    if seed % 2:
+        # Else the numbers would soon be replaced by an example.
+        order.sort(key=lambda pair: pair[1] in ("example", "new", "open", "dataset", "recover", "make"))
     for panel, action in order:
         walk.press(panel, action)
         assert "Unexpected" not in caplog.text

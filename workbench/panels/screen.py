@@ -8,7 +8,7 @@ import anywidget
 import traitlets
 
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.constraints.constraint import Constraints
+from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.tables.encoding import Table
 from workbench.panels.circuit import CircuitCanvas
@@ -119,7 +119,7 @@ class Screen(anywidget.AnyWidget):
 class Workbench(Screen):
     """The whole screen. With no arguments it opens on the Berkeley admissions.
 
-    A table alone gets a full table, or if it is wide a Chow-Liu tree.
+    A table alone gets a full table, or if it is wide a Chow-Liu tree. Its numbers are taken as they are.
     Constraints start ticked, and hard unless they have a weight. `suggestions` start unticked. `drawing` is the text
     of a circuit, which may be unfinished or empty. For a lesson, `show` names the tabs to open on, and `hide` the
     panels and controls to leave out.
@@ -151,7 +151,8 @@ class Workbench(Screen):
         hide: str | Iterable[str] = (),
     ) -> None:
         settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
-        document, remark = first_document(circuit, table, valid)
+        suggestions, constraints = as_constraints(suggestions), as_constraints(constraints)
+        document, remark = first_document(circuit, table, valid, [*suggestions, *constraints])
         document = with_options(document, valid, drawing, **settings)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
         self._begin(document, show, hide)

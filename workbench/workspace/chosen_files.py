@@ -44,6 +44,8 @@ class ChosenFiles:
                 document = model
         if self.table:
             document = opening.with_table(document, self.table, held_out=False)
+        if (self.table or self.models) and not self.has_workbench:
+            document = opening.cut_for_circuit(document)
         if self.valid:
             document = opening.with_held_out_file(document, self.valid)
         return document.as_new_work()

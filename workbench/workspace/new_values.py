@@ -5,6 +5,7 @@ import pandas as pd
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import listing
 from workbench.engine.tables.encoding import distinct_cells
+from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.preparing import Column, prepare
 from workbench.engine.tables.values import ValueFinder
 from workbench.workspace.document import Data
@@ -14,7 +15,9 @@ def blanks(circuit: Circuit, valid: Data) -> list[Column]:
     """What makes them missing. A column with no known value at all is the wrong column, and is left to be refused."""
     columns = []
     for name, values in circuit.vocabulary.domains.items():
-        finder, cells = ValueFinder(values), distinct_cells(valid.frame[name])[1] if name in valid.frame else []
+        if name not in valid.frame or isinstance(values, Pieces):
+            continue
+        finder, cells = ValueFinder(values), distinct_cells(valid.frame[name])[1]
         new = [cell for cell in cells if finder.find(cell) is None]
         if 0 < len(new) < len(cells):
             columns.append(Column(name, relabel=tuple((cell, None) for cell in new)))

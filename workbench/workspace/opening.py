@@ -15,19 +15,21 @@ from workbench.engine.circuits.circuit import Circuit, variables
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.tables.binning import needs_bins, refuse_unbinned
-from workbench.engine.tables.encoding import declaring, domains_of, encode_column
-from workbench.workspace import new_values
+from workbench.engine.tables.binning import needs_bins
+from workbench.engine.tables.encoding import declaring, encode_column
+from workbench.engine.tables.measurements import is_measurement, table_domains
+from workbench.engine.tables.pieces import Pieces
+from workbench.workspace import named_bins, new_values
 from workbench.workspace.document import Data, Document, Settings
 from workbench.workspace.preparation import Preparation
 from workbench.workspace.tidying import tidied
 
 _MOST_TABLE_STATES = 4096
-# EM on a large table takes long to settle.
-_MOST_STATES_WITH_GAPS = 256
+# With gaps, EM on a large table takes long to settle. With numbers, most of its states would have no row.
+_MOST_SPARSE_STATES = 256
 
 
-def binned(document: Document) -> tuple[Document, str]:
+def tidy(document: Document) -> tuple[Document, str]:
     """With its table made fit for a circuit, and the words that say how."""
     preparation, notice = tidied(document.preparation, document.require_table().source.frame)
     return document if preparation == document.preparation else with_preparation(document, preparation), notice
@@ -39,23 +41,36 @@ def with_preparation(document: Document, preparation: Preparation) -> Document:
 
 def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> tuple[str, Circuit]:
     """A model for a table that came without one, and its name. It also has the values that only `valid` has."""
-    refuse_unbinned(frame)
     if valid is not None:
         frame = frame.copy(deep=False)
         for name in frame.columns.intersection(valid.columns):
-            if not needs_bins(valid[name]):
+            if not (needs_bins(valid[name]) or is_measurement(frame[name])):
                 frame[name] = declaring(frame[name], valid[name])
-    most = _MOST_STATES_WITH_GAPS if frame.isna().any(axis=None) else _MOST_TABLE_STATES
-    if math.prod(map(len, domains_of(frame).values())) <= most:
-        return "full table", wb.full_table(frame)
-    return "Chow-Liu tree", wb.learn_chow_liu(frame).circuit
+    domains = table_domains(frame, None if valid is None else valid.select_dtypes("number"))
+    numeric = {name: values for name, values in domains.items() if isinstance(values, Pieces)}
+    most = _MOST_SPARSE_STATES if numeric or frame.isna().any(axis=None) else _MOST_TABLE_STATES
+    if math.prod(map(len, domains.values())) <= most:
+        return "full table", wb.full_table(frame, numeric=numeric)
+    return "Chow-Liu tree", wb.learn_chow_liu(frame, numeric=numeric).circuit
 
 
 def modelled(document: Document) -> tuple[Document, str]:
     """With a first circuit for its table, and the words that say what the table needed."""
-    document, notice = binned(document)
+    document, notice = tidy(document)
     made = first_circuit(document.require_table().frame, document.valid.frame if document.valid else None)
     return with_circuit(document, *made), notice
+
+
+def cut_for_circuit(document: Document) -> Document:
+    """With its table's numbers in the circuit's bins, if that is all that keeps the two apart."""
+    if document.table is None or document.draft is not None:
+        return document
+    preparation = named_bins.for_circuit(document.preparation, document.table.source.frame, document.circuit)
+    if preparation != document.preparation:
+        with contextlib.suppress(WorkbenchError):
+            cut = with_preparation(document, preparation)
+            return document if mismatch(cut.circuit, cut.require_table()) else cut
+    return document
 
 
 def mismatch(circuit: Circuit, data: Data) -> str:
@@ -71,8 +86,12 @@ def mismatch(circuit: Circuit, data: Data) -> str:
         except WorkbenchError as error:
             dtype = frame[name].dtype
             has_bins = dtype != data.source.frame[name].dtype and getattr(dtype, "ordered", False)
-            rebinned = f"The circuit was made for other bins of {name!r}. Make a circuit for this data, or Undo."
-            faults.append(rebinned if has_bins else str(error))
+            had_bins = bool(named_bins.cuts_of(domains[name]))
+            made_for = "other bins" if has_bins and had_bins else "bins" if had_bins else "the unbinned values"
+            rebinned = f"The circuit was made for {made_for} of {name!r}. Make a circuit for this data, or Undo."
+            faults.append(
+                rebinned if has_bins or (had_bins and data.source.frame[name].dtype.kind in "iuf") else str(error)
+            )
     return "\n".join([*faults[:6], *([f"{len(faults) - 6} more columns differ."] if faults[6:] else [])])
 
 
@@ -130,7 +149,7 @@ def with_vtree(document: Document, vtree: Vtree) -> Document:
     # The vtree's new names are declared as the table has them.
     known = document.table.frame.columns if document.table else ()
     if new := [name for name in vtree.variables if name in known and name not in draft.vocabulary.positions]:
-        declared = variables(domains_of(document.require_table().frame[new]))
+        declared = variables(table_domains(document.require_table().frame[new]))
         draft = replace(draft, variables=(*draft.variables, *declared))
     return with_draft(document, editing.with_vtree(draft, vtree))
 

@@ -12,6 +12,8 @@ from workbench.engine.tables.splitting import hold_out, old_hold_out
 
 # So many equally full bins, or the name of the column whose classes the bins should tell apart.
 BinRule = int | str
+# How gaps are filled for showing and exporting: not at all, with the mean or likeliest label, or by drawing.
+FILLINGS = ("", "best", "draw")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Preparation:
     rules: dict[str, BinRule] = field(default_factory=dict)
     # Whether the rows are held out as in format version 1. It lasts until the share or the table changes.
     old_split: bool = False
+    filling: str = ""
 
     def holding_out(self, share: float) -> Preparation:
         return self if share == self.held_out else replace(self, held_out=share, old_split=False)

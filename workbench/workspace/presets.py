@@ -1,5 +1,7 @@
 """The documents that a workbench opens on: the examples, and whatever was passed to `Workbench`."""
 
+import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +9,12 @@ import workbench as wb
 from workbench.drafts.text import parse_commented
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.examples import EXAMPLES
-from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower, variables_of
-from workbench.engine.errors import check_choice
+from workbench.engine.errors import WorkbenchError, check_choice, listing
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.tables.encoding import Table, as_frame, encode
+from workbench.workspace import named_bins
 from workbench.workspace.document import Data, Document, Entry, Settings
 from workbench.workspace.opening import blank, first_circuit, with_draft, with_table
 from workbench.workspace.preparation import Preparation
@@ -56,25 +59,37 @@ def example_document(name: str) -> Document:
     return Document(title, circuit, circuit, table, constraints=suggestions(name), settings=settings, example=name)
 
 
-def first_document(circuit: Circuit | None, table: Table, valid: Table = None) -> tuple[Document, str]:
-    """A table alone gets a circuit, and the text tells of any binning. With neither, it is the Berkeley example."""
+def first_document(
+    circuit: Circuit | None, table: Table, valid: Table = None, constraints: Sequence[Constraint] = ()
+) -> tuple[Document, str]:
+    """A table alone gets a circuit, and the text tells what it needed. With neither, it is the Berkeley example."""
     if circuit is None and table is None:
         return example_document(BERKELEY), ""
     if circuit is None:
         raw = Data("your table", as_frame(table).copy())
         rules, remark = tidied(Preparation(), raw.frame)
-        preparation = rules.fitted(raw.frame, None)
-        data = raw.prepared(preparation)
-        held_out = None if valid is None else Data("", as_frame(valid)).prepared(preparation).frame
-        name, circuit = first_circuit(data.frame, held_out)
-        return Document(name, circuit, circuit, data, preparation=preparation), remark
+        for binned in named_bins.for_constraints(rules, raw.frame, [each.text for each in constraints]):
+            with contextlib.suppress(WorkbenchError):
+                document = _modelled(raw, valid, binned)
+                with_constraints(document, constraints, on=True)
+                return document, f"Binned {listing(binned.rules, 12)}, since a constraint names a bin. {remark}".strip()
+        return _modelled(raw, valid, rules.fitted(raw.frame, None)), remark
     if not isinstance(circuit, Circuit):
         check_circuit(circuit)
     if table is None:
         return Document("your circuit", circuit, circuit), ""
     frame = as_frame(table, list(circuit.vocabulary.domains)).copy()
-    encode(frame, circuit.vocabulary.domains)
-    return Document("your circuit", circuit, circuit, Data("your table", frame)), ""
+    preparation = named_bins.for_circuit(Preparation(), frame, circuit)
+    data = Data("your table", frame).prepared(preparation)
+    encode(data.frame, circuit.vocabulary.domains)
+    return Document("your circuit", circuit, circuit, data, preparation=preparation), ""
+
+
+def _modelled(raw: Data, valid: Table, preparation: Preparation) -> Document:
+    data = raw.prepared(preparation)
+    held_out = None if valid is None else Data("", as_frame(valid)).prepared(preparation).frame
+    name, circuit = first_circuit(data.frame, held_out)
+    return Document(name, circuit, circuit, data, preparation=preparation)
 
 
 def with_constraints(document: Document, constraints: Constraints, *, on: bool) -> Document:

@@ -25,8 +25,8 @@ def moves(before: Preparation, after: Preparation, circuit: Circuit) -> Moves:
 
 def moved_circuit(circuit: Circuit, moved: Moves) -> Circuit:
     variables = [
-        Variable(name, [moved.get(name, {}).get(value, value) for value in values])
-        for name, values in circuit.vocabulary.domains.items()
+        Variable(each.name, [moved[each.name][value] for value in each.values]) if each.name in moved else each
+        for each in circuit.variables
     ]
     return Circuit(
         variables, circuit.structure, circuit.weights, vtree=circuit.vtree, names=circuit.names, network=circuit.network

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from workbench.engine.errors import listing
-from workbench.engine.tables.binning import needs_bins
+from workbench.engine.tables.binning import as_numbers, needs_bins
 from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, stray_words
 from workbench.engine.tables.numerals import doubtful_amount
 from workbench.engine.tables.preparing import prepare
 from workbench.workspace.preparation import Preparation
 
-_BINS = 5
+BINS = 5
 
 
 def tidied(preparation: Preparation, raw: pd.DataFrame) -> tuple[Preparation, str]:
-    """Also binning the measurements, and leaving out what can be no variable. The text says what was done and why.
+    """Also reading amounts as numbers, and leaving out what can be no variable. The text says what was done and why.
 
-    What a column holds is judged on all rows, so it does not depend on the split. Only the cuts do.
+    What a column holds is judged on all rows, so it does not depend on the split.
     """
-    binned, left_out, notes = [], [], []
+    read, binned, left_out, notes = [], [], [], []
     for label, cells in prepare(raw, preparation.corrections(raw)).items():
         name, strays = str(label), stray_words(cells)
         column = preparation.column(name)
@@ -30,14 +31,23 @@ def tidied(preparation: Preparation, raw: pd.DataFrame) -> tuple[Preparation, st
             preparation = preparation.ticking(name, False)
             left_out.append(f"{name} ({reason})")
         elif needs_bins(cells):
-            preparation = preparation.changing(column).cutting(name, _BINS)
-            binned.append(name)
+            preparation = preparation.changing(column)
+            read += [name] * (strays is not None)
+            if has_infinities(cells):
+                preparation = preparation.cutting(name, BINS)
+                binned.append(f"{name} (it has infinite values)")
             if strays:
                 notes.append(f"In {name}, what is no number is now missing: {listing(map(repr, strays), 3)}.")
             if codes := likely_codes(cells):
                 notes.append(f"If {listing(codes)} in {name} stands for a gap, mark it as missing on the Data tab.")
-    done = [f"{verb} {listing(names, 12)}." for verb, names in (("Binned", binned), ("Left out", left_out)) if names]
+    lists = {"Read as numbers:": read, "Binned": binned, "Left out": left_out}
+    done = [f"{verb} {listing(names, 12)}." for verb, names in lists.items() if names]
     return preparation, " ".join(done + notes)
+
+
+def has_infinities(cells: pd.Series) -> bool:
+    """No density covers them, but the outer bins do."""
+    return bool(np.isinf(as_numbers(cells)).any())
 
 
 def _unfit(cells: pd.Series) -> str:

@@ -1,4 +1,4 @@
-"""The table: a preview, and each column's type, values and bins."""
+"""The table: a preview, its gaps, and each column's histogram, type, values and bins."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,21 +16,22 @@ from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.preparing import KINDS, NUMBER_KINDS, Column, mark_question
 from workbench.engine.tables.values import Value, ValueFinder, loose
 from workbench.files.datasets import DATASETS
-from workbench.panels.data.sheet import as_measurement, corrected, sheet_of, values_of
+from workbench.panels.data import histograms
+from workbench.panels.data.sheet import as_measurement, corrected, filled_rows, names_on, sheet_of, values_of
 from workbench.panels.data.typed import spelt, typed_numbers
 from workbench.panels.panel import Panel, View
 from workbench.workspace import opening
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Data, Document
-from workbench.workspace.preparation import BinRule, Preparation
+from workbench.workspace.preparation import FILLINGS, BinRule, Preparation
 from workbench.workspace.workspace import Workspace
 
 
 class DataPanel(Panel):
     name, title, region = "data", "Data", "stage"
-    actions = ("turn_to",)
+    actions = ("turn_to", "watch", "fill_gaps")
     slow_actions = (
-        *("dataset", "hold_out", "bin_all"),
+        *("dataset", "hold_out", "tidy"),
         *("set_kind", "relabel", "merge_spellings", "set_missing", "read_cuts", "set_bins"),
     )
 
@@ -38,23 +39,46 @@ class DataPanel(Panel):
         super().__init__(workspace)
         self._sheet: Derived[View | None] = Derived(workspace)
         self._mismatch: Derived[str] = Derived(workspace)
-        # Nothing is worked out until the tab has been seen.
+        self._bars: Derived[dict[str, histograms.Histogram]] = Derived(workspace)
+        self._histograms: Derived[View] = Derived(workspace)
+        self._filled: Derived[View | None] = Derived(workspace)
+        # Nothing is worked out until the tab has been seen, and it follows training only while it is seen.
         self._page: int | None = None
+        self._showing = True
+
+    def _request(self, document: Document, page: int) -> None:
+        table, circuit, filling = document.table, document.circuit, document.preparation.filling
+        self._sheet.request((table, page), lambda: sheet_of(document, page) if table else None)
+        self._mismatch.request((table, circuit.variables), lambda: opening.mismatch(circuit, table) if table else "")
+        if not self._showing:
+            return
+        self._bars.request(
+            (table, page, circuit.variables),
+            lambda: (
+                histograms.histograms(table.frame, names_on(table, page), circuit.vocabulary.domains) if table else {}
+            ),
+        )
+        model = None if document.draft else circuit
+        if self._bars.fresh:
+            bars = self._bars.value or {}
+            self._histograms.request((self._bars.key, model), lambda: histograms.shown(bars, model))
+        self._filled.request(
+            filling and (filling, table, page, model, document.settings.seed),
+            lambda: filled_rows(document, page) if filling and table else None,
+        )
 
     def view(self) -> View:
-        document, page = self.workspace.document, self._page
-        table, circuit = document.table, document.circuit
-        if page is not None:
-            self._sheet.request((table, page), lambda: sheet_of(table, document.preparation, page) if table else None)
-            self._mismatch.request(
-                (table, circuit.variables), lambda: opening.mismatch(circuit, table) if table else ""
-            )
+        document = self.workspace.document
+        if self._page is not None:
+            self._request(document, self._page)
         return {
             "datasets": list(DATASETS),
             "sheet": self._sheet.value,
+            "histograms": self._histograms.value or {},
+            "filling": {"how": document.preparation.filling, "rows": self._filled.value, "error": self._filled.error},
             "status": {
                 "busy": not self._sheet.fresh,
-                "error": self._sheet.error or self._mismatch.value or "",
+                "error": self._sheet.error or self._mismatch.value or self._bars.error,
                 "held_out": None if document.own_valid else round(100 * document.preparation.held_out, 10),
                 "target": document.learning.target,
             },
@@ -63,6 +87,18 @@ class DataPanel(Panel):
     def turn_to(self, page: int) -> None:
         with self.workspace.changing():
             self._page = check_whole("The page", page)
+
+    def watch(self, showing: bool) -> None:
+        with self.workspace.changing():
+            self._showing, self._page = showing, self._page or 0
+
+    def fill_gaps(self, filling: str) -> None:
+        """Only the preview and the export change, so a run carries on."""
+        check_choice("The way to fill gaps", filling, FILLINGS)
+        self.workspace.edit(
+            "filling the gaps" if filling else "emptying the gaps",
+            lambda now: replace(now, preparation=replace(now.preparation, filling=filling)),
+        )
 
     def dataset(self, name: str) -> None:
         data = Data(name, wb.dataset(name))
@@ -161,8 +197,8 @@ class DataPanel(Panel):
             meant=["held out"],
         )
 
-    def bin_all(self) -> None:
-        self.workspace.give_notice(self.workspace.edit_explaining("binning", opening.binned))
+    def tidy(self) -> None:
+        self.workspace.give_notice(self.workspace.edit_explaining("tidying the table", opening.tidy))
 
     def _change(self, label: str, name: str, change: Callable[[Preparation, pd.Series], Preparation]) -> None:
         self.workspace.edit_slowly(

@@ -3,13 +3,17 @@
 import * as ui from "../frontend/base.js";
 import { button, div, fill, fillMenu, html, input, labelled, menu } from "../frontend/base.js";
 import { tell } from "../frontend/link.js";
+import { bars, figure } from "./histogram.js";
 
 /**
- * @typedef {{ name: string, kind: string, found: string, numeric: boolean, wide: boolean, used: boolean,
- *   cuts: string, bins: string, by: string | null, blanked: string, codes: string, twins: boolean, identifier: boolean,
+ * @typedef {{ name: string, kind: string, found: string, numeric: boolean, fault: string, used: boolean,
+ *   cuts: string, bins: string, by: string | null, blanked: string, codes: string, twins: boolean,
  *   summary: string, values: [value: string, count: number, label: string][] }} Column
  * @typedef {{ title: string, page: number, pages: number, columns: Column[], names: string[],
- *   rows: (string | null)[][] }} Sheet
+ *   rows: (string | null)[][], has_gaps: boolean }} Sheet
+ * @typedef {{ count: number, names: string[], rows: (string | null)[][], marks: boolean[][] }} Filled
+ * @typedef {{ how: string, rows: Filled | null, error: string }} Filling
+ * @typedef {Record<string, import("./histogram.js").Histogram>} Histograms
  * @typedef {{ run: Run, ask: Ask }} Calls
  * @typedef {{ busy: boolean, error: string, held_out: number | null, target: string | null }} Status
  */
@@ -68,26 +72,46 @@ function columnRow(column, target, calls, opened) {
   const bins = menu(`Bins of ${name}`, (bins) => run("set_bins", { column: name, bins }));
   fillMenu(bins, choices, column.bins).disabled = !used;
   bins.style.visibility = numeric ? "" : "hidden";
-  const excess = column.identifier ? "numbers the rows" : numeric ? "needs bins" : "too many labels";
-  const doubts = [column.wide && excess, codes && `${codes} may be a gap`];
+  const doubts = [column.fault, codes && `${codes} may be a gap`];
   const merge = () => run("merge_spellings", { column: name });
   const about = { "aria-label": `Merge spellings of ${name}`, title: "Some labels differ only in case or spacing." };
   const caution = doubts.map((doubt) => doubt && html("b", { class: "wb-caution" }, `${doubt} · `));
   const summary = html("summary", { title: column.summary }, caution, column.summary || "not used");
-  const details = html("details", { open: opened.has(name) }, summary, used && valueEditor(column, calls));
+  const [small, large] = ["wb-histogram", "wb-histogram wb-large"].map((classes) =>
+    html("div", { class: classes, "data-column": name }),
+  );
+  const details = html("details", { open: opened.has(name) }, summary, large, used && valueEditor(column, calls));
   details.addEventListener("toggle", () => opened[details.open ? "add" : "delete"](name));
   return html(
     "li",
     {},
     use,
     html("b", { title: name }, name),
+    small,
     kind,
     column.twins ? button("Merge spellings", merge, about) : bins,
     details,
   );
 }
 
-/** @param {Link<{ datasets: string[], sheet: Sheet | null, status: Status }>} link */
+/** @param {Filled} filled */
+function filledTable({ names, rows, marks }) {
+  const table = ui.dataTable(names, rows);
+  for (const [at, cell] of ui.all(table, "td").entries()) {
+    if (!marks[Math.floor(at / names.length)][at % names.length]) continue;
+    fill(cell, html("mark", { title: "Filled in by the circuit" }, cell.textContent));
+  }
+  return table;
+}
+
+/** @param {Filled} filled */
+const filledNote = ({ count }) =>
+  `${count.toLocaleString("en")} ${count === 1 ? "cell" : "cells"} filled by the circuit as it is now. Train and Learn still see gaps.`;
+
+/**
+ * @param {Link<{ datasets: string[], sheet: Sheet | null, status: Status, histograms: Histograms,
+ *   filling: Filling }>} link
+ */
 export default function dataPanel({ watch, ask, screen }) {
   const [[error, send], mismatch, opened] = [ui.reporting(ask), ui.errorBox(), new Set()];
   const [list, title] = [html("ul", { class: "wb-columns" }), ui.span("wb-status")];
@@ -102,17 +126,40 @@ export default function dataPanel({ watch, ask, screen }) {
   const shipped = ui.actionMenu("Shipped data", (name) => run("dataset", { name }));
   const share = input("number", null, { min: 0, max: 90, step: 5 });
   share.addEventListener("change", () => run("hold_out", { percent: share.valueAsNumber || 0 }));
-  const binAll = button("Bin what needs it", () => run("bin_all"));
+  const tidy = button("Tidy up", () => run("tidy"), { title: "Read amounts as numbers, and leave out identifiers." });
   const turn = () => ask("turn_to", { page: Number(pages.value) });
   const /** @type {HTMLSelectElement} */ pages = menu("Columns shown", turn);
   const open = button("Open or upload…", () => tell(screen, "wb-open"));
-  const bar = div("wb-bar", open, shipped, labelled("Hold out %", share), binAll, pages, title);
+  const bar = div("wb-bar", open, shipped, labelled("Hold out %", share), tidy, pages, title);
+  const how = menu(null, (filling) => run("fill_gaps", { filling }), [
+    ["", "leave empty"],
+    ["best", "mean or likeliest label"],
+    ["draw", "random draw"],
+  ]);
+  const exporting = button("Export filled…", () => tell(screen, "wb-export-filled"), { "data-control": "files" });
+  const note = html("span", { class: "wb-muted", role: "status" });
+  const gapsBar = div("wb-bar wb-gaps-bar", labelled("Fill gaps", how), exporting, note);
+
+  let /** @type {Histograms} */ histograms = {};
+  function drawHistograms() {
+    for (const slot of ui.all(list, ".wb-histogram")) {
+      const name = slot.dataset.column ?? "";
+      const draw = slot.matches(".wb-large") ? slot.closest("[open]") && figure : bars;
+      fill(slot, Object.hasOwn(histograms, name) && draw?.(name, histograms[name]));
+    }
+  }
+  list.addEventListener("toggle", drawHistograms, { capture: true });
+  watch(["histograms"], (latest) => {
+    histograms = latest;
+    drawHistograms();
+  });
 
   watch(["datasets"], (names) => fillMenu(shipped, [["", "Shipped data…"], ...names]));
   watch(["sheet", "status"], (sheet, status) => {
     repaint = () => {
       const rows = sheet?.columns.map((column) => columnRow(column, status.target, { run, ask }, opened));
       ui.fillKeepingFocus(list, rows);
+      drawHistograms();
       share.value = `${status.held_out ?? ""}`;
     };
     if (status.busy) return;
@@ -120,11 +167,18 @@ export default function dataPanel({ watch, ask, screen }) {
     share.disabled = !sheet || status.held_out == null;
     mismatch.report(status);
     title.textContent = title.title = sheet?.title ?? "No table is open";
-    binAll.hidden = !sheet?.columns.some((column) => column.wide);
+    tidy.hidden = !sheet?.columns.some((column) => column.fault);
     const titles = Array.from({ length: sheet?.pages ?? 0 }, (_, page) => `columns, page ${page + 1}`);
     fillMenu(pages, Object.entries(titles), `${sheet?.page}`).hidden = titles.length < 2;
-    fill(preview, sheet && ui.dataTable(sheet.names, sheet.rows));
   });
-  ui.whileShown(bar, (showing) => showing && turn());
-  return [bar, error, mismatch, list, preview];
+  watch(["sheet", "filling"], (sheet, filling) => {
+    const filled = filling.how ? filling.rows : null;
+    how.value = filling.how;
+    gapsBar.hidden = !sheet?.has_gaps;
+    exporting.hidden = !filled;
+    note.textContent = filling.error || (filled ? filledNote(filled) : "");
+    fill(preview, filled?.rows.length ? filledTable(filled) : sheet && ui.dataTable(sheet.names, sheet.rows));
+  });
+  ui.whileShown(bar, (showing) => ask("watch", { showing }));
+  return [bar, error, mismatch, list, gapsBar, preview];
 }

@@ -17,7 +17,7 @@ _CURVES = ("log_likelihood", "valid_log_likelihood", "accuracy", "valid_accuracy
 class Learn(Panel):
     name, title, region = "learn", "Learn", "side"
     actions = ("choose", "learn", "pause", "step", "show", "show_best")
-    slow_actions = ("bin",)
+    slow_actions = ("tidy",)
 
     def view(self) -> View:
         document, job = self.workspace.document, self.workspace.learning
@@ -36,7 +36,7 @@ class Learn(Panel):
                 "finished": bool(search and search.result),
                 "text": self._status(len(rows)),
                 "error": job.error,
-                "offers_bins": isinstance(job.error, Note) and job.error.remedy is Remedy.BINS,
+                "offers_tidying": isinstance(job.error, Note) and job.error.remedy is Remedy.BINS,
                 "notes": list(search.result.notes) if search and search.result else [],
                 "last": len(rows) - 1,
                 "shown": _point(rows[job.shown]) if rows else None,
@@ -93,9 +93,8 @@ class Learn(Panel):
         with self.workspace.lock:
             self.workspace.learning.show(BEST)
 
-    def bin(self) -> None:
-        """Cut the table's measurements, and leave out its identifiers."""
-        self.workspace.give_notice(self.workspace.edit_explaining("binning", opening.binned))
+    def tidy(self) -> None:
+        self.workspace.give_notice(self.workspace.edit_explaining("tidying the table", opening.tidy))
 
 
 def _points(rows: list[View]) -> list[View]:

@@ -11,7 +11,7 @@ import { tell } from "../frontend/link.js";
  * @typedef {{
  *   menus: { data: string | null, target: string[], learner: Record<string, string>, vtree: Record<string, string>,
  *     chosen: { target: string | null, learner: string, vtree: string } },
- *   status: { running: boolean, finished: boolean, text: string, error: string, offers_bins: boolean, notes: string[],
+ *   status: { running: boolean, finished: boolean, text: string, error: string, offers_tidying: boolean, notes: string[],
  *     last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean },
  *   points: Point[], earlier: { name: string, points: Point[] } | null,
  * }} View
@@ -56,7 +56,7 @@ export default function learnPanel({ watch, ask, screen }) {
   const data = ui.button("", () => tell(screen, "wb-open"), { title: "Open another table" });
   const named = Object.entries({ Data: data, Class: target, Learner: learner, Vtree: vtree });
   const fields = ui.div("wb-form", ...named.map(([name, control]) => ui.labelled(name, control)));
-  const bin = ui.button("Bin the numbers, and leave out identifiers", () => ui.busyWith(bin, run("bin")));
+  const tidy = ui.button("Tidy up the table", () => ui.busyWith(tidy, run("tidy")));
   const [notes, status] = [ui.html("ul", { class: "wb-notes" }), ui.span("wb-status")];
 
   const learn = ui.button("Learn", () => run("learn"), { class: "wb-primary" });
@@ -95,7 +95,7 @@ export default function learnPanel({ watch, ask, screen }) {
     if (!slider.matches(":active")) slider.valueAsNumber = now.shown?.step ?? 0;
     status.textContent = status.title = now.text;
     runError.report(now);
-    bin.hidden = !now.offers_bins;
+    tidy.hidden = !now.offers_tidying;
     carryOn.hidden = !now.shown || now.running;
     notes.replaceChildren(...now.notes.map((note) => ui.html("li", {}, note)));
     ui.fill(edit, editInWords(now));
@@ -110,5 +110,5 @@ export default function learnPanel({ watch, ask, screen }) {
     accuracy.draw({ ...plot("accuracy"), empty: "Shown edit by edit when there is a class" });
   });
 
-  return [ui.div("wb-scroll", fields, error, runError, bin, edit, notes, carryOn)];
+  return [ui.div("wb-scroll", fields, error, runError, tidy, edit, notes, carryOn)];
 }

@@ -132,8 +132,7 @@ class Toolbar(Panel):
         return saving.for_download(exports.subject_of(self.workspace, what, name), name, dialect)
 
     def model_table(self) -> View:
-        """Give the open table a circuit of its own, binning it if need be."""
-
+        """Give the open table a circuit of its own, tidying it if need be."""
         return {"notice": self.workspace.edit_explaining("modelling the table", opening.modelled)}
 
     def sample(self) -> None:

@@ -11,6 +11,7 @@ from workbench.panels.toolbar.curves import LearningCurves, TrainingCurves
 from workbench.views.circuit_graph import circuit_graph
 from workbench.views.drawing import PICTURE_EXTENSIONS
 from workbench.workspace.evidence import Query
+from workbench.workspace.filling import filled
 from workbench.workspace.workspace import Workspace
 
 _SAMPLES = 1000
@@ -25,6 +26,7 @@ SUBJECTS = {
     "growth": ("Learning curves", (*WRITTEN_EXTENSIONS, *_FIGURES)),
     "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),
     "table": ("The prepared table", WRITTEN_EXTENSIONS),
+    "filled": ("The table with its gaps filled", WRITTEN_EXTENSIONS),
 }
 
 
@@ -41,6 +43,8 @@ def subject_of(workspace: Workspace, what: str, name: str = "") -> Any:
         return document.table.frame
     if what in ("history", "growth", "table"):
         raise WorkbenchError(f"There is nothing to write yet for “{SUBJECTS[what][0]}”.")
+    if what == "filled":
+        return filled(document).frame
     if what == "workbench":
         return document
     if what == "drawing":

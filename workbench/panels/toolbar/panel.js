@@ -62,6 +62,7 @@ export default function toolbarPanel({ watch, ask, screen }) {
     const writers = [saveDialog("Save", ask, conclude, { workbench }), saveDialog("Export", ask, conclude, others)];
     dialogs.splice(1, 2, ...writers);
     for (const { forgetName } of writers) hear(screen, "wb-opened", forgetName);
+    hear(screen, "wb-export-filled", () => writers[1].offer("filled"));
   });
   hear(screen, "wb-opened", () => conclude({}));
   dialogs[0].element.append(recoveryList(ask, run, dialogs[0]));

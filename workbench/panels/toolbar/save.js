@@ -101,7 +101,13 @@ export function saveDialog(title, ask, saved, subjects) {
     const reply = await busyWith(dialog.element, ask("save", { ...asked, overwrite }));
     if (!reply.value?.exists || JSON.stringify(asked) === JSON.stringify(destination())) finish(reply);
   }
+  /** @param {string} subject */
+  function offer(subject) {
+    what.value = subject;
+    offerFormats();
+    if (dialog.element.hidden) dialog.toggle();
+  }
   dialog.path.addEventListener("input", withdraw);
   offerFormats();
-  return Object.assign(dialog, { forgetName });
+  return Object.assign(dialog, { forgetName, offer });
 }

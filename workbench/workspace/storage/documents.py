@@ -21,7 +21,7 @@ from workbench.files.source import PathLike, Source, without_gz
 from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Settings, Setup, Stamp
 from workbench.workspace.evidence import Query
 from workbench.workspace.jobs.learners import VTREES, learners
-from workbench.workspace.preparation import Preparation
+from workbench.workspace.preparation import FILLINGS, Preparation
 from workbench.workspace.storage.queries import query_json, query_of
 from workbench.workspace.storage.tables import data_json, data_of
 
@@ -63,6 +63,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         "query": query_json(document.query),
         "held_out_share": preparation.held_out,
         "old_split": preparation.old_split,
+        "filling": preparation.filling,
         "columns": [
             {
                 "name": column.name,
@@ -111,6 +112,8 @@ def _preparation(fields: Fields) -> Preparation:
     share = fields.get("held_out_share", NUMBER)
     # Version 1 has no such field, and knew only the old way.
     preparation = Preparation(held_out=share, unticked=unticked, old_split=fields.get("old_split", bool, bool(share)))
+    check_choice("The way to fill gaps", filling := fields.get("filling", str, ""), FILLINGS)
+    preparation = replace(preparation, filling=filling)
     for part in fields.parts("columns"):
         column = _column(part)
         # Version 1 left a column out by its kind, and had no rules, so its cuts stay where they are.
