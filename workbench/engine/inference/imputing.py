@@ -31,7 +31,9 @@ def posterior(graph: WeightedGraph, table: Table, name: str, unknown: str) -> pd
             f"{variable.name!r} has {len(variable.values):,} values, so this would pass the limit of {_MAX_CELLS:,} "
             f"cells. Give at most {_MAX_CELLS // len(variable.values):,} rows at a time."
         )
-    rows = Rows.read(frame.assign(**{variable.name: np.nan}), domains, unknown)
+    frame = frame.copy(deep=False)
+    frame[variable.name] = np.nan
+    rows = Rows.read(frame, domains, unknown)
     found, possible = _summaries(graph, rows, [position], lambda shares, _: shares[position].clip(max=1))
     _warn_of(frame.index[~possible], "so the posterior there is NaN")
     found[~possible] = np.nan

@@ -203,6 +203,6 @@ def shares(
     if len(seeds):
         probabilities = loops.leaf_draws(*block.plain, seeds, target, found)
     else:
-        probabilities = loops.leaf_shares(*block.plain, block.width(_BACKWARD_WIDTH), target, found)
+        probabilities = loops.leaf_shares(*block.plain, target, found)
     result = block.finished(probabilities, target=target, shares=found, seeds=seeds)
     return result, {variable: found[ends[at] : ends[at + 1]].T for at, variable in enumerate(sizes)}

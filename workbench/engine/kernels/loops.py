@@ -10,13 +10,13 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, kernel
+from workbench.engine.kernels.lanes import LANES, multiply_add
 from workbench.engine.kernels.plan import Plan
 
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
-_DRAWN_WIDTH = 32
 # An intrinsic's declared signature is not the one that kernels call.
 _trailing_zeros: Any = numbers.trailing_zeros
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
@@ -26,11 +26,8 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
 
 
 @kernel
-def _fill_block(
-    plan: Plan, slot: Ints, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
-) -> None:
-    width = values.shape[1]
-    count = min(width, columns.shape[1] - first)
+def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats) -> None:
+    count = min(values.shape[1], columns.shape[1] - first)
     values[0] = 1.0
     for leaf in range(len(plan.leaf_code)):
         seen, code, out = columns[plan.leaf_variable[leaf], first:], plan.leaf_code[leaf], values[leaf + 1]
@@ -40,6 +37,14 @@ def _fill_block(
             given = soft[first:, place[leaf]]
             for row in range(count):
                 out[row] *= given[row]
+
+
+@kernel
+def _fill_block(
+    plan: Plan, slot: Ints, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
+) -> None:
+    width = values.shape[1]
+    _fill_leaves(plan, columns, place, soft, first, values)
     for cell in range(len(plan.leaf_code) + 1, len(slot)):
         at = slot[cell]
         for term in range(plan.start[cell], plan.start[cell + 1]):
@@ -101,36 +106,46 @@ def backward(
 
 
 @kernel
+def _fill_lanes(
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
+) -> None:
+    """Every cell's value, in a place of its own."""
+    _fill_leaves(plan, columns, place, soft, first, values)
+    for cell in range(len(plan.leaf_code) + 1, len(values)):
+        for term in range(plan.start[cell], plan.start[cell + 1]):
+            weight, left, right = weights[plan.parameter[term]], plan.left[term], plan.right[term]
+            multiply_add(values, cell, 1.0 * (term > plan.start[cell]), weight, values, left, values, right)
+
+
+@kernel
 def leaf_shares(
-    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, width: int, target: Ints, shares: Floats
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, target: Ints, shares: Floats
 ) -> Floats:
     """Add to `shares[target[leaf], row]` the part of each trusted row's probability that passes through the leaf."""
-    rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
-    result = np.empty(rows)
-    values, slopes = np.zeros((cells, width)), np.zeros((cells, width))
-    own_slot = np.arange(cells).astype(np.uint32)
-    leads = np.zeros(cells, np.bool_)
-    leads[1 : leaves + 1] = target >= 0
-    for cell in range(leaves + 1, cells):
-        for term in range(plan.start[cell], plan.start[cell + 1]):
-            leads[cell] |= leads[plan.left[term]] | leads[plan.right[term]]
-    for first in range(0, rows, width):
-        count = min(width, rows - first)
-        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
+    rows, cells, leaves, slot = columns.shape[1], len(plan.slot), len(plan.leaf_code), plan.slot
+    result, values, reached = np.empty(rows), np.zeros((cells, LANES)), np.zeros(cells, np.bool_)
+    # A cell's slope is needed for just as long as its value is in a forward pass, so it can have the same slot.
+    slopes, spare = np.zeros((slot.max() + 1, LANES)), np.zeros((2, LANES))
+    for first in range(0, rows, LANES):
+        count = min(LANES, rows - first)
+        _fill_lanes(plan, weights, columns, place, soft, first, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
-            slopes[-1, row] = 1 / p if p > TRUSTED else 0.0
+            slopes[slot[-1], row] = 1 / p if p > TRUSTED else 0.0
+        reached[-1] = True
         for cell in range(cells - 1, leaves, -1):
+            if not reached[cell]:
+                continue
+            at, reached[cell] = slot[cell], False
             for term in range(plan.start[cell], plan.start[cell + 1]):
                 weight, left, right = weights[plan.parameter[term]], plan.left[term], plan.right[term]
-                if leads[left]:
-                    for row in range(width):
-                        slopes[left, row] += weight * slopes[cell, row] * values[right, row]
-                if leads[right]:
-                    for row in range(width):
-                        slopes[right, row] += weight * slopes[cell, row] * values[left, row]
-            for row in range(width):
-                slopes[cell, row] = 0.0
+                multiply_add(spare, 0, 0.0, weight, slopes, at, values, left)
+                if multiply_add(spare, 1, 0.0, 1.0, spare, 0, values, right):
+                    multiply_add(slopes, slot[left], 1.0, weight, slopes, at, values, right)
+                    multiply_add(slopes, slot[right], 1.0, weight, slopes, at, values, left)
+                    reached[left] = reached[right] = True
+            for row in range(LANES):
+                slopes[at, row] = 0.0
         for leaf in range(leaves):
             if target[leaf] >= 0:
                 out = shares[target[leaf], first:]
@@ -155,11 +170,11 @@ def leaf_draws(
 ) -> Floats:
     """As `leaf_shares`, but each trusted row goes whole down one path, drawn from its posterior."""
     rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
-    result, values, reached = np.empty(rows), np.zeros((cells, _DRAWN_WIDTH)), np.zeros(cells, np.uint64)
-    own_slot, one = np.arange(cells).astype(np.uint32), np.uint64(1)
-    for first in range(0, rows, _DRAWN_WIDTH):
-        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
-        for row in range(min(_DRAWN_WIDTH, rows - first)):
+    result, values, reached = np.empty(rows), np.zeros((cells, LANES)), np.zeros(cells, np.uint64)
+    one = np.uint64(1)
+    for first in range(0, rows, LANES):
+        _fill_lanes(plan, weights, columns, place, soft, first, values)
+        for row in range(min(LANES, rows - first)):
             result[first + row] = values[-1, row]
             reached[-1] |= np.uint64(values[-1, row] > TRUSTED) << np.uint64(row)
         for cell in range(cells - 1, 0, -1):

@@ -1,6 +1,7 @@
 """The cells of a numeric variable: reading them, and their densities under its pieces."""
 
 import contextlib
+import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,9 @@ from workbench.engine.tables.frames import widened
 from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.values import Value, plain
 
+# The densities that a column may keep: 8 MB.
+_MOST_KEPT = 2**20
+
 
 @dataclass(frozen=True, eq=False)
 class Densities:
@@ -21,18 +25,32 @@ class Densities:
     variable: int
     pieces: Pieces
     numbers: Floats
+    # The whole column, if these are some of its rows.
+    source: "Densities | None" = None
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.numbers), len(self.pieces)
 
     def __getitem__(self, rows: Any) -> "Densities":
-        return replace(self, numbers=self.numbers[rows])
+        return replace(self, numbers=self.numbers[rows], source=self.source or self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        # Measurements repeat, and a gap gives every piece 1.
-        positions, distinct = pd.factorize(self.numbers)
-        return np.vstack([self.pieces.log_density(distinct), np.zeros(len(self.pieces))])[positions]
+        if kept := (self.source or self)._kept:
+            distinct, logs = kept
+            return logs[np.searchsorted(distinct, self.numbers)]
+        return self._at(self.numbers)
+
+    @functools.cached_property
+    def _kept(self) -> tuple[Floats, Floats] | None:
+        """Measurements repeat. If they do so enough, each is worked out once, for all blocks and steps."""
+        distinct = np.unique(np.append(self.numbers, np.nan))
+        return (distinct, self._at(distinct)) if len(distinct) * len(self.pieces) <= _MOST_KEPT else None
+
+    def _at(self, numbers: Floats) -> Floats:
+        logs = self.pieces.log_density(numbers)
+        logs[np.isnan(numbers)] = 0.0
+        return logs
 
 
 def numbers_in(column: pd.Series, pieces: Pieces) -> tuple[Floats, list[Value]]:

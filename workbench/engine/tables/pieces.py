@@ -186,7 +186,17 @@ class Pieces(tuple[Any, ...]):
 
     def log_density(self, numbers: Any) -> Floats:
         """As numbers by pieces."""
-        return self.log_density_in(np.asarray(numbers, float)[..., None], np.arange(len(self)))
+        numbers, (kind, low, high, centre, scale) = np.asarray(numbers, float)[..., None], self._table
+        others = np.flatnonzero((kind != KINDS.index("normal")) | (low > -np.inf) | (high < np.inf) | self.whole)
+        if len(others) == len(self):
+            return self.log_density_in(numbers, others)
+        # A mixture has thousands of uncut Gaussians, which need none of the general checks.
+        with np.errstate(all="ignore"):
+            found = SHAPES["normal"].log_density((numbers - centre) / scale) - np.log(scale)
+        found[(np.isnan(numbers) | np.isin(numbers, low[self.is_point]))[..., 0]] = -np.inf
+        if len(others):
+            found[..., others] = self.log_density_in(numbers, others)
+        return found
 
     def log_density_in(self, numbers: Any, codes: Any) -> Floats:
         """At each number, under the piece beside it. It is a mass for a whole number, and at a point.
