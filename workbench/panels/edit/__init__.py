@@ -1,7 +1,8 @@
 """Drawing a circuit: its variables, nodes, connections and weights, and the same as text."""
 
 import functools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +10,12 @@ from workbench.drafts import editing
 from workbench.drafts.comments import Comments
 from workbench.drafts.draft import Draft
 from workbench.drafts.finishing import finished, problems
+from workbench.drafts.numbers import is_gaussian
 from workbench.drafts.retyping import counterparts, renaming, retyped
 from workbench.drafts.smoothing import smoothed
-from workbench.drafts.text import draft_text, moved_comments, parse_commented
-from workbench.engine.circuits.circuit import Circuit, Variable, variables
-from workbench.engine.errors import WorkbenchError
+from workbench.drafts.text import draft_text, moved_comments, parse_commented, parse_numeric
+from workbench.engine.circuits.circuit import Circuit, Numeric, Variable, variables
+from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.tables.values import loose
 from workbench.panels.edit.offers import Offers, offers
 from workbench.panels.panel import Panel, View
@@ -33,7 +35,7 @@ class Editor(Panel):
     name, title, region = "edit", "Edit", "side"
     actions = (
         *("begin", "select", "new", "declare", "undeclare", "add", "connect", "disconnect", "delete", "duplicate"),
-        *("rename", "set_weight", "normalise", "smooth", "set_text", "accept"),
+        *("rename", "set_weight", "set_gaussian", "normalise", "smooth", "set_text", "accept"),
     )
 
     def __init__(self, workspace: Workspace) -> None:
@@ -74,14 +76,8 @@ class Editor(Panel):
     def new(self) -> None:
         self.workspace.edit("starting a new drawing", opening.blank)
 
-    def declare(self, text: str) -> None:
-        """`X1, X2` for Boolean variables, or `colour: red, green`."""
-        name, has_values, listed = text.partition(":")
-        words = [word.strip() for word in (listed if has_values else name).split("," if "," in text else None)]
-        if not (words := [word for word in words if word]):
-            raise WorkbenchError("Type names such as X1, X2, or a name with its values such as colour: red, green.")
-        values = [loose(word) if word[-1].isdigit() and not isinstance(loose(word), str) else word for word in words]
-        more = [Variable(name.strip(), values)] if has_values else variables(words)
+    def declare(self, text: str, kind: str = "labels") -> None:
+        more = _declared(text, kind)
         self._apply("declaring a variable", lambda draft: editing.declare(draft, more))
 
     def undeclare(self, name: str) -> None:
@@ -122,6 +118,18 @@ class Editor(Panel):
     ) -> None:
         change = functools.partial(editing.set_weight, parent=node, position=position, weight=weight, balance=balance)
         self._apply("changing a weight", change, numbering, same_graph=True)
+
+    def set_gaussian(
+        self, node: int, mean: float | None = None, deviation: float | None = None, numbering: int | None = None
+    ) -> None:
+        """What is not given stays."""
+
+        def change(draft: Draft) -> Draft:
+            present = editing.gaussian_of(draft.node(node)) or (0, 1)
+            numbers = present[0] if mean is None else mean, present[1] if deviation is None else deviation
+            return editing.set_gaussian(draft, node, *numbers, self.workspace.selection.link)
+
+        self._apply("changing a Gaussian", change, numbering)
 
     def normalise(self, node: int, numbering: int | None = None) -> None:
         self._apply("normalising", lambda draft: editing.normalise(draft, node), numbering, same_graph=True)
@@ -200,6 +208,24 @@ class Editor(Panel):
                 workspace.remark(f"{renames.notice(document, carried)} {losses.notice(carried, after, _MEANT)}")
 
 
+def _declared(text: str, kind: str) -> Sequence[Variable]:
+    """`X1, X2` for Boolean variables, or `colour: red, green`. Numbers are named alike, with any edges as values."""
+    check_choice("The kind of variable", kind, ("labels", "numeric", "whole"))
+    name, has_values, listed = text.partition(":")
+    if re.match(r"\s*(numeric|whole)\s*\(", listed):
+        return [parse_numeric(name.strip(), listed)]
+    if has_values and kind != "labels":
+        return [parse_numeric(name.strip(), f"{kind}({listed})")]
+    words = [word.strip() for word in (listed if has_values else name).split("," if "," in text else None)]
+    if not (words := [word for word in words if word]):
+        example = "values such as colour: red, green" if kind == "labels" else "edges such as age: 20, 40, 80"
+        raise WorkbenchError(f"Type names such as X1, X2, or a name with its {example}.")
+    if kind != "labels":
+        return [Numeric(word, whole=kind == "whole") for word in words]
+    values = [loose(word) if word[-1].isdigit() and not isinstance(loose(word), str) else word for word in words]
+    return [Variable(name.strip(), values)] if has_values else variables(words)
+
+
 def _reshaped(document: Document, circuit: Circuit) -> Document:
     """With a circuit made from its own, in which the root and the named nodes can be told again."""
     old, numbers = document.circuit, {name: node for node, name in circuit.names.items()}
@@ -212,7 +238,8 @@ def _reshaped(document: Document, circuit: Circuit) -> Document:
 def _sheet(draft: Draft, comments: Comments, selected: int | None, numbering: int) -> View:
     return {
         "numbering": numbering,
-        "variables": [[variable.name, list(map(str, variable.values))] for variable in draft.variables],
+        "variables": [[v.name, [str(value) for value in v.values if not is_gaussian(value)]] for v in draft.variables],
+        "numeric": [variable.name for variable in draft.variables if variable.pieces is not None],
         "problems": [problem._asdict() for problem in problems(draft)],
         "text": draft_text(draft, keyed=True, comments=comments) if len(draft.nodes) <= _MOST_IN_TEXT else None,
         "node": _described(draft, selected) if selected in draft.nodes else None,
@@ -228,5 +255,6 @@ def _described(draft: Draft, key: Any) -> View:
         "name": node.name,
         "children": [draft.label(child) for child in node.children[:_MOST_LISTED]],
         "weights": list(node.weights[:_MOST_LISTED]),
+        "gaussian": (numbers := editing.gaussian_of(node)) and list(numbers[:2]),
         "more": len(node.children[_MOST_LISTED:]),
     }

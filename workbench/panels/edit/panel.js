@@ -8,17 +8,27 @@ import { parseWeight, textView, typeInPlace, weightField } from "./typing.js";
 
 /**
  * @typedef {{ key: number, kind: string, name: string, label: string, children: string[], weights: number[],
- *   more: number }} Selected
+ *   gaussian: number[] | null, more: number }} Selected
  * @typedef {{ text: string, keys: number[], unnormalised: boolean }} Problem
- * @typedef {{ numbering: number, variables: Variable[], node: Selected | null, problems: Problem[], text: string | null }} Sheet
+ * @typedef {{ numbering: number, variables: Variable[], numeric: string[], node: Selected | null, problems: Problem[],
+ *   text: string | null }} Sheet
  * @typedef {(position: number, text: string, parent?: number, numbering?: number) => void} SetWeight
  */
 
 const HINT =
   "Click a node or a weight to change it. Drag from a parent to a child to connect them. New nodes go under the selected one.";
+/** @type {Record<string, { title: string, example: string }>} */
+const KINDS = {
+  labels: { title: "Labels", example: "X1, X2 or hue: red, blue" },
+  numeric: { title: "Numbers", example: "x or age: 20, 40, 80" },
+  whole: { title: "Whole numbers", example: "n or visits: 0, 3, 10" },
+};
 
-/** A field can outlast this `node`, so `run` and `setWeight` supply its key. @param {Selected} node @param {Run} run @param {SetWeight} setWeight */
-function nodeDetails(node, run, setWeight) {
+/**
+ * A field can outlast this `node`, so the functions supply its key.
+ * @param {Selected} node @param {Run} run @param {SetWeight} setWeight @param {(name: string, text: string) => void} setGaussian
+ */
+function nodeDetails(node, run, setWeight, setGaussian) {
   const name = ui.input("text", null, { value: node.name, placeholder: node.label });
   name.addEventListener("change", () => run("rename", { name: name.value }));
   const rows = node.children.map((label, position) => {
@@ -27,6 +37,12 @@ function nodeDetails(node, run, setWeight) {
     weight?.addEventListener("change", () => setWeight(position, weight.value));
     const cut = ui.cross(`Disconnect ${label}`, () => run("disconnect", { position }), "Disconnect");
     return ui.html("li", { class: "wb-row" }, weight, ui.span(null, label), cut);
+  });
+  node.gaussian?.forEach((number, at) => {
+    const [parameter, label] = at ? ["deviation", "Standard deviation"] : ["mean", "Mean"];
+    const field = ui.input("text", label, { value: `${Number(number.toPrecision(10))}` });
+    field.addEventListener("change", () => setGaussian(parameter, field.value));
+    rows.push(ui.html("li", { class: "wb-row" }, field, ui.span(null, label)));
   });
   const copy = ui.button("Duplicate", () => run("duplicate"), { title: "Copy it with all below it (D)" });
   const remove = ui.button("Delete", () => run("delete"), { title: "Delete key" });
@@ -44,19 +60,30 @@ export default function editPanel({ watch, ask, screen }) {
   /** @type {(kind: string, value?: string) => () => unknown} */
   const adding = (kind, value) => () => send("add", { kind, variable: variable.value || null, value });
   const balance = ui.input("checkbox", null, { checked: true });
-  /** @type {SetWeight} */
-  function setWeight(position, text, node = sheet?.node?.key, numbering = sheet?.numbering) {
-    const weight = parseWeight(text);
-    if (Number.isFinite(weight)) send("set_weight", { node, position, weight, balance: balance.checked, numbering });
+  /** @param {string} text @param {(number: number) => unknown} use */
+  function withNumber(text, use) {
+    const number = parseWeight(text);
+    if (Number.isFinite(number)) use(number);
     else error.report({ error: `${text} is not a number. Type one such as 0.25 or 1/3.` });
   }
+  /** @type {SetWeight} */
+  function setWeight(position, text, node = sheet?.node?.key, numbering = sheet?.numbering) {
+    withNumber(text, (weight) => send("set_weight", { node, position, weight, balance: balance.checked, numbering }));
+  }
+  /** @type {(name: string, text: string) => void} */
+  const setGaussian = (name, text) => withNumber(text, (number) => run("set_gaussian", { [name]: number }));
 
-  const declared = ui.input("text", "New variables", { placeholder: "X1, X2 or hue: red, blue" });
+  const declared = ui.input("text", "New variables", { placeholder: KINDS.labels.example });
+  const kind = ui.menu(
+    "Kind of variable",
+    (chosen) => (declared.placeholder = KINDS[chosen].example),
+    Object.entries(KINDS).map(([value, { title }]) => [value, title]),
+  );
   async function declare() {
     declared.select();
-    if (await send("declare", { text: declared.value })) declared.value = "";
+    if (await send("declare", { text: declared.value, kind: kind.value })) declared.value = "";
   }
-  const declaring = ui.form("wb-row", declare, declared, ui.html("button", {}, "Declare"));
+  const declaring = ui.form("wb-row wb-wrap wb-declare", declare, declared, kind, ui.html("button", {}, "Declare"));
   const [variable, values] = [ui.menu("Variable", showValues), ui.span("wb-row wb-wrap")];
   const leaf = ui.button("Leaf", adding("leaf"), { title: "A distribution over this variable (L)" });
   const undeclare = () => send("undeclare", { name: variable.value });
@@ -77,8 +104,11 @@ export default function editPanel({ watch, ask, screen }) {
     /** @param {string} value */
     const indicator = (value, label = `=${value}`) =>
       ui.button(label, adding("indicator", value), { title: `The indicator of ${name}=${value}` });
-    if (listed.toSorted().join() === "0,1") ui.fill(values, indicator("1", name), indicator("0", `¬${name}`));
-    else ui.fill(values, ...listed.slice(0, 24).map((value) => indicator(value)));
+    const first = listed.slice(0, 24);
+    const gaussian = ui.button("Gaussian", adding("Gaussian"), { title: "A bell curve over this variable" });
+    if (sheet?.numeric.includes(name)) ui.fill(values, gaussian, ...first.map((piece) => indicator(piece, piece)));
+    else if (listed.toSorted().join() === "0,1") ui.fill(values, indicator("1", name), indicator("0", `¬${name}`));
+    else ui.fill(values, ...first.map((value) => indicator(value)));
   }
   /** @param {Problem} problem */
   function problemLine({ text, keys, unnormalised }) {
@@ -93,7 +123,10 @@ export default function editPanel({ watch, ask, screen }) {
     ui.fillMenu(variable, names, names.includes(variable.value) ? variable.value : names[0]);
     leaves.hidden = !names.length;
     showValues();
-    ui.fillKeepingFocus(details, sheet.node ? nodeDetails(sheet.node, run, setWeight) : ui.p("wb-muted", HINT));
+    ui.fillKeepingFocus(
+      details,
+      sheet.node ? nodeDetails(sheet.node, run, setWeight, setGaussian) : ui.p("wb-muted", HINT),
+    );
     ui.fill(problems, sheet.problems.map(problemLine));
     text.show(sheet.text);
   });
