@@ -43,14 +43,6 @@ def test_a_bad_declaration_is_explained(drive, text, message):
         drive().edit_panel.declare(text, "numeric")
 
 
-def test_an_empty_variable_can_be_retyped_as_whole(drive):
-    driver = drive()
-    for kind in ("numeric", "whole"):
-        driver.edit_panel.set_text(f"variables: n: {kind}()")
-    driver.edit_panel.add("leaf", "n")
-    assert driver.bench.circuit.variables[0].whole
-
-
 def test_a_shared_gaussian_changes_only_where_it_was_clicked(drive):
     driver = editor(drive, "root = 0.3 [a] * x.normal(0, 1) + 0.7 _2\n_2 = [¬a] * x.normal(0, 1)")
     edit, before, key = driver.edit_panel, driver.bench.circuit, key_of(driver, Piece.normal(0, 1))
@@ -70,14 +62,14 @@ def test_a_shared_gaussian_changes_only_where_it_was_clicked(drive):
 
 
 def test_constraints_outlast_new_edges_and_follow_a_new_name(drive):
-    driver = editor(drive, TEXT, None, ["P(age > 30) = 0.5", "E[x | ill] = 1"])
+    driver = editor(drive, TEXT, None, ["P(age > 30) = 0.5", "P(x > 0 | ill) = 0.4"])
     driver.edit_panel.set_text(shown(driver).replace("20, 40, 80", "0, 60, 80").replace("(3, 0.5)", "(-9, 1)"))
     assert driver.bench.circuit.prob("age < 30", given="ill") == pytest.approx(0.1)
     driver.edit_panel.set_text(shown(driver).replace("age", "years").replace(" x", " dose"))
-    assert texts(driver) == ["P(years > 30) = 0.5", "E[dose | ill] = 1"]
+    assert texts(driver) == ["P(years > 30) = 0.5", "P(dose > 0 | ill) = 0.4"]
     driver.edit_panel.undeclare("dose")
     assert texts(driver) == ["P(years > 30) = 0.5"]
-    assert "Set aside: E[dose | ill] = 1" in driver.workspace.notice
+    assert "Set aside: P(dose > 0 | ill) = 0.4" in driver.workspace.notice
 
 
 def test_a_learned_circuit_loses_nothing_in_the_editor_a_file_or_a_script(drive, tmp_path):

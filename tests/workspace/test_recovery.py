@@ -260,3 +260,14 @@ def test_recovered_work_is_not_saved_over_the_last_file_unasked(show, tmp_path):
     toolbar.save("workbench", str(tmp_path / "a.json"))
     toolbar.recover()
     assert "exists" in toolbar.save("workbench", str(tmp_path / "a.json"))
+
+
+def test_numbers_are_recovered(show):
+    first = show()
+    first.edit_panel.set_text("variables: n: whole(0, 3, 9)\nroot = n([0.2, 0.8]) * x.normal(0.1, 2)")
+    first.edit_panel.declare("y", "whole")
+    leave(first)
+    second = show()
+    second.toolbar_panel.recover()
+    assert second.workspace.document.draft == first.workspace.document.draft
+    assert second.bench.circuit.variables == first.bench.circuit.variables
