@@ -47,7 +47,8 @@ def test_leaves_and_pieces_are_labelled():
     drawing = wb.draw(PATIENTS)
     assert [words(group) for group in groups(drawing, "density")] == [["age"]] * 2
     assert len(groups(drawing, "curve")) == 2
-    assert ["20 ≤ age < 40"] in [words(group) for group in groups(drawing, "indicator")]
+    labels = {words(group)[0] for group in groups(drawing, "indicator")}
+    assert labels == {"ill", "¬ill", "20 ≤ age < 40", "40 ≤ age ≤ 80"}
 
 
 def test_a_leaf_of_many_pieces_is_one_shape_until_it_is_opened():

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from workbench.drafts.draft import Draft, is_whole
 from workbench.drafts.editing import following
 from workbench.drafts.text import draft_text
-from workbench.engine.circuits.circuit import Variable
+from workbench.engine.circuits.circuit import Variable, variables
 from workbench.engine.constraints.renaming import Renamed
 
 _Item = TypeVar("_Item", bound=Hashable)
@@ -49,7 +49,7 @@ def retyped(before: Draft, after: Draft) -> Draft:
     network = before.network.renamed(names)
     if _only_renames(before, after):
         return replace(after, network=network)
-    declared = tuple(Variable(names[v.name], v.values) for v in before.variables if v.name in members)
+    declared = variables({names[v.name]: v.values for v in before.variables if v.name in members})
     return following(Draft(declared, network=network), after)
 
 

@@ -87,6 +87,8 @@ def test_the_user_says_which_columns_are_numeric():
 
     assert (values("children"), values("code")) == (tuple(range(20)), tuple(range(50)))
     assert values("children", "children").whole
+    assert (values("children", True), values("ill", True)) == (values("children", "children"), (0, 1))
+    assert values("age", False) == values("age", {"age": False})
     assert values("age", {"age": False}) == tuple(sorted(set(rows["age"])))
     assert list(map(str, values("age", {"age": [30, 50, 70]}))) == ["< 30", "[30, 49]", "[50, 70]", "≥ 71"]
     assert list(map(str, values("gain", {"gain": [-np.inf, 1, np.inf]}))) == ["< 1", "≥ 1"]
@@ -100,6 +102,7 @@ def test_the_user_says_which_columns_are_numeric():
         (["agee"], "no column 'agee'.*age"),
         ({"age": [3, 1]}, "rising"),
         ({"age": 0}, "intervals of 'age'"),
+        ([wb.Numeric("age", [0, 10])], "none of its pieces"),
         (["word"], "not all numbers"),
         (["empty"], "no numbers"),
         (["wild"], "inf in row 2"),
@@ -149,3 +152,8 @@ def test_edits_and_interventions_keep_a_variable_numeric():
     assert wb.learn_psdd(rows, start=edit.circuit, max_steps=1, progress=False).circuit.variables == start.variables
     tree = wb.learn_tan(rows, target="ill").circuit
     assert wb.intervene(tree, {"ill": 1}, parents={"ill": []}).variables == tree.variables
+
+
+def test_a_uniform_circuit_needs_intervals():
+    with pytest.raises(wb.WorkbenchError, match="Give edges to x"):
+        wb.factorised(("x", "a"), variables=[wb.Numeric("x"), "a"])

@@ -37,6 +37,8 @@ def factorised(
     """
     vtree = Vtree(vtree)
     out = Assembler(declare(vtree.variables if variables is None else variables))
+    if bare := [variable for variable in out.vocabulary.variables if not variable.values]:
+        raise WorkbenchError(f"A uniform leaf needs intervals. Give edges to {listing(bare)}.")
 
     def independent(node: int, below: list[int]) -> int:
         if below:

@@ -74,7 +74,8 @@ class Domain:
             return f"{self.name} ~ {value}"
         if math.isinf(value.low) or math.isinf(value.high):
             return f"{self.name} {value}"
-        return f"{value.low:.15g} ≤ {self.name} {'≤' if value.whole else '<'} {value.high - value.whole:.15g}"
+        closed = value.whole or (self.pieces is not None and self.pieces.log_density_in(value.high, code) > -math.inf)
+        return f"{value.low:.15g} ≤ {self.name} {'≤' if closed else '<'} {value.high - value.whole:.15g}"
 
     def code(self, value: object) -> int:
         """The position of a value in `values`."""

@@ -12,11 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from workbench.engine.arrays import Flags, Floats
 from workbench.engine.errors import Note, Remedy, WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.binning import as_numbers, check_bins, needs_bins, quantile_cuts
-from workbench.engine.tables.encoding import domains_of
+from workbench.engine.tables.encoding import domains_of, encode
 from workbench.engine.tables.pieces import Piece, Pieces
-from workbench.engine.tables.values import Value
+from workbench.engine.tables.values import BOOLEAN, Value
 
-# Names or `Numeric`s, or a mapping from names to True, False, a number of intervals, or edges.
+# True, False, names or `Numeric`s, or a mapping from names to True, False, a number of intervals, or edges.
 NumericColumns = Any
 
 _LARGEST = 1e307
@@ -28,13 +28,18 @@ _IN_TAIL, _LEAST_IN_PEAK = 10, 4
 
 def is_measurement(column: pd.Series) -> bool:
     """Whether it holds numbers, and too many different ones to be labels."""
-    kinds = ("integer", "floating", "mixed-integer-float", "decimal")
-    return pd.api.types.infer_dtype(column.dropna()) in kinds and needs_bins(column)
+    return needs_bins(column) and _holds_numbers(column)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Other than just 0 and 1."""
+    kinds, cells = ("integer", "floating", "mixed-integer-float", "decimal"), column.dropna()
+    return pd.api.types.infer_dtype(cells) in kinds and not cells.isin(BOOLEAN).all()
 
 
 def refuse_identifiers(frame: pd.DataFrame, numeric: NumericColumns = None) -> None:
     """Text or dates with too many different values. A column that `numeric` mentions is taken at its word."""
-    columns = (frame[name] for name in frame.columns.difference(list(_as_mapping(numeric)), sort=False))
+    columns = (frame[name] for name in frame.columns.difference(list(_as_mapping(frame, numeric)), sort=False))
     if culprits := [cells for cells in columns if needs_bins(cells) and not is_measurement(cells)]:
         counted = listing((f"{cells.name!r} ({cells.nunique():,} values)" for cells in culprits), 6)
         refusal = (
@@ -62,7 +67,7 @@ def table_domains(
 
 def _choices(frame: pd.DataFrame, numeric: NumericColumns, detect: bool) -> dict[str, Any]:
     """For each numeric column: True, a number of intervals, edges or its pieces."""
-    given = _as_mapping(numeric)
+    given = _as_mapping(frame, numeric)
     if absent := [name for name in given if name not in frame.columns]:
         raise WorkbenchError(
             f"numeric= names columns, and there is no column {shorten(absent[0])!r}."
@@ -72,7 +77,9 @@ def _choices(frame: pd.DataFrame, numeric: NumericColumns, detect: bool) -> dict
     return {name: choice for name, choice in choices.items() if choice is not False and choice is not np.False_}
 
 
-def _as_mapping(numeric: NumericColumns) -> dict[str, Any]:
+def _as_mapping(frame: pd.DataFrame, numeric: NumericColumns) -> dict[str, Any]:
+    if isinstance(numeric, bool):
+        return {name: numeric for name in frame.columns if _holds_numbers(frame[name])}
     if isinstance(numeric, Mapping):
         return {str(name): getattr(choice, "pieces", choice) for name, choice in numeric.items()}
     listed = [] if numeric is None else numeric if pd.api.types.is_list_like(numeric) else [numeric]
@@ -83,6 +90,8 @@ def _chosen_pieces(column: pd.Series, choice: Any, weights: Floats | None, held_
     if isinstance(choice, Pieces) and choice:
         if not choice.disjoint:
             raise WorkbenchError(f"The pieces of {column.name!r} overlap, so rows cannot be counted. Give it edges.")
+        # This refuses a number that no piece holds.
+        encode(column.to_frame(), {str(column.name): choice})
         return choice
     whole = held_out is None or _is_whole(as_numbers(held_out))
     if isinstance(choice, bool | np.bool_ | Pieces):
