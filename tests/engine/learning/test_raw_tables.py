@@ -157,3 +157,12 @@ def test_edits_and_interventions_keep_a_variable_numeric():
 def test_a_uniform_circuit_needs_intervals():
     with pytest.raises(wb.WorkbenchError, match="Give edges to x"):
         wb.factorised(("x", "a"), variables=[wb.Numeric("x"), "a"])
+
+
+def test_a_number_can_be_set_in_a_learned_network():
+    arrows = {"ill": [], "age": ["ill"], "gain": ["ill", "age"]}
+    network = wb.learn_tan(patients(300), target="ill").circuit.with_network(arrows)
+    after = wb.intervene(network, {"age": 50})
+    assert (after.sample(20)["age"] == 50).all()
+    adjusted = sum(network.prob({"ill": i}) * network.prob("gain > 1", given={"ill": i, "age": 50}) for i in (0, 1))
+    assert after.prob("gain > 1") == pytest.approx(adjusted)

@@ -12,6 +12,7 @@ from workbench.engine.errors import LimitError
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.graph.factorisation import untied
 from workbench.engine.graph.scopes import vtree_nodes
+from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.plan import Plan, plan_in_terms_of
@@ -84,6 +85,8 @@ def absorb(graph: WeightedGraph, condition: Condition) -> WeightedGraph | None:
         return None
     variables = [cuts[at].cut_variable if at in cuts else variable for at, variable in enumerate(graph.variables)]
     structure = _with_distinct_parts(structure, changed)
+    if network and changed:
+        network = network.moved(graph.vocabulary, Vocabulary(variables))
     return WeightedGraph(variables, structure, shares if soft else weights, vtree=graph.vtree, network=network)
 
 
