@@ -1,6 +1,7 @@
 """A hard rule on the screen: priced in rows, compared on the same rows, and lifted when it is no longer asked for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -139,3 +140,17 @@ def test_the_rows_that_come_back_are_not_blamed_on_smoothing(berkeley):
     driver.train()
     LIFTS["untick"](driver, RULE)
     assert driver.train()["notes"] == []
+
+
+def test_a_rule_that_cuts_pieces_is_priced_and_lifted(drive):
+    ill, age, rule = wb.Variable("ill"), wb.Numeric("age", edges=[20, 40, 80]), "always ill -> age > 30"
+    rows = pd.DataFrame({"ill": [1, 1, 1, 1, 0, 0], "age": [25, 30, 35, 60, 22, 70.5]})
+    driver = drive(0.5 * ill * age([0.5, 0.5]) + 0.5 * ~ill * age([0.5, 0.5]), rows, [rule])
+    driver.constraints_panel.appraise()
+    for _ in range(2):
+        assert driver.train()["ruled_out"] == 2
+        assert driver.bench.constraints_prices[rule] == {"rows": 2}
+        assert driver.bench.circuit.prob("ill, age <= 30") == 0
+    driver.constraints_panel.remove(rule)
+    driver.train()
+    assert driver.bench.circuit.prob("ill, age <= 30") > 0.1

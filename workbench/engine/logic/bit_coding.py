@@ -105,9 +105,9 @@ class BitCoding:
             else:
                 mask = sum(masks[prime] & masks[sub] for prime, sub in content)
             masks[number] = mask
-            allowed = [cell for pattern, cell in enumerate(meanings) if mask >> pattern & 1]
-            parts = np.flatnonzero(np.isin(self._cuts[variable].cell, allowed))
-            found.append(SddNode(place, codes=frozenset(parts.tolist())))
+            allowed = {cell for pattern, cell in enumerate(meanings) if mask >> pattern & 1}
+            parts = (part for part, cell in enumerate(self._cuts[variable].cell.tolist()) if cell in allowed)
+            found.append(SddNode(place, codes=frozenset(parts)))
         return Sdd(self._vtree, found, root)
 
 

@@ -60,9 +60,10 @@ class Cut:
     @functools.cached_property
     def _cells(self) -> tuple[Ints, dict[tuple[str, str | None], Flags]]:
         truths = np.array([self.allowed(atom) for atom in self._atoms.values()]).reshape(-1, len(self.parts))
-        numbers: dict[bytes, int] = {}
-        cell = np.array([numbers.setdefault(column.tobytes(), len(numbers)) for column in truths.T])
-        return cell, dict(zip(self._atoms, truths[:, np.unique(cell, return_index=True)[1]], strict=True))
+        first_alike: dict[bytes, int] = {}
+        alike = [first_alike.setdefault(column.tobytes(), part) for part, column in enumerate(truths.T)]
+        firsts = np.array(list(first_alike.values()))
+        return firsts.searchsorted(alike), dict(zip(self._atoms, truths[:, firsts], strict=True))
 
     @property
     def cell(self) -> Ints:
