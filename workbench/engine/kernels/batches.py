@@ -20,7 +20,7 @@ _LEAST_TRACED, _PROBE_ROWS = 16, 512
 # The numbers that one block of rows may hold: 16 MB.
 _BLOCK_NUMBERS = 2**21
 _NO_TABLE, _NOTHING, _NO_PLACES = np.empty((0, 0)), np.empty(0), np.empty(0, np.int64)
-NO_SEEDS = np.empty(0, np.uint64)
+NO_SEEDS, _ONE = np.empty(0, np.uint64), np.ones(1)
 
 # By variable, the logarithms of its indicators' numbers, as rows by values. In place of an array there may be anything
 # with its `shape`, its choice of rows and `__array__`, so that only one block of rows is ever worked out at a time.
@@ -37,7 +37,7 @@ def _columns(codes: Codes) -> Codes:
 
 
 def _with_one(weights: Floats) -> Floats:
-    return np.append(weights, 1.0)
+    return np.concatenate((weights, _ONE))
 
 
 def _places(plan: Plan, sizes: Mapping[int, int]) -> Ints:
@@ -86,7 +86,7 @@ class _Block:
 
     def doubtful(self, probabilities: Floats) -> Ints:
         """The rows that may have underflowed. One with no path at all is far quicker to recognise as a bitset."""
-        rows = np.flatnonzero(probabilities <= loops.TRUSTED)
+        rows = (probabilities <= loops.TRUSTED).nonzero()[0]
         return rows[count_paths(self.plan, self.columns.T[rows])[0]] if len(rows) else rows
 
     def finished(
@@ -102,7 +102,7 @@ class _Block:
         result = log(probabilities)
         if len(rows := self.doubtful(probabilities)):
             result[rows] = loops.in_log_space(*self.in_logs, rows, scale, flows, target, shares, seeds)
-        return result + self.shift
+        return result + self.shift if len(self.place) else result
 
 
 def summed_log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:

@@ -93,7 +93,7 @@ def backward(
                     slope = weight * slopes[cell, row] * values[right, row]
                     total += slope * values[left, row]
                     slopes[left, row] += slope
-                for row in range(width):
+                for row in range(width if right else 0):
                     slopes[right, row] += weight * slopes[cell, row] * values[left, row]
                 if flows.shape[1] == 1:
                     flows[parameter, 0] += total
