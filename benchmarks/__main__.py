@@ -5,7 +5,18 @@ import importlib
 import os
 from pathlib import Path
 
-NAMES = ("peers", "growth", "loading", "networks", "training", "learning", "classifier", "screen")
+NAMES = (
+    "peers",
+    "growth",
+    "loading",
+    "imputing",
+    "networks",
+    "training",
+    "learning",
+    "imputation",
+    "classifier",
+    "screen",
+)
 # It takes an hour.
 ON_REQUEST = "endurance"
 

@@ -19,6 +19,7 @@ def main(data: Path) -> None:
         learners = {
             "LearnPSDD": (wb.learn_psdd, {"time_limit": limit, "progress": False}),
             "LearnSPN": (wb.learn_spn, {}),
+            "Mixture": (wb.learn_mixture, {"progress": False}),
         }
         if name == "nltcs":
             learners["LearnPSDD as published"] = (wb.learn_psdd, {"algorithm": "published", "max_steps": BASELINE[0]})
@@ -27,7 +28,7 @@ def main(data: Path) -> None:
             circuit = learn(train, valid=valid, **options).circuit
             seconds, score = time.process_time() - started, circuit.log_prob(test).mean()
             print(
-                f"{name}, {title}: {score:.3f} in {seconds:.1f} CPU s, {circuit.num_parameters:,} parameters",
+                f"{name}, {title}: {score:.3f} in {seconds:.1f} CPU s, {circuit.num_edges:,} edges",
                 flush=True,
             )
     print(f"nltcs, the authors' program: {BASELINE[2]} in {BASELINE[1]} CPU s")

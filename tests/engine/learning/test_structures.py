@@ -130,6 +130,7 @@ LEARNERS = {
     "published": lambda rows: wb.learn_psdd(rows, target="C", algorithm="published"),
     "strudel": lambda rows: wb.learn_psdd(rows, algorithm="strudel"),
     "spn": wb.learn_spn,
+    "mixture": lambda rows: wb.learn_mixture(rows, max_edges=500),
     "chow-liu": wb.learn_chow_liu,
     "naive-bayes": lambda rows: wb.learn_naive_bayes(rows, target="C"),
     "tan": lambda rows: wb.learn_tan(rows, target="C"),

@@ -31,7 +31,7 @@ class Tree:
     def spanning(variables: Sequence[int], information: Floats) -> "Tree":
         """The tree of greatest total information, rooted at its centre."""
         neighbours: dict[int, list[int]] = {variable: [] for variable in variables}
-        for one, other in _heaviest_edges(information):
+        for one, other in heaviest_edges(information):
             neighbours[variables[one]].append(variables[other])
             neighbours[variables[other]].append(variables[one])
         # The centre is the middle of a longest path, which starts at the variable furthest from any other.
@@ -91,7 +91,7 @@ def marginal(rows: Rows, variable: int, pseudo_counts: Floats) -> Floats:
     return smoothed(counts[1:].astype(float), pseudo_counts)
 
 
-def _heaviest_edges(weights: Floats) -> list[tuple[int, int]]:
+def heaviest_edges(weights: Floats) -> list[tuple[int, int]]:
     """Prim's algorithm, which on a full matrix needs neither sorting nor a graph."""
     outside = np.ones(len(weights), bool)
     best, link = np.full(len(weights), -np.inf), np.zeros(len(weights), np.int64)

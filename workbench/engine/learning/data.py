@@ -17,7 +17,10 @@ from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.information import pairwise_information
 from workbench.engine.tables.measurements import NumericColumns, refuse_identifiers, table_domains
+from workbench.engine.tables.numbers import Densities, numbers_in
+from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
+from workbench.engine.tables.values import Domains
 from workbench.engine.training.records import Run, Step
 
 # The class: one column, or the Boolean columns of a one-hot class.
@@ -103,19 +106,21 @@ class TrainingData:
                 f"Structure is learned from columns of at most {_MOST_VALUES:,} values. Bin or drop {listing(wide)}."
             )
 
-    def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "TrainingData":
-        """With a tenth of the rows held out, unless some are already or there are too few."""
+    def spared(self, random: np.random.Generator, least_rows: int, share: float) -> Floats:
+        """How much of each row's weight to hold out: about that share in all, or none if there are too few rows."""
         weights = self.rows.weights
-        if self.held_out is not None:
-            return self
         if (weights == np.round(weights)).all() and self.rows.total < 2**53:
             enough = self.rows.total >= least_rows
-            spared = random.binomial(weights.astype(np.int64), _HELD_OUT_SHARE).astype(float)
+            spared = random.binomial(weights.astype(np.int64), share).astype(float)
         else:
-            enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < _HELD_OUT_SHARE)
-        if not (enough and 0 < spared.sum() < self.rows.total):
+            enough, spared = len(weights) >= least_rows, weights * (random.random(len(weights)) < share)
+        return spared * (enough and spared.sum() < self.rows.total)
+
+    def holding_out(self, random: np.random.Generator, least_rows: int = _LEAST_ROWS_TO_SPARE) -> "TrainingData":
+        """With a tenth of the rows held out, unless some are already or there are too few."""
+        if self.held_out is not None or not (spared := self.spared(random, least_rows, _HELD_OUT_SHARE)).any():
             return self
-        kept, held_out = (replace(self.rows, weights=part) for part in (weights - spared, spared))
+        kept, held_out = (replace(self.rows, weights=part) for part in (self.rows.weights - spared, spared))
         return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
 
     def possible_in(self, circuit: Circuit) -> "TrainingData":
@@ -137,6 +142,7 @@ def gather(
     target: Target = None,
     numeric: NumericColumns = None,
     known: Sequence[Variable] | None = None,
+    keep_numbers: bool = False,
 ) -> TrainingData:
     """The variables are the `known` ones, else the table's columns, with any values that only `valid` has."""
     names = None if known is None else [variable.name for variable in known]
@@ -155,13 +161,24 @@ def gather(
             f"The pieces of {listing(overlapping)} overlap, so a row has no single path through the circuit. "
             "Use fit to train its weights, or start from a circuit over intervals."
         )
-    vocabulary = Vocabulary(known)
+    vocabulary, read = Vocabulary(known), _rows_with_numbers if keep_numbers else Rows.from_table
     return TrainingData(
         vocabulary,
-        Rows.from_table(frame, vocabulary.domains, row_weights),
-        None if valid is None else Rows.from_table(valid, vocabulary.domains, weights if counted else None),
+        read(frame, vocabulary.domains, row_weights),
+        None if valid is None else read(valid, vocabulary.domains, weights if counted else None),
         _target_positions(vocabulary, target),
     )
+
+
+def _rows_with_numbers(table: Table, domains: Domains, weights: RowWeights) -> Rows:
+    """Each number is kept among the `densities` beside its code, so only rows with equal numbers are merged."""
+    frame, row_weights = split_weights(as_frame(table), weights)
+    densities = tuple(
+        Densities(position, values, numbers_in(frame[name], values)[0])
+        for position, (name, values) in enumerate(domains.items())
+        if isinstance(values, Pieces)
+    )
+    return Rows(Rows.read(frame, domains).codes, row_weights, None, densities).merged()
 
 
 def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]:
@@ -172,15 +189,20 @@ def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]
     return positions
 
 
-def finished(circuit: Circuit, data: TrainingData, treatment: str, *further: Note) -> Run:
-    """The run of a circuit that was built in one go. `treatment` tells the user what became of missing cells."""
+def gap_notes(data: TrainingData, treatment: str) -> list[Note]:
+    """`treatment` tells the user what became of missing cells."""
     rows, notes = data.rows, []
     if share := 100 * data.missing_share:
         notes.append(Note(f"{share:.3g}% of the training cells are missing. {treatment}", "missing cells"))
     if empty := data.vocabulary.names(np.flatnonzero((rows.codes == MISSING).all(axis=0))):
         text = f"No training row has a value for {listing(empty)}, so its values are taken as equally likely."
         notes.append(Note(text, "missing cells"))
-    notes += further
+    return notes
+
+
+def finished(circuit: Circuit, data: TrainingData, treatment: str, *further: Note) -> Run:
+    """The run of a circuit that was built in one go."""
+    rows, notes = data.rows, [*gap_notes(data, treatment), *further]
     scores = log_probs(circuit, rows)
     possible = np.isfinite(scores)
     if impossible := float(rows.weights[~possible].sum()):

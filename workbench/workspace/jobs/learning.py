@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from workbench.workspace.jobs import learners
 from workbench.workspace.undo import History
 
 if TYPE_CHECKING:
+    from workbench.engine.learning.mixture.averaging import Averaging
     from workbench.engine.learning.psdd.growth import EditStep, Growth
 
 # Early edits are held back so that people can follow them, by about eight seconds in all.
@@ -44,7 +45,7 @@ def _accuracies(document: Document, circuit: Circuit) -> dict[str, float]:
     for name, data in {"accuracy": document.table, "valid_accuracy": document.valid}.items():
         rows = data and Rows.from_table(data.frame, circuit.vocabulary.domains)
         if rows and (rows := rows.select(rows.codes[:, position] != MISSING)):
-            supposed, joint = Rows(rows.codes.copy(), rows.weights), []
+            supposed, joint = replace(rows, codes=rows.codes.copy()), []
             for code in range(circuit.vocabulary.sizes[position]):
                 supposed.codes[:, position] = code
                 joint.append(log_probs(circuit, supposed))
@@ -55,7 +56,7 @@ def _accuracies(document: Document, circuit: Circuit) -> dict[str, float]:
 @dataclass
 class _Search:
     document: Document
-    growth: Growth | None = None
+    growth: Growth | Averaging | None = None
     result: Run | None = None
     steps: list[EditStep] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
