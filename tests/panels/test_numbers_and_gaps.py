@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 import workbench as wb
 from workbench.panels.data import histograms
@@ -96,6 +97,14 @@ def test_each_bar_is_a_count_of_rows_and_a_query_of_the_circuit(driver):
         below["model"] = [circuit.prob(f"{name} < {cut}") for cut in cuts]
         for key, shares in below.items():
             assert shown[name][key] == pytest.approx(np.diff([0, *shares, 1]), abs=1e-5)
+
+
+def test_overlapping_gaussians_share_their_bars():
+    x = wb.Numeric("x")
+    circuit = 0.3 * x.normal(0, 1) + 0.7 * x.normal(2, 0.5)
+    bars = histograms.shown(histograms.histograms(circuit.sample(300), ["x"], circuit.vocabulary.domains), circuit)["x"]
+    cuts = np.array([-np.inf, *(float(label.split()[0]) for label in bars["labels"][1:]), np.inf])
+    assert bars["model"] == pytest.approx(np.diff(0.3 * norm.cdf(cuts) + 0.7 * norm.cdf(cuts, 2, 0.5)), abs=1e-5)
 
 
 @pytest.mark.parametrize(

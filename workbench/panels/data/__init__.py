@@ -78,7 +78,7 @@ class DataPanel(Panel):
             "filling": {"how": document.preparation.filling, "rows": self._filled.value, "error": self._filled.error},
             "status": {
                 "busy": not self._sheet.fresh,
-                "error": self._sheet.error or self._mismatch.value or self._bars.error,
+                "error": self._sheet.error or self._mismatch.value or self._bars.error or self._histograms.error,
                 "held_out": None if document.own_valid else round(100 * document.preparation.held_out, 10),
                 "target": document.learning.target,
             },

@@ -46,7 +46,7 @@ export function figure(name, histogram) {
   const key = `Bars: the training rows, ${percent(Math.max(...histogram.data))} in the tallest.${model ? " Line: the circuit." : ""}`;
   return [
     bars(name, histogram),
-    html("div", { class: each ? "wb-ticks wb-each" : "wb-ticks" }, ticks),
+    html("div", { class: each ? "wb-bar-names wb-each" : "wb-bar-names" }, ticks),
     span("wb-muted", key),
   ];
 }

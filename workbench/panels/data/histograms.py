@@ -11,6 +11,7 @@ import pandas as pd
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import shorten
+from workbench.engine.inference.posterior import Posterior
 from workbench.engine.tables.binning import as_numbers, needs_bins
 from workbench.engine.tables.encoding import distinct_cells, known_values
 from workbench.engine.tables.pieces import Pieces, Span
@@ -37,12 +38,11 @@ def histograms(frame: pd.DataFrame, names: Iterable[str], domains: Domains) -> d
 
 def shown(found: dict[str, Histogram], circuit: Circuit | None) -> View:
     """One pass through the circuit serves all the columns."""
-    is_distribution = circuit is not None and circuit.properties.smooth and circuit.properties.decomposable
-    marginals, view = circuit.marginals() if circuit is not None and is_distribution else {}, {}
+    shares, view = {}, {}
+    if circuit is not None and circuit.properties.smooth and circuit.properties.decomposable:
+        shares = dict(zip(circuit.vocabulary.domains, Posterior(circuit).shares, strict=True))
     for name, bars in found.items():
-        model = None
-        if bars.spread is not None and name in marginals:
-            model = (np.fromiter(marginals[name].values(), float) @ bars.spread).round(5).tolist()
+        model = (shares[name] @ bars.spread).round(5).tolist() if shares and bars.spread is not None else None
         view[name] = {"labels": bars.labels, "data": bars.shares.round(5).tolist(), "model": model, "ends": bars.ends}
     return view
 
