@@ -45,6 +45,8 @@ def learn_spn(
     rows becomes a Chow-Liu tree, or with `leaves="factorised"` a product of marginals. Unless `min_rows` is given, it
     is chosen on `valid`, or on a tenth of the rows, after which all are used. Up to `em_steps` of EM then refine the
     weights, unless that does worse on those rows.
+
+    Measurements become numeric variables. `numeric` names further ones, or maps columns to their edges or to False.
     """
     check_choice("leaves", leaves, LEAVES)
     options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))

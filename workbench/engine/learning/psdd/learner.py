@@ -56,6 +56,8 @@ def learn_psdd(
     False it only adds accuracy to the records. `start` is "factorised", "chow-liu" or a PSDD, whose support is kept.
     `algorithm` is "default", "published" or "strudel". `depth` is how many vtree levels an edit copies. `time_limit` is
     in wall seconds from this call. `patience` is how many edits may pass without a better held-out likelihood.
+
+    Measurements become numeric variables. `numeric` names further ones, or maps columns to their edges or to False.
     """
     growth = grow_psdd(
         table,
