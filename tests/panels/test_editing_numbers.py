@@ -43,6 +43,14 @@ def test_a_bad_declaration_is_explained(drive, text, message):
         drive().edit_panel.declare(text, "numeric")
 
 
+def test_an_empty_variable_can_be_retyped_as_whole(drive):
+    driver = drive()
+    for kind in ("numeric", "whole"):
+        driver.edit_panel.set_text(f"variables: n: {kind}()")
+    driver.edit_panel.add("leaf", "n")
+    assert driver.bench.circuit.variables[0].whole
+
+
 def test_a_shared_gaussian_changes_only_where_it_was_clicked(drive):
     driver = editor(drive, "root = 0.3 [a] * x.normal(0, 1) + 0.7 _2\n_2 = [¬a] * x.normal(0, 1)")
     edit, before, key = driver.edit_panel, driver.bench.circuit, key_of(driver, Piece.normal(0, 1))

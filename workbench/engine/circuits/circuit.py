@@ -117,6 +117,11 @@ class Numeric(Variable):
         """Whether it takes only whole numbers."""
         return self.pieces.whole if self.pieces else self._whole
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Numeric) and super().__eq__(other) is True and self.whole == other.whole
+
+    __hash__ = Variable.__hash__
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Numeric.of, (self.name, self.values, self.whole)
 
