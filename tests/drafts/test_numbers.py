@@ -76,6 +76,11 @@ def test_damaged_text_is_refused_or_stable():
             assert draft_text(parse_draft(again)) == again
 
 
+def test_an_order_of_labels_outlasts_the_text():
+    circuit = wb.parse_circuit("variables: size: ordered(small, medium, large)\na = size([0.5, 0.3, 0.2])")
+    assert wb.parse_circuit(draft_text(Draft.of(circuit))).prob("size >= medium") == pytest.approx(0.5)
+
+
 def test_smoothing_gives_a_branch_the_pieces_that_it_lacks():
     smooth = wb.smooth(0.4 * ILL + 0.6 * ~ILL * AGE([0.2, 0.8]) * X.normal(0, 1))
     assert row_density(smooth, {"ill": 1, "age": 50, "x": 0}) == pytest.approx(0.4 * 0.5 / 40 / np.sqrt(2 * np.pi))

@@ -101,7 +101,8 @@ class Draft:
         node = self.nodes[key]
         if node.literal:
             name, value = node.literal
-            return f"{name}: {value}" if isinstance(value, Piece) else f"[{name}={value}]"
+            variable = self.variable(name)
+            return variable.describe(variable.code(value)) if variable.pieces else f"[{name}={value}]"
         return f"{node.kind} {repr(node.name) if node.name else key}"
 
     def under(self, *tops: int) -> list[int]:

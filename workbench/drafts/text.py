@@ -21,14 +21,14 @@ from workbench.engine.graph.factorisation import settled
 from workbench.engine.graph.network import Network, listed_parents
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.tables.pieces import Piece, Pieces
-from workbench.engine.tables.values import Value, plain
+from workbench.engine.tables.values import Ordered, Value, plain
 
 _GRAMMAR = r"""
 start: (_statement? COMMENT? NEWLINE)*
 _statement: declarations | vtree | definition
 declarations: "variables" ":" ((declaration | numeric) ","?)*
 declaration: WORD ("(" (value ","?)+ ")")?
-numeric: WORD ":" WORD "(" ((NUMBER | call) ","?)* ")"
+numeric: WORD ":" WORD "(" ((value | call) ","?)* ")"
 call: WORD "(" (NUMBER ","?)* ")"
 vtree: "vtree" ":" /([^"#\n]|"(\\.|[^"\\])*")+/s
 definition: WORD "=" _expression
@@ -140,7 +140,10 @@ def draft_text(draft: Draft, *, keyed: bool = False, comments: Comments = (), or
     def declared(variable: Variable) -> str:
         if variable.name in pieces:
             return f"{_word(variable.name)}: {numbers.declaration(pieces[variable.name], is_whole(variable))}"
-        return _word(variable.name) + f"({', '.join(map(_value, variable.values))})" * (variable.values != (0, 1))
+        values = f"({', '.join(map(_value, variable.values))})"
+        if isinstance(variable.values, Ordered):
+            return f"{_word(variable.name)}: ordered{values}"
+        return _word(variable.name) + values * (variable.values != (0, 1))
 
     lines = [("variables", f"variables: {', '.join(map(declared, draft.variables))}")]
     lines += [("vtree", f"vtree: {draft.vtree}")] if draft.vtree else []
@@ -237,8 +240,11 @@ class _Reader(lark.visitors.Transformer_NonRecursive[lark.Token, Any]):
 
     def numeric(self, parts: list[Any]) -> None:
         name, kind, *items = parts
-        if kind not in ("numeric", "whole"):
-            raise _at(kind, f"a colon is followed by numeric(...) or whole(...), not {shorten(kind)}.")
+        if kind == "ordered" and not any(isinstance(item, Call) for item in items):
+            self.variables.append(Variable(_unquoted(name), Ordered(items)))
+            return
+        if kind not in ("numeric", "whole") or any(isinstance(item, str) for item in items):
+            raise _at(kind, "List rising edges in numeric(...) or whole(...), or labels in ordered(...).")
         items = [item if isinstance(item, Call) else float(item) for item in items]
         try:
             self.variables.append(numbers.declared(_unquoted(name), items, kind == "whole"))

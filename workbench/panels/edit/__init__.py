@@ -212,7 +212,7 @@ def _declared(text: str, kind: str) -> Sequence[Variable]:
     """`X1, X2` for Boolean variables, or `colour: red, green`. Numbers are named alike, with any edges as values."""
     check_choice("The kind of variable", kind, ("labels", "numeric", "whole"))
     name, has_values, listed = text.partition(":")
-    if re.match(r"\s*(numeric|whole)\s*\(", listed):
+    if re.match(r"\s*(numeric|whole|ordered)\s*\(", listed):
         return [parse_numeric(name.strip(), listed)]
     if has_values and kind != "labels":
         return [parse_numeric(name.strip(), f"{kind}({listed})")]
