@@ -41,8 +41,8 @@ def figures(number: float) -> str:
 
 
 def _mixture(posterior: Posterior, name: str) -> tuple[Pieces, Floats]:
-    position = posterior.graph.vocabulary.position(name)
-    pieces = posterior.graph.variables[position].pieces
+    position = posterior.prior.vocabulary.position(name)
+    pieces = posterior.variables[position].pieces
     assert pieces is not None
     return pieces, posterior.shares[position]
 

@@ -4,14 +4,17 @@ from collections import Counter
 
 import numpy as np
 
-from workbench.engine.arrays import Floats, no_evidence
+from workbench.engine.arrays import MISSING, Floats, no_evidence
 from workbench.engine.errors import WorkbenchError, check_whole, listing
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.joint import can_list, log_table
 from workbench.engine.inference.posterior import Names, Posterior
-from workbench.engine.inference.queries import Estimate, Event, check_samples, log_probs
-from workbench.engine.kernels import passes
+from workbench.engine.inference.queries import Estimate, Event, check_samples
+from workbench.engine.kernels import batches, passes
+from workbench.engine.kernels.plan import plan_for
 from workbench.engine.logic.soft_evidence import Likelihood
+from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.rows import Rows
 
 
 def entropy(
@@ -78,10 +81,18 @@ def _combined(posterior: Posterior, terms: list[tuple[int, set[int]]], samples: 
     if (exact := _exactly(posterior, terms)) is not None:
         return exact
     rows = posterior.sample(check_samples("samples", samples, graph), seed)
-    surprise = np.zeros(len(rows))
-    for sign, members in terms:
-        surprise -= sign * log_probs(graph, rows[graph.vocabulary.names(members)].reindex(columns=rows.columns))
+    surprise = -np.sum([sign * _log_marginals(graph, rows, sorted(members)) for sign, members in terms], axis=0)
     return Estimate(surprise.mean(), surprise.std(ddof=1) / np.sqrt(len(rows)))
+
+
+def _log_marginals(graph: WeightedGraph, table: Table, members: list[int]) -> Floats:
+    """Each row's `log_prob` on some variables, at no cost for the others."""
+    rows = Rows.read(table, {graph.variables[v].name: graph.variables[v].values for v in members})
+    codes = np.full((len(rows), len(graph.variables)), MISSING, np.int16, order="F")
+    codes[:, members] = rows.codes
+    plan = plan_for(graph.structure, np.isin(np.arange(len(graph.variables)), members))
+    soft = {members[column]: logs for column, logs in rows.soft.items()}
+    return batches.log_probs(plan, graph.weights, codes, soft) + rows.log_heights
 
 
 def _exactly(posterior: Posterior, terms: list[tuple[int, set[int]]]) -> float | None:

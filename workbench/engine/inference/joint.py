@@ -58,7 +58,7 @@ class _Axis(NamedTuple):
 
 
 def _axis(posterior: Posterior, position: int) -> _Axis:
-    variable, cut = posterior.prior.variables[position], posterior.graph.variables[position].pieces
+    variable, cut = posterior.prior.variables[position], posterior.variables[position].pieces
     own = variable.pieces
     if own is None or cut is None:
         return _Axis(variable.values)
@@ -93,7 +93,7 @@ def _round_ranges(graph: WeightedGraph, position: int) -> list[Piece]:
 def marginals(posterior: Posterior) -> dict[str, dict[Value, float]]:
     found = {}
     for position, (variable, shares) in enumerate(zip(posterior.prior.variables, posterior.shares, strict=True)):
-        labels, parts = _axis(posterior, position)
+        labels, parts = _axis(posterior, position) if variable.pieces else (variable.values, None)
         totals = shares if parts is None else np.minimum(parts @ shares, 1.0)
         found[variable.name] = dict(zip(labels, totals.tolist(), strict=True))
     return found

@@ -1,6 +1,8 @@
 """A circuit given some evidence, and what it says of single variables: marginals, means, quantiles and samples."""
 
 import bisect
+import functools
+import itertools
 import math
 import numbers
 from collections.abc import Iterable
@@ -9,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import MISSING, Codes, Floats, no_evidence
+from workbench.engine.arrays import MISSING, Codes, Floats
 from workbench.engine.errors import WorkbenchError, check_whole, listing, repeats, shorten
 from workbench.engine.graph.variables import Domain
-from workbench.engine.graph.weighted import WeightedGraph, remembered
+from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.queries import Event, check_samples, conditioned
 from workbench.engine.kernels import passes
 from workbench.engine.kernels.batches import NO_SOFT, Soft
@@ -30,42 +32,48 @@ _INFINITY_RANK = int(np.array(math.inf).view(np.int64))
 
 
 class Posterior:
-    """`graph` has the evidence in its weights. A number's pieces there are cut at any thresholds that were given."""
+    """Among its `variables`, a number has its pieces cut at any thresholds that were given."""
 
     def __init__(self, prior: WeightedGraph, given: Event | None = None, likelihood: Likelihood | None = None) -> None:
-        graph, self.evidence = conditioned(prior, given, likelihood)
-        structure = by_edge(graph.structure, graph.weights)[0]
-        if structure is not graph.structure or (self.evidence != MISSING).any():
-            weights = passes.conditioned_weights(graph.structure, graph.weights, self.evidence)[0]
-            graph = WeightedGraph(graph.variables, structure, weights)
-        self.prior, self.graph = prior, graph
+        self._given, self.evidence = conditioned(prior, given, likelihood)
+        self.prior, self.variables = prior, self._given.variables
+
+    @functools.cached_property
+    def graph(self) -> WeightedGraph:
+        """With all the evidence in its weights, of which there is one for each edge."""
+        structure, weights = by_edge(self._given.structure, self._given.weights)
+        if structure is self._given.structure and (self.evidence == MISSING).all():
+            return self._given
+        return WeightedGraph(
+            self.variables, structure, passes.conditioned_weights(structure, weights, self.evidence)[0]
+        )
 
     def positions(self, names: Names, *, least: int = 1) -> list[int]:
         listed = [names] if isinstance(names, str | Domain) or not isinstance(names, Iterable) else list(names)
         if len(listed) < least:
-            raise WorkbenchError(f"Name at least one variable. They are {listing(self.graph.variables)}.")
+            raise WorkbenchError(f"Name at least one variable. They are {listing(self.variables)}.")
         if repeated := repeats(map(str, listed)):
             raise WorkbenchError(f"{listing(repeated)} is named more than once. Name each variable once.")
-        return [self.graph.vocabulary.position(name) for name in listed]
+        return [self._given.vocabulary.position(name) for name in listed]
 
-    @property
+    @functools.cached_property
     def shares(self) -> list[Floats]:
         """For each variable, the probability of each of its values or pieces."""
-        return remembered(self.graph, "shares", lambda: value_shares(self.graph, no_evidence(self.graph.variables)))
+        return value_shares(self._given, self.evidence)
 
     def is_settled_by(self, positions: Iterable[int]) -> bool:
         """Whether the values of these variables tell the whole path through the circuit."""
         others = set(np.flatnonzero(self.evidence == MISSING).tolist()) - set(positions)
-        return all(_is_constant(self.graph.variables[v]) for v in others) and bool(self.prior.properties.deterministic)
+        return all(_is_constant(self.variables[v]) for v in others) and bool(self.prior.properties.deterministic)
 
     def sample(self, count: int, seed: int | None) -> pd.DataFrame:
-        count = check_samples("The number of samples", count, self.graph)
-        graph, random = self.graph, np.random.default_rng(None if seed is None else check_whole("seed", seed))
+        count = check_samples("The number of samples", count, self._given)
+        graph, random = self._given, np.random.default_rng(None if seed is None else check_whole("seed", seed))
         codes = passes.sample_codes(graph.structure, graph.weights, self.evidence, count, random)
         return decode(codes, graph.vocabulary.domains, random)
 
     def _amounts(self, name: object, what: str) -> tuple[Pieces | Floats, Floats]:
-        variable = self.graph.variables[position := self.graph.vocabulary.position(name)]
+        variable = self.variables[position := self._given.vocabulary.position(name)]
         if not variable.pieces and any(isinstance(value, str) for value in variable.values):
             raise WorkbenchError(
                 f"{variable.name!r} has no {what}, since its values are not all numbers: {listing(variable.values, 6)}."
@@ -92,7 +100,7 @@ class Posterior:
             return plain(found) if values.whole else found
         order = np.flatnonzero(shares)[np.argsort(values[shares > 0])]
         place = -1 if level == 1 else np.searchsorted(np.cumsum(shares[order]), level * (1 - _ROUNDING))
-        return self.graph.vocabulary.domains[str(name)][order[min(place, len(order) - 1)]]
+        return self._given.vocabulary.domains[str(name)][order[min(place, len(order) - 1)]]
 
 
 def _is_constant(variable: Domain) -> bool:
@@ -104,7 +112,8 @@ def value_shares(graph: WeightedGraph, evidence: Codes, soft: Soft = NO_SOFT) ->
     structure, first = graph.structure, np.cumsum([0, *graph.vocabulary.sizes])
     leaves, reach = structure.variable >= 0, passes.node_shares(structure, graph.weights, evidence, soft)
     totals = np.bincount(first[structure.variable[leaves]] + structure.code[leaves], reach[leaves], first[-1])
-    return np.split(np.minimum(totals, 1.0), first[1:-1])
+    np.minimum(totals, 1.0, out=totals)
+    return [totals[start:stop] for start, stop in itertools.pairwise(first.tolist())]
 
 
 def _quantile_of(pieces: Pieces, shares: Floats, level: float) -> float:
