@@ -31,7 +31,7 @@ def _reading_order(expression: Any) -> list[tuple[int, str]]:
 def _symbol(name: str) -> str:
     if weight := _WEIGHT.fullmatch(name):
         return f'<span data-symbol="{name}"><i>{weight[1]}</i><sub>{weight[2]}</sub></span>'
-    return f"<i>P</i>{as_text(name[1:])}" if name.startswith("P(") else as_text(name)
+    return f"<i>{name[0]}</i>{as_text(name[1:])}" if name.startswith(("P(", "E[")) else as_text(name)
 
 
 def _factor(expression: Any) -> str:
@@ -44,8 +44,9 @@ def _factor(expression: Any) -> str:
 
 def _number(value: Any) -> str:
     """A decimal where that is exact, as the user probably typed one."""
-    decimal = f"{float(value):.12g}"
-    return decimal if not value.is_Rational or (10**12 % value.q == 0 and value < 1) else str(value)
+    if not value.is_Rational:
+        return f"{float(value):.6g}"
+    return f"{float(value):.12g}" if 10**12 % value.q == 0 and value.q > 1 else str(value)
 
 
 def _term(term: Any) -> tuple[str, str]:

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Codes, Flags, Floats, Ints
+from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.rest import RestForm, mentions_rest
-from workbench.engine.constraints.rules import is_ranging, spelt_out
+from workbench.engine.constraints.rules import has_mean, is_ranging, spelt_out
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Comparison, Formula, Is, Number, Probability, Word, spell
 from workbench.engine.logic.causes import Causes
-from workbench.engine.logic.conditions import Condition, holds_in, position_of
+from workbench.engine.logic.conditions import Condition, holds_in, position_of, splits
 from workbench.engine.traversal import fold
 
 # Shared among all states, so that a case which no row has keeps a distribution of its own.
@@ -102,10 +103,11 @@ def _numbered(first: Ints, second: Ints | None = None) -> Ints:
 def closed_form(constraint: Constraint, graph: WeightedGraph) -> ClosedForm | None:
     """For an independence in any of its spellings, two equal conditionals, `rest`, or a bound on one probability."""
     statement, vocabulary = constraint.statement, graph.vocabulary
+    if not _is_about_states(statement, vocabulary):
+        return None
     if isinstance(statement, syntax.Independence):
         return ClosedForm(vocabulary, statement.left, statement.givens, statement.right)
-    if not isinstance(statement, Comparison):
-        return None
+    assert isinstance(statement, Comparison)
     if mentions_rest(statement):
         form = RestForm.of(statement, Causes(graph, statement.parents))
         names = tuple(Is(Word(variable.name)) for variable in graph.variables)
@@ -129,6 +131,18 @@ def closed_form(constraint: Constraint, graph: WeightedGraph) -> ClosedForm | No
                 if same_givens and _texts(both.targets) == _texts(left.targets + right.targets):
                     return ClosedForm(vocabulary, left.targets, both.givens, right.targets)
     return None
+
+
+def _is_about_states(statement: syntax.Statement, vocabulary: Vocabulary) -> bool:
+    """Whether it only counts whole states, as it does unless it has a mean, or a number inside a piece."""
+    if isinstance(statement, syntax.Independence):
+        items = statement.left + statement.right + statement.givens
+    elif isinstance(statement, Comparison) and not has_mean(statement):
+        written = syntax.probabilities(difference(statement.left, statement.right))
+        items = tuple(item for p in written for item in p.targets + p.givens + p.interventions)
+    else:
+        return False
+    return not any(splits(item, vocabulary) for item in spelt_out(items))
 
 
 def _texts(items: _Items) -> frozenset[str]:

@@ -11,6 +11,7 @@ from workbench.engine.arrays import Floats, Ints
 from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.rules import rule_of
+from workbench.engine.constraints.units import InUnits, unit_of
 from workbench.engine.errors import LimitError, WorkbenchError, shorten
 from workbench.engine.inference.events import EventSet
 from workbench.engine.inference.terms import Grid, Term
@@ -24,7 +25,10 @@ _HOPELESS = 700.0
 
 @dataclass(frozen=True)
 class ConstraintState:
-    """A constraint at some weights. Residuals are 0 where an equation holds, and at most 0 for an inequality."""
+    """A constraint at some weights. Residuals are 0 where an equation holds, and at most 0 for an inequality.
+
+    They and the violation are multiples of the constraint's `unit`.
+    """
 
     events: EventSet
     weights: Floats
@@ -75,6 +79,15 @@ class CompiledConstraint:
     def __len__(self) -> int:
         return len(self.grid) * len(self.gaps)
 
+    @functools.cached_property
+    def unit(self) -> float:
+        """It is 1 unless the constraint has a mean."""
+        return unit_of(self.gaps[0], self.terms)
+
+    def as_written(self, violation: float) -> float:
+        """A state's violation in the units of the two sides."""
+        return violation if self.unit == 1 else InUnits(violation * self.unit, self.unit)
+
     def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
         residuals, find_slopes = self.residuals(self.terms, log_probs)
@@ -95,7 +108,8 @@ class CompiledConstraint:
     def as_logic(self) -> "CompiledConstraint":
         """A probability that is fixed at 0 or 1 in the form of the same `always`, and any other constraint as it is."""
         rule = rule_of(self.constraint.statement)
-        if rule is not None and rule.sufficient:
+        # A formula cannot speak of one raw number, which has no mass.
+        if rule is not None and rule.sufficient and not any(batch.condition.seen for batch in self.events.batches):
             with contextlib.suppress(LimitError):  # too large a formula for this circuit
                 for formula in (rule.formula, Connective("not", (rule.formula,))):
                     restriction_of(self.events.graph, formula)
@@ -120,7 +134,7 @@ class CompiledConstraint:
             tapes = [arithmetic.evaluate(gap, values, np.float64) for gap in self.gaps]
         for tape in tapes:
             for value in tape.values():
-                defined &= np.abs(value) < 1e150
+                defined &= np.abs(value) / max(1.0, self.unit) < 1e150
         if not defined.any():
             raise WorkbenchError(
                 f"{shorten(self.constraint.text)!r} has no value in this circuit: it divides by zero, or its "
@@ -133,12 +147,13 @@ class CompiledConstraint:
             for gap, tape in zip(self.gaps, tapes, strict=True):
                 with np.errstate(all="ignore"):
                     partials = arithmetic.partials(tape)
-                    by_log = {p: np.where(defined, partials[p] * tape[p], 0.0) for p in probabilities(gap)}
+                    rates = {p: partials[p] * (tape[p] - terms[p].low) / self.unit for p in probabilities(gap)}
+                    by_log = {p: np.where(defined, rate, 0.0) for p, rate in rates.items()}
                 all_events.append(np.hstack([inner[p][0] for p in terms]))
                 all_slopes.append(np.hstack([inner[p][1] * by_log[p][:, None] for p in terms]))
             return np.vstack(all_events), np.vstack(all_slopes)
 
-        gaps = [np.where(defined, tape[gap], 0.0) for gap, tape in zip(self.gaps, tapes, strict=True)]
+        gaps = [np.where(defined, tape[gap] / self.unit, 0.0) for gap, tape in zip(self.gaps, tapes, strict=True)]
         return np.concatenate(gaps), find_slopes
 
     def conditioning_events(self) -> Ints:

@@ -52,8 +52,8 @@ def hidden_groups(constraints: Iterable[CompiledConstraint], states: Iterable[Co
     """A note for each constraint whose small violation hides a small or empty group."""
     for compiled, state in zip(constraints, states, strict=True):
         if finding := Cases(compiled, state.log_probs).hidden_group(state.violation):
-            text = shorten(compiled.constraint.text, 100)
-            yield Note(f"The violation of {text} is {state.violation:.2g}, but that {finding}.", "hidden group")
+            text, violation = shorten(compiled.constraint.text, 100), compiled.as_written(state.violation)
+            yield Note(f"The violation of {text} is {violation:.2g}, but that {finding}.", "hidden group")
 
 
 @dataclass(frozen=True)

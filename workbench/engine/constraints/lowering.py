@@ -15,6 +15,7 @@ from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.means import middle_of
 from workbench.engine.inference.terms import Grid, Items, conditional_term
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import (
@@ -37,7 +38,7 @@ _TRAINING = (1e8, 256)
 
 
 def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int = 0) -> float:
-    """The largest gap between the constraint's two sides, in probability; 0 where it holds.
+    """The largest gap between the constraint's two sides, in probability or a mean's units; 0 where it holds.
 
     With `rest` it is the total variation: exact while the states can be listed, else an estimate from a sample
     drawn with `seed`, which then has a `standard_error`. A small group adds little to it, and `gaps` shows each one.
@@ -45,7 +46,7 @@ def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int
     check_circuit(circuit)
     compiled = lower(as_constraint(constraint), circuit, seed=check_whole("seed", seed))
     warn_if_causal(compiled.constraint, circuit)
-    return compiled.state_at(circuit.weights).violation
+    return compiled.as_written(compiled.state_at(circuit.weights).violation)
 
 
 def warn_if_causal(constraint: Constraint, circuit: WeightedGraph) -> None:
@@ -99,6 +100,7 @@ def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
     for p in syntax.probabilities(difference(statement.left, statement.right)):
         items = (item for item in p.targets + p.givens + p.interventions if not is_rest(item))
         found |= {position_of(atom.name, vocabulary) for item in items for atom in syntax.atoms(item)}
+        found |= {position_of(p.variable, vocabulary)} if isinstance(p, syntax.Mean) else set()
         found |= {parent for action in p.interventions for parent in causes.of(action)}
     return sorted(found)
 
@@ -150,6 +152,8 @@ def _refuse_binding_every_value(comparison: Comparison, written: list[Probabilit
         if total <= 1 if bound is low else total >= 1:
             return
     example = spell_is(variable.name, 1 if variable.is_boolean else variable.values[0])
+    if variable.pieces:
+        example = spell_is(variable.name, middle_of(variable.values), ">")
     raise bare[0].name.error(
         f"Without a value, {variable.name!r} ranges over all its values, and this would bind each of them. "
         f"Did you mean {example}?"

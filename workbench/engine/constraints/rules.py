@@ -24,7 +24,7 @@ def rule_of(statement: syntax.Statement) -> Rule | None:
     """`P(A=1 | B=1) = 1` says `always B=1 -> A=1`, and so does any other linear way to put it, or a product at 1."""
     if isinstance(statement, syntax.Always):
         return Rule(statement.formula)
-    if not isinstance(statement, syntax.Comparison) or not (fixed := _fixed(statement)):
+    if not isinstance(statement, syntax.Comparison) or has_mean(statement) or not (fixed := _fixed(statement)):
         return None
     # In a sum, a case is excused when any one term's condition is impossible, which no formula can say.
     if len(fixed) > 1 and any(is_ranging(item) for p in fixed for item in p.targets + p.givens + p.interventions):
@@ -37,6 +37,11 @@ def rule_of(statement: syntax.Statement) -> Rule | None:
         outcome = _all_of(targets) if is_certain else Connective("not", (_all_of(targets),))
         formulas.append(Connective("->", (_all_of(givens), outcome)) if givens else outcome)
     return Rule(_all_of(tuple(formulas)), sufficient=not any(probability.interventions for probability in fixed))
+
+
+def has_mean(comparison: syntax.Comparison) -> bool:
+    written = syntax.probabilities(arithmetic.difference(comparison.left, comparison.right))
+    return any(isinstance(term, syntax.Mean) for term in written)
 
 
 def written_conditions(statement: syntax.Statement) -> list[tuple[Formula, ...]]:
@@ -101,6 +106,8 @@ def _extra_targets(part: Probability, whole: Probability) -> tuple[Formula, ...]
     def texts(items: Iterable[Formula]) -> set[str]:
         return set(map(syntax.spell, items))
 
+    if isinstance(whole, syntax.Mean):
+        return ()
     more = tuple(item for item in part.targets if syntax.spell(item) not in texts(whole.targets))
     same = texts(part.givens) == texts(whole.givens) and not (part.interventions or whole.interventions)
     return more if same and texts(whole.targets) <= texts(part.targets) and not any(map(is_ranging, more)) else ()

@@ -90,9 +90,11 @@ def spell_condition(probability: Probability, spell_item: Callable[[Formula], st
 def spell_side(expression: Expression, spell_item: Callable[[Formula], str] = _spell_item) -> str:
     def combine(node: Expression, parts: list[str]) -> str:
         if isinstance(node, Number):
-            return f"{float(node.value):g}"
+            return f"{float(node.value):.10g}"
         if isinstance(node, Probability):
             targets, condition = ", ".join(map(spell_item, node.targets)), spell_condition(node, spell_item)
+            if isinstance(node, syntax.Mean):
+                return f"E[{syntax.quote(node.variable.text)}{condition and ' | '}{condition}]"
             return f"P({targets} | {condition})" if condition else f"P({targets})"
         if node.operator == "abs":
             return f"abs({parts[0]})"

@@ -14,7 +14,7 @@ from workbench.engine.definability.polynomial import ONE, ZERO, Polynomial, prod
 from workbench.engine.errors import LimitError
 from workbench.engine.inference.events import CERTAIN
 from workbench.engine.inference.terms import Monomials
-from workbench.engine.language.syntax import Arithmetic, Expression, Number, Probability
+from workbench.engine.language.syntax import Arithmetic, Expression, Mean, Number, Probability
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _sides(gap: Expression) -> tuple[Expression, Expression]:
         return gap, Number(Fraction(0))
     sides = gap.operands
     inner = [side.operands[0] if isinstance(side, Arithmetic) and side.operator == "abs" else None for side in sides]
-    never_negative = [i is not None or not isinstance(side, Arithmetic) for i, side in zip(inner, sides, strict=True)]
+    never_negative = [i or not isinstance(side, Arithmetic | Mean) for i, side in zip(inner, sides, strict=True)]
     if any(inner) and all(never_negative):
         sides = tuple(Arithmetic("*", (i or side, i or side)) for i, side in zip(inner, sides, strict=True))
     return sides[0], sides[1]
@@ -88,9 +88,16 @@ def _sum_of(monomials: Monomials, entry: int, possible: np.ndarray) -> _Ratio:
     for events, log_coefficient in zip(monomials.index[entry], monomials.log_coefficient[entry], strict=True):
         if possible[events].all() and log_coefficient > -np.inf:
             factors = [pair for pair in zip(events.tolist(), monomials.powers, strict=True) if pair[0] != CERTAIN]
-            above = Polynomial({tuple(sorted(event for event, power in factors if power > 0)): 1})
+            coefficient = Fraction(f"{np.exp(log_coefficient):.14g}") if log_coefficient else 1
+            above = Polynomial({tuple(sorted(event for event, power in factors if power > 0)): coefficient})
             total += _Ratio(above, Counter(Polynomial.total([event]) for event, power in factors if power < 0))
     return total
+
+
+def has_rounded_factors(compiled: CompiledConstraint) -> bool:
+    """Whether a truncated product has numbers in it, which are known only as floats."""
+    parts = (part for term in compiled.terms.values() for part in (term.numerator, term.denominator))
+    return any(not np.isin(part.log_coefficient, (0.0, -np.inf)).all() for part in parts)
 
 
 def spelt_out_events(compiled: CompiledConstraint) -> list[list[int]]:
@@ -123,6 +130,8 @@ def cleared(compiled: CompiledConstraint, *, at_zero_weights: bool = False) -> I
                 values: dict[Probability, _Ratio] = {}
                 for probability, term in compiled.terms.items():
                     ratio = _sum_of(term.numerator, entry, possible) / _sum_of(term.denominator, entry, possible)
+                    if quantity := term.quantity:
+                        ratio = ratio * number(quantity.width) + number(quantity.low)
                     values[probability] = _Ratio(ratio.above, ratio.below, cautious)
                 left, right = (arithmetic.evaluate(side, values, number)[side] for side in sides)
             except ZeroDivisionError:

@@ -86,7 +86,12 @@ class Equations:
     @functools.cached_property
     def equations(self) -> list[Any]:
         """Expanded SymPy polynomials, each equal to 0 (or at most 0, for an inequality)."""
-        return [polynomial.as_sympy(self._unknowns.__getitem__) for polynomial in self._polynomials or ()]
+        return [self._readable(each.as_sympy(self._unknowns.__getitem__)) for each in self._polynomials or ()]
+
+    def _readable(self, expression: Any) -> Any:
+        """Only the masses and means of pieces are ever turned into decimals."""
+        has_pieces = any(batch.log_worth for batch in self._compiled.events.batches)
+        return symbols.with_decimals(expression) if has_pieces else expression
 
     @property
     def degree(self) -> int | None:
@@ -117,7 +122,8 @@ class Equations:
         return (sympy.Eq if self._compiled.equality else sympy.Le)(left, right, evaluate=False)
 
     def _with_events(self, event: Callable[[int], Any]) -> list[Any]:
-        return [self._related(each.left.as_sympy(event), each.right.as_sympy(event)) for each in self._cleared]
+        sides = ((each.left, each.right) for each in self._cleared)
+        return [self._related(*(self._readable(side.as_sympy(event)) for side in pair)) for pair in sides]
 
     @functools.cached_property
     def products(self) -> list[Any]:
@@ -132,7 +138,7 @@ class Equations:
         factor = functools.cache(lambda p: factor_on_simplex(p, self._circuit.structure, self._unknowns))
         try:
             found = self._cleared if self._polynomials is not None else []
-            return [factor(equation.gap.substituted(on_simplex)) for equation in found]
+            return [self._readable(factor(equation.gap.substituted(on_simplex))) for equation in found]
         except LimitError:
             return []
 

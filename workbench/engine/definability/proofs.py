@@ -15,7 +15,8 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.constraints.rest import mentions_rest
 from workbench.engine.definability import expansion
-from workbench.engine.definability.clearing import cleared, spelt_out_events
+from workbench.engine.definability.clearing import cleared, has_rounded_factors, spelt_out_events
+from workbench.engine.definability.coefficients import MARGIN
 from workbench.engine.definability.expansion import Expansion, random_rational_weights
 from workbench.engine.definability.polynomial import MAX_TERMS, ONE, Polynomial, product, too_many_terms
 from workbench.engine.definability.positivity import Row, Simplices, Vanishing
@@ -87,14 +88,23 @@ def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> It
 
 
 def _is_listable(compiled: CompiledConstraint) -> bool:
-    return not compiled.estimated and len(compiled.grid) * len(compiled.gaps) <= _MAX_EQUATIONS
+    is_exact = not (compiled.estimated or has_rounded_factors(compiled))
+    return is_exact and len(compiled.grid) * len(compiled.gaps) <= _MAX_EQUATIONS
 
 
-def _rows(compiled: CompiledConstraint, written: Expansion, *, at_zero_weights: bool = False) -> list[Row]:
-    rows, terms = [], 0
-    for equation in cleared(compiled, at_zero_weights=at_zero_weights):
-        rows.append((equation.gap.substituted(written), equation.equality))
-        terms += len(rows[-1][0])
+def _rows(compiled: CompiledConstraint, written: Expansion, *, to_refute: bool = False) -> list[Row]:
+    """Rows that imply the constraint or, `to_refute` it, that it implies. They leave room for any rounding."""
+    rows: list[Row] = []
+    terms = 0
+    for equation in cleared(compiled, at_zero_weights=to_refute):
+        gap = equation.gap.substituted(written)
+        if written.coefficients.rounded:
+            error = Polynomial({events: MARGIN * max(factor, -factor) for events, factor in equation.gap.terms.items()})
+            error = error.substituted(written).scaled(-1 if to_refute else 1)
+            rows += [(side + error, False) for side in (gap, -gap)[: 1 + equation.equality]]
+        else:
+            rows.append((gap, equation.equality))
+        terms += len(gap)
         if terms > MAX_TERMS:
             raise too_many_terms()
     return rows
@@ -109,9 +119,8 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
     if not _is_listable(compiled) or any(compiled.state_at(weights).violation > 1e-9 for weights in tries):
         return None
     with contextlib.suppress(LimitError):
-        points = [
-            expansion.at_weights(compiled.events, random_rational_weights(structure, random)) for _ in range(_TRIALS)
-        ]
+        weights = (random_rational_weights(structure, random) for _ in range(_TRIALS))
+        points = [expansion.at_weights(compiled.events, each, random) for each in weights]
         if not any(equation.gap.substituted(point) for equation in cleared(compiled) for point in points):
             return "its two sides are the same polynomial, as exact arithmetic at random weights shows"
     for setting in () if compiled.equality else _settings(circuit, [compiled]):
@@ -151,7 +160,7 @@ def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) ->
     needed: list[Polynomial] = []
     for compiled in constraints:
         written = Expansion(compiled.events, setting.expand)
-        rows += _rows(compiled, written, at_zero_weights=True)
+        rows += _rows(compiled, written, to_refute=True)
         needed += [Polynomial.sum(map(written, events)) for events in spelt_out_events(compiled)]
     needed, best = list(dict.fromkeys(needed)), None
     # To compare two groups of many, an independence's equations must each be multiplied by a further probability.

@@ -9,10 +9,13 @@ import sympy
 from workbench.engine.arrays import MISSING
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.events import EventSet
-from workbench.engine.language.syntax import Connective, quote, quote_value, spell
+from workbench.engine.inference.means import Quantity
+from workbench.engine.language.syntax import Connective, quote, spell, spell_is
+from workbench.engine.tables.values import plain
 
 # Characters that text mode cannot show alike in LaTeX and MathJax are set in mathematics.
 _IN_MATH = {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"\sim ", "<": "{<}", ">": "{>}", "|": "|", "=": "{=}"}
+_LONGEST_DENOMINATOR = 10**6
 _SPECIAL = re.compile(r"([\\^~<>|=_$%&#{}])")
 
 
@@ -28,6 +31,8 @@ class TextSymbol(sympy.Symbol):  # type: ignore[misc]
     """A symbol whose name holds the user's words."""
 
     def _latex(self, printer: Any, **options: Any) -> str:
+        if self.name.startswith("E["):
+            return rf"E[{latex_text(self.name[2:-1])}]"
         if self.name.startswith("P("):
             return rf"P({latex_text(self.name[2:-1])})"
         return rf"[{latex_text(self.name[1:-1])}]"
@@ -38,22 +43,42 @@ def weight_symbols(circuit: WeightedGraph) -> list[Any]:
 
 
 def assignment(circuit: WeightedGraph, variable: int, code: int) -> str:
-    return f"{quote(circuit.variables[variable].name)}={quote_value(circuit.variables[variable].values[code])}"
+    return spell_is(circuit.variables[variable].name, circuit.variables[variable].values[code])
 
 
 def event_symbols(events: EventSet, wanted: Iterable[int]) -> dict[int, Any]:
-    remaining, symbols = set(wanted), {}
+    """`E[x; c]` is the mean of x given c, times P(c). Where a raw number is named, that is a density."""
+    remaining, symbols, variables = set(wanted), {}, events.graph.variables
     for batch in events.batches:
         formula = [spell(batch.formula)] if batch.formula else []
         bracketed = [f"({text})" for text in formula] if isinstance(batch.formula, Connective) else formula
+        seen = batch.condition.seen
+        means = [factor.key for factor in batch.condition.factors if isinstance(factor.key, Quantity)]
         for row, event in enumerate(batch.events.tolist()):
             if event in remaining:
                 known = enumerate(batch.codes[row].tolist())
-                values = [assignment(events.graph, variable, code) for variable, code in known if code != MISSING]
-                symbols[event] = TextSymbol(f"P({', '.join(bracketed + values if values else formula)})")
+                values = [
+                    assignment(events.graph, at, code) for at, code in known if code != MISSING and at not in seen
+                ]
+                values += [spell_is(variables[at].name, plain(number)) for at, number in seen.items()]
+                text = ", ".join(bracketed + values if values else formula)
+                symbols[event] = _moment(events.graph, means[0], text) if means else TextSymbol(f"P({text})")
     return symbols
+
+
+def _moment(graph: WeightedGraph, quantity: Quantity, condition: str) -> Any:
+    shifted = quote(graph.variables[quantity.variable].name) + (f" + {float(-quantity.low):g}" if quantity.low else "")
+    return TextSymbol(f"E[{shifted}{condition and '; '}{condition}]") / sympy.Rational(quantity.width)
+
+
+def with_decimals(expression: Any) -> Any:
+    """With a decimal for each fraction that is too long to read."""
+    long = (number for number in expression.atoms(sympy.Rational) if number.q > _LONGEST_DENOMINATOR)
+    decimals = {number: sympy.Float(number, 15) for number in long}
+    return expression.xreplace(decimals) if decimals else expression
 
 
 def latex(expression: Any) -> str:
     thetas = (symbol for symbol in expression.free_symbols if type(symbol) is sympy.Symbol and symbol.name[0] == "θ")
-    return str(sympy.latex(expression, symbol_names={symbol: rf"\theta_{{{symbol.name[1:]}}}" for symbol in thetas}))
+    names = {symbol: rf"\theta_{{{symbol.name[1:]}}}" for symbol in thetas}
+    return str(sympy.latex(expression, symbol_names=names))

@@ -10,9 +10,10 @@ from workbench.engine.arrays import Ints, log, log_sum_exp
 from workbench.engine.errors import WorkbenchError, listing
 from workbench.engine.graph.support import log_probs_of
 from workbench.engine.inference.events import CERTAIN, EventSet
+from workbench.engine.inference.means import Quantity
 from workbench.engine.inference.terms import Grid, Items, Monomials, Requirement, Term, conditional_term
 from workbench.engine.kernels.tied import TiedStructure
-from workbench.engine.language.syntax import Probability, spell_is
+from workbench.engine.language.syntax import Mean, Probability, spell_is
 from workbench.engine.logic.causes import Causes, setting
 from workbench.engine.logic.conditions import Condition, Seen, impossible, position_of
 from workbench.engine.tables.values import plain
@@ -29,7 +30,7 @@ def written_term(
     may_range: bool = True,
     soft: Condition = _ANYTHING,
 ) -> Term:
-    """Any `P(...)`, with an entry for each state of the grid. `soft` evidence is one more thing that is given."""
+    """Any `P(...)` or `E[...]`, with an entry for each state of the grid. `soft` evidence is given as well."""
     vocabulary = events.graph.vocabulary
     targets, givens, actions = (
         Items.of(items, vocabulary, may_range=may_range)
@@ -37,8 +38,10 @@ def written_term(
     )
     givens = replace(givens, condition=Condition.of(givens.written, vocabulary, given=True) & soft)
     actions = replace(actions, condition=setting(actions.written, vocabulary))
+    quantity = Quantity.of(probability, vocabulary) if isinstance(probability, Mean) else None
+    targets = replace(targets, condition=quantity.heads) if quantity else targets
     if not probability.interventions:
-        return conditional_term(events, grid, targets, givens)
+        return replace(conditional_term(events, grid, targets, givens), quantity=quantity)
     acted_on = [position_of(action.name, vocabulary) for action in probability.interventions]
     if len(set(acted_on)) < len(acted_on):
         raise probability.interventions[-1].name.error("do(...) sets one variable twice. Set it once.")
@@ -47,11 +50,11 @@ def written_term(
     intervention = _Intervention(events, grid, causes, actions, acted_on)
     numerator = intervention.probability(targets + givens)
     if not (probability.givens or soft.key) and intervention.adds_up_to_one():
-        return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)))
+        return Term(numerator, Monomials.of([(np.full(len(grid), CERTAIN), 1)], len(grid)), quantity=quantity)
     denominator = intervention.probability(givens)
     if not np.isfinite(log_sum_exp(denominator.logs(events.log_probs(events.graph.weights)))).any():
         raise impossible(givens.written + actions.written, soft=bool(soft.key))
-    return Term(numerator, denominator, (Requirement(np.unique(denominator.index[..., 0]), givens.written),))
+    return Term(numerator, denominator, (Requirement(np.unique(denominator.index[..., 0]), givens.written),), quantity)
 
 
 class _Intervention:

@@ -113,7 +113,7 @@ def probability(
         raise impossible(whole.givens, soft=True)
     if whole.interventions:
         warn_if_unfactorised(graph)
-    return min(1.0, float(values[0]))
+    return float(values[0] if term.quantity else min(1.0, values[0]))
 
 
 def conditioned(

@@ -7,6 +7,7 @@ the variables that were left without one.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from workbench.engine.arrays import Codes, Flags, Floats, Ints, all_states, log_
 from workbench.engine.errors import LimitError, listing
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.inference.events import EventSet
-from workbench.engine.language.syntax import Formula, Is
+from workbench.engine.inference.means import Quantity, middle_of
+from workbench.engine.language.syntax import Formula, Is, spell_is
 from workbench.engine.logic.conditions import Condition, impossible, position_of
 
 MAX_EQUATIONS = 100_000
@@ -62,6 +64,16 @@ class Term:
     numerator: Monomials
     denominator: Monomials
     requirements: tuple[Requirement, ...] = ()
+    # For a mean, what the ratio is a share of.
+    quantity: Quantity | None = None
+
+    @property
+    def low(self) -> float:
+        """The value where the ratio is 0."""
+        return float(self.quantity.low) if self.quantity else 0.0
+
+    def stretched(self, ratio: Any) -> Any:
+        return self.low + float(self.quantity.width) * ratio if self.quantity else ratio
 
     def check(self, log_probs: Floats) -> None:
         for requirement in self.requirements:
@@ -72,10 +84,10 @@ class Term:
         """Each entry's value, and whether it has one: an entry whose condition is impossible has none."""
         above, below = (log_sum_exp(part.logs(log_probs)) for part in (self.numerator, self.denominator))
         defined = np.isfinite(below)
-        return np.exp(np.where(defined, above, -np.inf) - np.where(defined, below, 0.0)), defined
+        return self.stretched(np.exp(np.where(defined, above, -np.inf) - np.where(defined, below, 0.0))), defined
 
     def slopes(self, log_probs: Floats) -> tuple[Ints, Floats]:
-        """For each entry, events and ∂ log(value) / ∂ log P(event)."""
+        """For each entry, events and ∂ log(ratio) / ∂ log P(event)."""
         parts = (self.numerator, self.denominator)
         events = np.hstack([part.index.reshape(len(part.index), -1) for part in parts])
         return events, np.hstack([self.numerator.slopes(log_probs), -self.denominator.slopes(log_probs)])
@@ -97,6 +109,7 @@ class Grid:
             raise LimitError(
                 f"Ranging over {listing(vocabulary.names(positions))} takes more than {MAX_EQUATIONS:,} "
                 "equations, which is the limit. Give some of them values, or use fewer."
+                + piece_advice(positions, vocabulary)
             )
         states = all_states(sizes)
         for column, position in enumerate(positions):
@@ -137,6 +150,16 @@ class Items:
 
     def __add__(self, other: "Items") -> "Items":
         return Items(self.written + other.written, self.condition & other.condition, self.ranging + other.ranging)
+
+
+def piece_advice(positions: Iterable[int], vocabulary: Vocabulary) -> str:
+    """A sentence to end a refusal of too many states, if a numeric variable is among its causes."""
+    numeric = [vocabulary.variables[position] for position in positions if vocabulary.variables[position].pieces]
+    if not numeric:
+        return ""
+    largest = max(numeric, key=lambda variable: len(variable.values))
+    example = spell_is(largest.name, middle_of(largest.values), ">")
+    return f" {largest.name!r} has {len(largest.values):,} pieces: use a threshold, as in {example}, or intervals."
 
 
 def conditional_term(events: EventSet, grid: Grid, targets: Items, givens: Items) -> Term:

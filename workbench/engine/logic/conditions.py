@@ -203,20 +203,26 @@ class Condition:
             logs[position] = logs.get(position, cut.log_mass) + log(np.asarray(of(cut.parts, cut.origin), float))
         return logs
 
-    def shares(self, vocabulary: Vocabulary, columns: Mapping[int, Codes]) -> Floats:
-        """Its value given each state, from a column of codes for each of its variables."""
+    def shares(
+        self, vocabulary: Vocabulary, columns: Mapping[int, Codes], exact: Mapping[int, Any] | None = None
+    ) -> Floats:
+        """Its value given each state, from a column of codes for each of its variables.
+
+        `exact` gives arrays of fractions in place of the numbers of `soft`, and the result is then in fractions.
+        """
         count, cuts = len(next(iter(columns.values()), [MISSING])), self.cuts(vocabulary)
         possible = np.full(count, not self.contradictory)
         for position, code in self.fixed.items():
             possible &= columns[position] == code
-        worth = {}
+        worth, kind = {}, float if exact is None else object
         for position, logs in self.soft(cuts).items():
-            worth[position] = np.zeros((cuts[position].cells, vocabulary.sizes[position]))
-            np.add.at(worth[position], (cuts[position].cell, cuts[position].origin), np.exp(logs))
+            cut, parts = cuts[position], np.exp(logs) if exact is None else exact[position]
+            worth[position] = np.zeros((cut.cells, vocabulary.sizes[position]), kind)
+            np.add.at(worth[position], (cut.cell, cut.origin), parts)
         if math.prod(map(len, worth.values())) > MAX_TRUTH_TABLE:
             raise LimitError(f"These thresholds make more than the limit of {MAX_TRUTH_TABLE:,} cases. Use fewer.")
         cells: dict[int, Any] = {at: cut.cell[columns[at]] for at, cut in cuts.items() if at not in worth}
-        total = np.zeros(count)
+        total: Any = np.zeros(count, kind)
         for case in itertools.product(*(range(len(table)) for table in worth.values())):
             cells.update(zip(worth, case, strict=True))
             holds = holds_in_cells(self.formula, cuts, cells) if self.formula else True

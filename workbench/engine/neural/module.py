@@ -76,7 +76,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         known = np.where(np.arange(len(events)) == CERTAIN, 0.0, -np.inf)
         logs = log_weights.new_tensor(known) + 0 * log_weights.sum()
         for batch in events.batches:
-            found = LogProbabilities.apply(log_weights, batch.plan, batch.codes, batches.NO_SOFT)
+            found = LogProbabilities.apply(log_weights, batch.plan, *batch.evidence)
             logs = logs.index_put((torch.tensor(batch.events),), found)
 
         def log_total(sum_: Any) -> torch.Tensor:
@@ -85,7 +85,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
             products = factors[possible] @ logs.new_tensor(sum_.powers)
             return (products + logs.new_tensor(sum_.log_coefficient[0])[possible]).logsumexp(0)
 
-        return (log_total(term.numerator) - log_total(term.denominator)).exp()
+        return term.stretched((log_total(term.numerator) - log_total(term.denominator)).exp())
 
     def to_circuit(self) -> _Graph:
         """The circuit with the module's present weights."""

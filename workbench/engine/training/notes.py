@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from workbench.engine.constraints.gaps import hidden_groups
+from workbench.engine.constraints.units import relative
 from workbench.engine.errors import Note, Remedy
 from workbench.engine.graph.factorisation import factorisation, untied
 from workbench.engine.solvers.conditions import emptied
@@ -32,7 +33,7 @@ _LOCAL = "This fit is a local optimum, and restarts may find a better one."
 def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_short: bool) -> Run:
     """A run that ended at `point`, with its prices and notes. It stays converged only if the hard constraints hold."""
     hard = {c.text: run.violations[c.text] for c in problem.constraints if c.hard}
-    unmet = {text: violation for text, violation in hard.items() if not violation <= problem.tolerance}
+    unmet = {text: violation for text, violation in hard.items() if not relative(violation) <= problem.tolerance}
     notes = list(_impossible_rows(problem))
     if untied(problem.circuit).structure is not problem.given.structure:
         notes.append(Note(_RESTRICTED, "states removed"))
@@ -44,7 +45,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
         return replace(run, notes=(*notes, Note(text, "stopped early", Remedy.MORE_STEPS), *run.notes))
     fall = emptied(point) if not unmet else first_emptied(point) if method.exact else None
     # A loose tolerance can hide a conflict.
-    in_doubt = unmet or fall or max(hard.values(), default=0.0) > TOLERANCE
+    in_doubt = unmet or fall or max(map(relative, hard.values()), default=0.0) > TOLERANCE
     if in_doubt and (conflict := conflict_in(problem, method, quick=False)):
         return in_conflict(run, problem, conflict)
     if unmet or fall:

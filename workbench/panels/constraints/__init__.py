@@ -7,7 +7,8 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Variable
 from workbench.engine.errors import WorkbenchError, check_number, collected_warnings
 from workbench.engine.graph.network import causal_parents
-from workbench.engine.language.syntax import quote, quote_value
+from workbench.engine.inference.means import middle_of
+from workbench.engine.language.syntax import quote, spell_is
 from workbench.panels.constraints import pickers, readings
 from workbench.panels.constraints.equations import Equations
 from workbench.panels.constraints.verdicts import Verdicts
@@ -29,6 +30,7 @@ class ConstraintList(Panel):
         self._verdicts, self._equations = Verdicts(workspace), Equations(workspace)
         self._variables: tuple[Variable, ...] = ()
         self._domains: list[tuple[str, list[str]]] = []
+        self._scales: list[tuple[str, float | None]] = []
 
     def view(self) -> View:
         document, step = self.workspace.document, self.workspace.training.latest
@@ -41,20 +43,21 @@ class ConstraintList(Panel):
         listed = (circuit, tuple(texts))
         if not self.workspace.runner.busy:
             self._gaps.request(listed, lambda: {text: readings.gaps(circuit, text) for text in texts})
-        names = [quote(variable.name) for variable in circuit.variables[:2]]
         if circuit.variables is not self._variables:
             self._variables = circuit.variables
-            self._domains = [(variable.name, list(map(str, variable.values))) for variable in circuit.variables]
+            self._domains = [(v.name, [] if v.pieces else list(map(str, v.values))) for v in circuit.variables]
+            self._scales = [(v.name, middle_of(v.values)) for v in circuit.variables if pickers.has_scale(v)]
         return {
             **self._verdicts.view(),
             **self._equations.view(),
             "pickers": [(name, picker.fields) for name, picker in pickers.PICKERS.items()],
             "variables": self._domains,
+            "scales": self._scales,
             "parents": list(causal_parents(circuit.network).items()),
             "entries": [asdict(entry) for entry in document.constraints],
             "readings": (self._readings.value or {}) | measured,
             "gaps": (self._gaps.value or {}) if self._gaps.key == listed else {},
-            "hints": _hints(names, quote_value(circuit.variables[0].values[-1])),
+            "hints": _hints(circuit.variables),
         }
 
     def add(self, text: str) -> None:
@@ -106,7 +109,10 @@ class ConstraintList(Panel):
         return wb.markov_blanket(frame.filter(items=list(document.circuit.vocabulary.domains)), variable)
 
 
-def _hints(names: list[str], value: str) -> list[str]:
+def _hints(variables: tuple[Variable, ...]) -> list[str]:
     """The notation, shown on the circuit's own variables."""
-    independence = [" _|_ ".join(names)] if len(names) > 1 else []
-    return [*independence, f"P({names[0]}={value}) = 0.3"]
+    if number := next((variable for variable in variables if variable.pieces), None):
+        middle = middle_of(number.values)
+        return [f"P({spell_is(number.name, middle, '>')}) = 0.3", f"E[{quote(number.name)}] = {middle}"]
+    independence = [" _|_ ".join(quote(variable.name) for variable in variables[:2])] if len(variables) > 1 else []
+    return [*independence, f"P({spell_is(variables[0].name, variables[0].values[-1])}) = 0.3"]

@@ -7,14 +7,18 @@ import { cross, html, input, span } from "../frontend/base.js";
  * @property {string} [of] The field whose variable's values this one offers.
  * @property {boolean} [last] Whether to start on the last of those values.
  * @property {"optional" | "required"} [values] For terms, whether each variable takes a value.
+ * @property {boolean} [mean] Whether its variable needs a mean or, for a number, is the mean of the field `of`.
  * @property {string} [empty] What choosing nothing means, if that is allowed.
  * @property {string} [needs] A field that must be filled for this one to show.
  * @property {string} [blanket] The field whose variable's Markov blanket is suggested here.
  * @typedef {Named & Details & { options?: string[], start?: number }} Field
- * @typedef {[variable: string, value: string | null]} Term
+ * @typedef {[variable: string, value: string | null, relation?: string]} Term
  * @typedef {string | number | Term[] | null | undefined} Choice
- * @typedef {Map<string, string[]>} Domains
+ * @typedef {Map<string, string[]>} Domains A numeric variable has no values.
+ * @typedef {Map<string, number | null>} Scales The variables that have an order, each with a middling number if any.
  */
+
+const RELATIONS = [">", ">=", "<", "<=", "="];
 
 /**
  * A menu of texts. With `empty`, there is one more entry of that name, which stands for null.
@@ -31,50 +35,106 @@ export function pickMenu(texts, chosen, onchoose, { empty, label } = {}) {
 
 /** @type {(domains: Domains, variable: Choice) => string[]} */
 const valuesOf = (domains, variable) => domains.get(`${variable}`) ?? [];
-/** @type {(field: Field, variable: Choice, domains: Domains) => string | null} */
-export const firstValue = (field, variable, domains) => valuesOf(domains, variable).at(field.last ? -1 : 0) ?? null;
-/** @type {(field: Field, name: string, domains: Domains) => Term} */
-const newTerm = ({ values }, name, domains) => [name, values === "required" ? `${domains.get(name)?.at(-1)}` : null];
+/** @type {(domains: Domains, name: string) => boolean} */
+const isNumeric = (domains, name) => !valuesOf(domains, name).length;
 
-/** @param {Field} field @param {Term[]} terms @param {Domains} domains @param {(terms: Term[]) => void} set */
-function termChips(field, terms, domains, set) {
-  const chips = terms.map(([name, value], at) => {
-    const more = { empty: field.values === "optional" && "each value", label: `Value of ${name}` };
-    const values = pickMenu(valuesOf(domains, name), value, (to) => set(terms.with(at, [name, to])), more);
+/** What a field starts as, given the variable of its `of`. @type {(field: Field, variable: Choice, domains: Domains, scales: Scales) => Choice} */
+export const firstValue = (field, variable, domains, scales) =>
+  (field.mean ? scales.get(`${variable}`) : valuesOf(domains, variable).at(field.last ? -1 : 0)) ?? null;
+
+/** The variables that may fill a field. @type {(field: Field, domains: Domains, scales: Scales) => string[]} */
+const candidates = ({ kind, mean }, domains, scales) =>
+  [...domains.keys()].filter((name) =>
+    mean ? scales.get(name) != null : kind === "terms" || !isNumeric(domains, name),
+  );
+
+/** @type {(field: Field, name: string, domains: Domains, scales: Scales) => Term} */
+function newTerm({ values, blanket }, name, domains, scales) {
+  if (isNumeric(domains, name) && !blanket) return [name, `${scales.get(name)}`, ">"];
+  return [name, values === "required" ? `${domains.get(name)?.at(-1)}` : null];
+}
+
+/** @typedef {(to: Choice, typing?: boolean) => void} Setter While `typing`, the control must not be redrawn. */
+
+/** @param {Field} field @param {Term[]} terms @param {Domains} domains @param {Scales} scales @param {Setter} set */
+function termChips(field, terms, domains, scales, set) {
+  const chips = terms.map(([name, value, relation], at) => {
+    const [numeric, label] = [isNumeric(domains, name), `Value of ${name}`];
+    const change = (/** @type {Term} */ term, typing = false) => {
+      terms = terms.with(at, term);
+      set(terms, typing);
+    };
+    const each = field.values !== "required" && (numeric ? "each piece" : "each value");
+    const fallback = numeric ? `${scales.get(name)}` : `${valuesOf(domains, name)[0]}`;
+    const compare = (/** @type {string | null} */ to) =>
+      change(to ? [name, terms[at][1] ?? fallback, to] : [name, null]);
+    const ordered = scales.has(name) && !field.blanket;
+    const sign = value === null ? null : (relation ?? "=");
+    /** @type {(HTMLElement | false)[]} */
+    const parts = [ordered && pickMenu(RELATIONS, sign, compare, { empty: each, label: `Comparison of ${name}` })];
+    if (ordered ? value !== null : field.values) {
+      const control = numeric
+        ? numberField(label, { step: "any", value }, (to) => change([name, `${to ?? ""}`, relation], true))
+        : pickMenu(valuesOf(domains, name), value, (to) => change([name, to, relation ?? "="]), {
+            empty: !ordered && each,
+            label,
+          });
+      parts.push(control);
+    }
     const drop = cross(`Drop ${name}`, () => set(terms.toSpliced(at, 1)));
-    return span("wb-chip", name, field.values && values, drop);
+    return span("wb-chip", name, parts, drop);
   });
-  const unused = [...domains.keys()].filter((name) => !terms.some(([used]) => used === name));
+  // A variable with an order may come twice, to make a range.
+  const times = (/** @type {string} */ name) => terms.filter(([used]) => used === name).length;
+  const unused = [...domains.keys()].filter((name) => times(name) < (field.values && scales.has(name) ? 2 : 1));
   const more = { empty: terms.length ? "+" : (field.empty ?? "choose…"), label: field.label };
-  const menu = pickMenu(unused, null, (name) => set([...terms, newTerm(field, `${name}`, domains)]), more);
+  const menu = pickMenu(unused, null, (name) => set([...terms, newTerm(field, `${name}`, domains, scales)]), more);
   menu.classList.toggle("wb-more", terms.length > 0);
   return span("wb-terms", chips, menu);
 }
 
-/** @param {Field} field @param {Record<string, Choice>} chosen @param {Domains} domains @param {(to: Choice) => void} set */
-export function fieldControl(field, chosen, domains, set) {
-  const [now, { kind, empty, of = "", options = [] }] = [chosen[field.name], field];
-  if (Array.isArray(now)) return termChips(field, now, domains, set);
-  if (kind === "value") return pickMenu(valuesOf(domains, chosen[of]), now, set, { empty });
-  if (kind !== "number") return pickMenu(kind === "variable" ? [...domains.keys()] : options, now, set);
-  // The step is only for the arrows. No form checks this field, so any number can be typed.
-  const number = input("number", null, { min: 0, max: 1, step: 0.05, value: now, placeholder: empty });
+/**
+ * The step and the bounds are only for the arrows. No form checks this field, so any number can be typed.
+ * @param {string | null} label @param {Parameters<typeof input>[2]} attributes @param {(to: number | null) => void} set
+ */
+function numberField(label, attributes, set) {
+  const number = input("number", label, attributes);
   number.addEventListener("input", () => set(number.value === "" ? null : number.valueAsNumber));
   return number;
 }
 
+/** @param {Field} field @param {Record<string, Choice>} chosen @param {Domains} domains @param {Scales} scales @param {Setter} set */
+export function fieldControl(field, chosen, domains, scales, set) {
+  const [now, { kind, empty, of = "", options = [] }] = [chosen[field.name], field];
+  if (Array.isArray(now)) return termChips(field, now, domains, scales, set);
+  if (kind === "value") return pickMenu(valuesOf(domains, chosen[of]), now, set, { empty });
+  if (kind !== "number") return pickMenu(kind === "variable" ? candidates(field, domains, scales) : options, now, set);
+  const range = field.mean ? { step: "any" } : { min: 0, max: 1, step: 0.05 };
+  return numberField(null, { ...range, value: now, placeholder: empty }, (to) => set(to, true));
+}
+
+/** @param {Field[]} fields @param {Domains} domains @param {Scales} scales */
+export const canFill = (fields, domains, scales) => fields.every((field) => candidates(field, domains, scales).length);
+
 /** A filled form to start from, with another variable in each gap. @param {Field[]} fields @param {Domains} domains */
-export function firstChoices(fields, domains) {
-  const [names, chosen] = [[...domains.keys()].reverse(), /** @type {Record<string, Choice>} */ ({})];
-  let taken = 0;
-  const next = () => names[taken++ % names.length];
+export function firstChoices(fields, domains, /** @type {Scales} */ scales = new Map()) {
+  const [chosen, taken] = [/** @type {Record<string, Choice>} */ ({}), new Set()];
+  const next = (/** @type {Field} */ field) => {
+    const names = candidates(field, domains, scales).reverse();
+    // Numbers go first, since a later gap may need a variable with values.
+    const free = names.filter((other) => !taken.has(other));
+    const name = free.find((other) => isNumeric(domains, other)) ?? free[0] ?? names[0];
+    taken.add(name);
+    return name;
+  };
   for (const field of fields) {
+    const first = () => firstValue(field, chosen[field.of ?? ""], domains, scales);
     chosen[field.name] = {
-      variable: next,
-      value: () => firstValue(field, chosen[field.of ?? ""], domains),
+      variable: () => next(field),
+      value: first,
       choice: () => field.options?.[0],
-      number: () => field.start ?? null,
-      terms: () => (field.empty ? [] : [newTerm(field, next(), domains)]),
+      number: () => field.start ?? first(),
+      terms: () => (field.empty ? [] : [newTerm(field, next(field), domains, scales)]),
     }[field.kind]();
   }
   return chosen;

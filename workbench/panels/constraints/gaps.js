@@ -5,7 +5,7 @@ import { brief } from "../frontend/format.js";
 /**
  * @typedef {{ equation: string, condition: string, probability: number | null, left: number | null,
  *   right: number | null, gap: number | null }} Case
- * @typedef {{ rows: Case[], count: number, sampled: boolean, hidden: string | null }} Gaps
+ * @typedef {{ rows: Case[], count: number, sampled: boolean, hidden: string | null, unit: number }} Gaps
  */
 
 const COLUMNS = {
@@ -16,7 +16,12 @@ const COLUMNS = {
 };
 
 /** Four decimals, so that the gap can be read off the two sides. @param {number | null} value */
-const figure = (value) => (value && Math.abs(value) >= 1e-3 ? value.toFixed(4) : brief(value)).replace(/^-/, "−");
+function figure(value) {
+  const size = Math.abs(value ?? 0);
+  // A large mean has no room for them.
+  const decimals = Math.max(0, Math.min(4, 5 - Math.floor(Math.log10(size))));
+  return (value && size >= 1e-3 && size < 1e9 ? value.toFixed(decimals) : brief(value)).replace(/^-/, "−");
+}
 
 /** @param {Case} found */
 function caseLines({ equation, probability, left, right, gap }) {
@@ -53,7 +58,7 @@ export function gapList(text) {
     list.setAttribute("aria-busy", `${!gaps}`);
     if (!gaps) return ui.fill(summary, "gaps…");
     const [{ gap, condition }] = gaps.rows;
-    const where = condition && gap !== null && gap > 1e-8 && ` at ${condition}`;
+    const where = condition && gap !== null && gap > 1e-8 * gaps.unit && ` at ${condition}`;
     ui.fill(summary, gaps.sampled ? "worst sampled gap " : "worst gap ", ui.bold(figure(gap)), where);
     summary.title = summary.textContent ?? "";
     ui.fill(table, heading, gaps.rows.map(caseLines));

@@ -13,7 +13,7 @@ import { showVerdict, TOGETHER } from "./inspection.js";
 
 /**
  * @typedef {{ text: string, on: boolean, hard: boolean, weight: number }} Entry
- * @typedef {{ value?: number | null, standard_error?: number, error?: string }} Reading
+ * @typedef {{ value?: number | null, standard_error?: number, unit?: number, error?: string }} Reading
  * @typedef {Findings & Picking & { entries: Entry[], readings: Record<string, Reading>, hints: string[],
  *   gaps: Record<string, Gaps | null> }} View
  */
@@ -53,7 +53,7 @@ function constraintRow(entry, ask, inspect) {
   weight.addEventListener("change", () => change({ weight: weight.valueAsNumber }));
   const strength = ui.menu(`Hard or soft: ${text}`, (value) => change({ hard: value === "hard" }), ["hard", "soft"]);
   const [weightField, key, bar] = [ui.labelled("weight", weight), ui.span(), ui.html("i")];
-  const value = ui.html("span", { class: "wb-violation", title: "Violation, in units of probability" });
+  const value = ui.html("span", { class: "wb-violation" });
   const verdict = ui.button("", () => inspect(text));
   const [price, estimate] = [priceLine(), ui.span("wb-muted")];
   const equations = ui.quietButton("Equations", () => inspect(text), { "aria-label": `Equations of ${text}` });
@@ -83,15 +83,18 @@ function constraintRow(entry, ask, inspect) {
   }
   /** @param {Reading | undefined} reading @param {boolean} hidesGroup */
   function measure(reading, hidesGroup) {
-    const { value: amount, standard_error: spread } = reading ?? {};
+    const { value: amount, standard_error: spread, unit } = reading ?? {};
+    // A mean's violation is in its variable's units, and is judged against that variable's spread.
+    const relative = amount == null ? amount : amount / (unit ?? 1);
+    value.title = unit ? "Violation, in the units of its two sides" : "Violation, in units of probability";
     const sampled = spread !== undefined;
     readingError.report(reading);
-    const sign = sampled ? "≈ " : hidesGroup ? "⚠ " : amount != null && amount <= SATISFIED ? "✓ " : "";
+    const sign = sampled ? "≈ " : hidesGroup ? "⚠ " : relative != null && relative <= SATISFIED ? "✓ " : "";
     value.textContent = reading ? sign + brief(amount) : "…";
     estimate.hidden = !sampled;
     estimate.textContent = sampled ? `The violation is an estimate, with standard error ${brief(spread)}.` : "";
     value.dataset.value = `${amount ?? ""}`;
-    bar.style.width = `${100 * Math.min(Math.max(1 - Math.log(amount || SATISFIED) / Math.log(SATISFIED), 0), 1)}%`;
+    bar.style.width = `${100 * Math.min(Math.max(1 - Math.log(relative || SATISFIED) / Math.log(SATISFIED), 0), 1)}%`;
   }
   /** @param {Verdict | undefined} found @param {Price | undefined} priced @param {boolean} conflicting */
   function appraise(found, priced, conflicting) {

@@ -1,14 +1,16 @@
 // Builds a constraint from choices. Python lists the fields and writes the text.
 /** @import { Link, Reply, Variable } from "../frontend/link.js" */
-/** @import { Choice, Domains, Field, Term } from "./fields.js" */
+/** @import { Choice, Domains, Field, Scales, Term } from "./fields.js" */
 import * as ui from "../frontend/base.js";
-import { fieldControl, firstChoices, firstValue, pickMenu } from "./fields.js";
+import { canFill, fieldControl, firstChoices, firstValue, pickMenu } from "./fields.js";
 
-/** @typedef {{ pickers: [kind: string, fields: Field[]][], variables: Variable[], parents: [string, string[]][] }} Picking */
+/** @typedef {{ pickers: [kind: string, fields: Field[]][], variables: Variable[], parents: [string, string[]][],
+ *   scales: [string, number | null][] }} Picking */
 
 /** @param {Link<Picking>} link @param {() => void} onadded */
 export function constraintPicker({ watch, ask }, onadded) {
   let [pickers, domains] = /** @type {[Map<string, Field[]>, Domains]} */ ([new Map(), new Map()]);
+  let /** @type {Scales} */ scales = new Map();
   let [kind, requests, chosen] = ["", 0, /** @type {Record<string, Choice>} */ ({})];
   let /** @type {{ variable: Choice, reply: Promise<Reply> } | null} */ blanket = null;
   let /** @type {HTMLElement[]} */ gaps = [];
@@ -29,14 +31,13 @@ export function constraintPicker({ watch, ask }, onadded) {
   }
 
   /** @param {Field} field @param {Choice} value */
-  function set(field, value) {
+  function set(field, value, typing = false) {
     chosen[field.name] = value;
     for (const other of fields()) {
-      if (other.of === field.name) chosen[other.name] = firstValue(other, value, domains);
+      if (other.of === field.name) chosen[other.name] = firstValue(other, value, domains, scales);
       if (other.blanket === field.name) chosen[other.name] = [];
     }
-    // A number is still being typed, so its control must stay.
-    if (field.kind !== "number") {
+    if (!typing) {
       draw();
       ui.all(gaps[fields().indexOf(field)], "select").at(-1)?.focus({ preventScroll: true });
     }
@@ -45,7 +46,7 @@ export function constraintPicker({ watch, ask }, onadded) {
 
   function draw() {
     gaps = fields().map((field) => {
-      const control = fieldControl(field, chosen, domains, (value) => set(field, value));
+      const control = fieldControl(field, chosen, domains, scales, (value, typing) => set(field, value, typing));
       return field.kind === "terms" ? ui.span("wb-field", field.label, control) : ui.labelled(field.label, control);
     });
     ui.fill(sentence, gaps);
@@ -83,7 +84,7 @@ export function constraintPicker({ watch, ask }, onadded) {
   /** @param {string | null} name */
   function start(name) {
     [kind, blanket] = [name ?? "", null];
-    chosen = firstChoices(fields(), domains);
+    chosen = firstChoices(fields(), domains, scales);
     draw();
     write();
   }
@@ -93,8 +94,10 @@ export function constraintPicker({ watch, ask }, onadded) {
   }
   const form = ui.form("wb-row", add, text, ui.html("button", { class: "wb-primary" }, "Add to the list"));
 
-  watch(["pickers", "variables", "parents"], (listed, variables, parents) => {
-    [pickers, domains, knownParents] = [new Map(listed), new Map(variables), new Map(parents)];
+  watch(["pickers", "variables", "parents", "scales"], (listed, variables, parents, ordered) => {
+    [domains, knownParents, scales] = [new Map(variables), new Map(parents), new Map(ordered)];
+    pickers = new Map(listed.filter(([, needed]) => canFill(needed, domains, scales)));
+    if (kind && !pickers.has(kind)) [kind] = pickers.keys();
     const names = [...pickers.keys()];
     ui.fill(kinds, ui.labelled("Kind of constraint", pickMenu(names, kind || names[0], start)));
     if (kind) start(kind);

@@ -1,22 +1,32 @@
 """Forms that write a constraint's text. Each reads as a sentence, with a field for each gap in it."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice, check_number
-from workbench.engine.language.syntax import quote, quote_value
+from workbench.engine.graph.variables import Domain
+from workbench.engine.language.syntax import Is, Word, quote, spell_is
+from workbench.engine.logic.thresholds import allowed
 from workbench.panels.panel import View
 
-# A variable's name, and its value or None for each of its values.
-Terms = list[tuple[str, str | None]]
+# A variable's name, its value or None for each of its values, and perhaps how the two compare.
+Terms = list[Sequence[Any]]
 
 _RELATIONS = {"exactly": "=", "at least": ">=", "at most": "<="}
 _DEMANDS = {"all of": ("{}", " and "), "at least one of": ("{}", " or "), "not all of": ("not ({})", " and ")}
 
 
 def _spelt(terms: Terms, joint: str = ", ") -> str:
-    return joint.join(quote(name) + ("" if value is None else f"={quote_value(value)}") for name, value in terms)
+    return joint.join(_term(*term) for term in terms)
+
+
+def _term(name: str, value: str | None, relation: str = "=") -> str:
+    if value is None:
+        return quote(name)
+    if value == "" and relation != "=":
+        raise WorkbenchError(f"Type a number to compare {name} with.")
+    return spell_is(name, value, relation)
 
 
 def _some(terms: Terms, joint: str = ", ") -> str:
@@ -41,6 +51,16 @@ def _bound(event: Terms, given: Terms, relation: str, number: float | None) -> s
     if number is None or not 0 <= number <= 1:
         raise WorkbenchError("A probability is a number from 0 to 1.")
     return f"P({_some(event)}{_given(given)}) {_RELATIONS[relation]} {number!r}"
+
+
+def _mean(quantity: str, given: Terms, relation: str, number: float | None) -> str:
+    if number is None:
+        raise WorkbenchError("Type a number for the mean.")
+    return f"E[{quote(quantity)}{_given(given)}] {_RELATIONS[relation]} {number!r}"
+
+
+def _equal_means(quantity: str, group: str, one: str, other: str, given: Terms) -> str:
+    return " = ".join(f"E[{quote(quantity)}{_given([(group, value), *given])}]" for value in (one, other))
 
 
 def _intervention(cause: str, one: str, other: str | None, outcome: Terms, parents: Terms | None) -> str:
@@ -86,30 +106,35 @@ class Picker(NamedTuple):
 
 
 _CONTEXT = _field("terms", "given", "given", values="optional", empty="nothing")
+_QUANTITY = _field("variable", "quantity", "The mean of", mean=True)
+_RELATION = _field("choice", "relation", "is", options=list(_RELATIONS))
+_TWO_GROUPS = [
+    _field("variable", "group", "is the same whether"),
+    _field("value", "one", "is", of="group"),
+    _field("value", "other", "or", of="group", last=True),
+    _CONTEXT,
+]
 PICKERS = {
     "Independence": Picker(
         _independence,
         [_field("terms", "left", "The variables"), _field("terms", "right", "are independent of"), _CONTEXT],
     ),
     "Equal conditionals": Picker(
-        _equal,
-        [
-            _field("terms", "outcome", "The probability of", values="optional"),
-            _field("variable", "group", "is the same whether"),
-            _field("value", "one", "is", of="group"),
-            _field("value", "other", "or", of="group", last=True),
-            _CONTEXT,
-        ],
+        _equal, [_field("terms", "outcome", "The probability of", values="optional"), *_TWO_GROUPS]
     ),
     "Value or bound": Picker(
         _bound,
         [
             _field("terms", "event", "The probability of", values="required"),
             _CONTEXT,
-            _field("choice", "relation", "is", options=list(_RELATIONS)),
+            _RELATION,
             _field("number", "number", "the value", start=0.5),
         ],
     ),
+    "Mean": Picker(
+        _mean, [_QUANTITY, _CONTEXT, _RELATION, _field("number", "number", "the value", of="quantity", mean=True)]
+    ),
+    "Equal means": Picker(_equal_means, [_QUANTITY, *_TWO_GROUPS]),
     "Intervention": Picker(
         _intervention,
         [
@@ -142,6 +167,17 @@ PICKERS = {
         _fairness_fields("The prediction", _field("variable", "truth", "for each value of the truth")),
     ),
 }
+
+
+def has_scale(variable: Domain) -> bool:
+    """Whether to offer thresholds on it. Between two values there is nothing for one to say."""
+    if variable.pieces or len(variable.values) <= 2:
+        return bool(variable.pieces)
+    try:
+        allowed(Is(Word(variable.name), Word(str(variable.values[0])), ">"), variable)
+    except WorkbenchError:
+        return False
+    return True
 
 
 def compose(picker: str, fields: View, known_parents: Container[str]) -> str:

@@ -6,6 +6,7 @@ import workbench as wb
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.gaps import Cases
 from workbench.engine.constraints.lowering import lower, warn_if_causal
+from workbench.engine.constraints.units import InUnits
 from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.inference.queries import Estimate
 from workbench.panels.panel import View
@@ -17,7 +18,8 @@ _UNFACTORISED = "may rest on a false effect, since the circuit no longer factori
 
 def measured(violation: float) -> View:
     sampled = {"standard_error": finite(violation.standard_error)} if isinstance(violation, Estimate) else {}
-    return {"value": finite(violation), **sampled}
+    scaled = {"unit": violation.unit} if isinstance(violation, InUnits) else {}
+    return {"value": finite(violation), **sampled, **scaled}
 
 
 def reading(circuit: Circuit, text: str) -> View:
@@ -45,4 +47,4 @@ def gaps(circuit: Circuit, text: str) -> View | None:
     with collected_warnings() as unfactorised:
         warn_if_causal(compiled.constraint, circuit)
     hidden = _UNFACTORISED if unfactorised else cases.hidden_group(state.violation)
-    return {"rows": rows, "count": len(order), "sampled": compiled.estimated, "hidden": hidden}
+    return {"rows": rows, "count": len(order), "sampled": compiled.estimated, "hidden": hidden, "unit": compiled.unit}

@@ -5,6 +5,7 @@
 export function brief(value) {
   if (value == null) return "–";
   if (value === 0) return "0";
+  if (Math.abs(value) >= 999.5 && Math.abs(value) < 1e6) return value.toFixed(0);
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : value.toPrecision(3);
 }
 

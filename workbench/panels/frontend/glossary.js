@@ -11,7 +11,7 @@ export const RULED_OUT =
   "A hard rule is paid for in the rows that break it. The likelihood, and any price in nats, are over the rows left.";
 const LOG_LIKELIHOOD = `The mean logarithm of the probability of a row, in nats. Higher is a better fit. ${NATS}`;
 export const VIOLATION =
-  "The violation is how far a constraint is from holding, in units of probability. At 0 it holds.";
+  "The violation is how far a constraint is from holding, in units of probability or, for a mean, in those of its variable. At 0 it holds.";
 
 const DIVERGENCE = `How far this model's distribution is from the other's. It is 0 if they are the same. ${NATS}`;
 

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from workbench.engine.constraints.units import relative
 from workbench.engine.errors import Note, Remedy, check_choice, check_number
 from workbench.engine.training.methods import METHODS, Rebuild
 from workbench.engine.training.records import Run
@@ -67,7 +68,8 @@ class Training(Panel):
             return None
         if training.ruled_out and training.ruled_out.only_rules:
             return None
-        broken = any(training.latest.violations[entry.text] > _BROKEN for entry in rules.required(document))
+        violations = training.latest.violations
+        broken = any(relative(violations[entry.text]) > _BROKEN for entry in rules.required(document))
         return None if broken else finite(training.outcome.price)
 
     def _status(self) -> str:

@@ -47,11 +47,11 @@ def step_at(problem: Problem, point: Point, circuit_at: Callable[[Floats], Circu
     """`circuit_at` makes a circuit from the point's weights, if they are not those of the problem's circuit."""
     make_circuit = functools.cache(functools.partial(circuit_at or problem.circuit_at, point.weights))
     pairs = zip(point.objective.constraints, point.constraint_states, strict=True)
-    measured = {compiled.constraint: state.violation for compiled, state in pairs}
+    measured = {compiled.constraint: compiled.as_written(state.violation) for compiled, state in pairs}
     held_out = problem.possible_held_out
     valid = None if held_out is None else mean_log_likelihood(make_circuit(), held_out)
     violations = {constraint.text: measured.get(constraint, 0.0) for constraint in problem.constraints}
-    return Step(0, point.log_likelihood, make_circuit, valid, point.full_penalty, violations, point=point)
+    return Step(0, problem.score(point, make_circuit), make_circuit, valid, point.full_penalty, violations, point=point)
 
 
 def follow(solver: Solver, record: Callable[[Point], Step]) -> Steps:
