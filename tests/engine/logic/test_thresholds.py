@@ -248,3 +248,10 @@ def test_columns_binned_by_the_discretiser_and_by_pandas():
     assert wb.full_table(binned).prob("29.5 <= age < 49.5") == pytest.approx(0.5)
     binned = ages.assign(age=pd.cut(ages["age"], [0, 30, 50, np.inf]))
     assert wb.full_table(binned).prob("age > 30") == pytest.approx((ages["age"] > 30).mean())
+
+
+def test_a_whole_number_has_a_probability_and_a_fraction_is_explained():
+    circuit = wb.Numeric("n", edges=[0, 9], whole=True)([1])
+    assert [circuit.prob(event) for event in ("n=4", "n=4.5", "n > 4", "n >= 4.5")] == pytest.approx([0.1, 0, 0.5, 0.5])
+    with pytest.raises(wb.WorkbenchError, match="only whole numbers"):
+        circuit.prob("n > 4", given="n=4.5")

@@ -13,7 +13,17 @@ import pandas as pd
 from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, log, no_evidence
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten
 from workbench.engine.graph.variables import Vocabulary
-from workbench.engine.language.syntax import Connective, Formula, Is, Word, atoms, operands_of, spell, spell_is
+from workbench.engine.language.syntax import (
+    Connective,
+    Formula,
+    Is,
+    Word,
+    atoms,
+    conjuncts,
+    operands_of,
+    spell,
+    spell_is,
+)
 from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.thresholds import allowed, code_of, ends_within, inside, number_in, span_of
 from workbench.engine.tables.values import plain
@@ -133,12 +143,9 @@ class Condition:
         """If they are `given`, as after the bar, `age=50.5` is seen. As an event it has only the mass of a point."""
         fixed: dict[int, int] = {}
         seen: dict[int, float] = {}
-        others, clash, stack = [], False, list(formulas)[::-1]
-        while stack:
-            formula = stack.pop()
-            if isinstance(formula, Connective) and formula.operator == "and":
-                stack.extend(reversed(formula.operands))
-            elif given and (observed := _as_observed(formula, vocabulary)):
+        others, clash = [], False
+        for formula in conjuncts(formulas):
+            if given and (observed := _as_observed(formula, vocabulary)):
                 position, number = observed
                 pieces = vocabulary.variables[position].pieces
                 assert pieces is not None
@@ -233,7 +240,9 @@ class Condition:
 def _as_observed(formula: Formula, vocabulary: Vocabulary) -> tuple[int, float] | None:
     if isinstance(formula, Is) and formula.value and formula.relation == "=":
         position = position_of(formula.name, vocabulary)
-        if vocabulary.variables[position].pieces and (number := number_in(formula.value.text)) is not None:
+        if (pieces := vocabulary.variables[position].pieces) and (number := number_in(formula.value.text)) is not None:
+            if pieces.whole and number % 1:
+                raise formula.value.error(f"{spell(formula)} is impossible: that variable takes only whole numbers.")
             return position, float(number)
     return None
 
