@@ -68,7 +68,7 @@ def test_gradcheck(seed):
     codes = oracle.random_codes(circuit, seed, 70 if seed == 1 else 6, missing=0.3 * (seed != 1))
     logs = torch.tensor(np.log(circuit.weights), requires_grad=True)
     plan = plan_for(circuit.structure)
-    assert torch.autograd.gradcheck(lambda point: LogProbabilities.apply(point, plan, codes), (logs,))
+    assert torch.autograd.gradcheck(lambda point: LogProbabilities.apply(point, plan, codes, {}), (logs,))
 
 
 @settings(max_examples=25)

@@ -49,3 +49,17 @@ def test_it_is_the_same_as_writing_the_rows_out(method, constraint):
 @pytest.mark.parametrize("constraints", [(), "P(xray=yes) = 0.4"])
 def test_so_it_is_for_a_network(keep_arrows, constraints):
     assert_same_as_further_rows(wb.example("asia"), keep_arrows=keep_arrows, constraints=constraints)
+
+
+@pytest.mark.parametrize("method", ["lagrangian", "rebuild"])
+def test_the_reported_likelihood_is_of_the_tables_own_rows(method):
+    run = wb.fit(a(0.1), ROWS, prior=7, smoothing=0, constraints="P(a=1) = 0.5", method=method)
+    assert run.log_likelihood == pytest.approx(np.log(0.5))
+    assert run.unconstrained_log_likelihood == pytest.approx(np.log([0.27, 0.27, 0.73]).mean())
+    assert wb.fit(a(0.1), ROWS, prior=7, smoothing=0).log_likelihood == pytest.approx(run.unconstrained_log_likelihood)
+
+
+def test_a_rule_drops_the_prior_rows_that_break_it():
+    age = wb.Numeric("age", edges=[20, 40, 80])
+    run = wb.fit(age([0.5, 0.5]), {"age": [50, 60]}, prior=8, smoothing=0, constraints="always age > 30")
+    assert run.circuit.prob("age < 40") == pytest.approx(2 / 8)
