@@ -13,7 +13,7 @@ NAMES = (
     "networks",
     "training",
     "learning",
-    "imputation",
+    "mixture",
     "classifier",
     "screen",
 )

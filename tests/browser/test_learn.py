@@ -48,3 +48,18 @@ def test_learning_step_by_step_then_constraining(lab, photograph):
     screen.get_by_role("button", name="Train", exact=True).click()
     expect(screen.locator(".wb-training .wb-status")).to_contain_text("Converged")
     assert lab.evaluate("wb.violation(bench.circuit, 'admit _|_ gender')") < 1e-8
+
+
+def test_an_average_of_mixtures_is_learned_from_raw_numbers(lab, photograph):
+    table = "from sklearn.datasets import load_iris\ntable = load_iris(as_frame=True).frame\n"
+    lab.open([f"import workbench as wb\n{table}bench = wb.Workbench(table=table)\nbench"])
+    screen = lab.run_cell(0).locator(".wb")
+    screen.get_by_role("tab", name="Learn").click()
+    screen.get_by_label("Learner").select_option(label="Average of mixtures")
+    growth = screen.locator(".wb-growth")
+    growth.get_by_role("button", name="Learn", exact=True).click()
+    expect(growth).to_contain_text("Finished", timeout=180_000)
+    expect(screen.locator(".wb-learn-edit")).to_contain_text("Best model")
+    expect(screen.locator(".wb-circuit .wb-viewport")).to_have_attribute("aria-busy", "false")
+    photograph("learn-mixture", screen)
+    assert lab.evaluate("bench.circuit.num_edges") == lab.evaluate("wb.learn_mixture(table).circuit.num_edges")

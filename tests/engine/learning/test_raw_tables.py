@@ -16,6 +16,7 @@ LEARNERS = {
     "psdd": lambda rows, **options: wb.learn_psdd(rows, max_steps=5, progress=False, **options),
     "d-psdd": lambda rows, **options: wb.learn_psdd(rows, target="ill", max_steps=5, progress=False, **options),
     "spn": lambda rows, **options: wb.learn_spn(rows, min_rows=150, **options),
+    "mixture": lambda rows, **options: wb.learn_mixture(rows, max_edges=1500, **options),
     "chow-liu": wb.learn_chow_liu,
     "naive-bayes": lambda rows, **options: wb.learn_naive_bayes(rows, target="ill", **options),
     "tan": lambda rows, **options: wb.learn_tan(rows, target="ill", **options),

@@ -20,9 +20,9 @@ def numeric_tables(folder: Path) -> dict[str, pd.DataFrame]:
     """The features of each table that has only numbers. Of tables with the same features, one is kept."""
     tables: dict[str, pd.DataFrame] = {}
     for name, entry in json.loads((folder / "manifest.json").read_text()).items():
-        table = pd.read_csv(folder / entry["file"]).iloc[:, :-1]
+        table = pd.read_csv(folder / entry["file"]).iloc[:, :-1].dropna()
         if not entry["nominal"] and not any(table.equals(other) for other in tables.values()):
-            tables[name] = table.dropna().astype(float)
+            tables[name] = table
     return tables
 
 
