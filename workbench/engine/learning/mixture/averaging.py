@@ -17,6 +17,7 @@ from workbench.engine.learning.data import TrainingData, gap_notes
 from workbench.engine.learning.mixture.members import MOST_ROWS, Family
 from workbench.engine.learning.psdd.growth import EditStep
 from workbench.engine.solvers.likelihood import log_probs
+from workbench.engine.tables.numbers import Densities
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.records import Run
 
@@ -209,7 +210,7 @@ def _scores(member: Circuit, rows: Rows) -> Floats:
     """The rows were read for the histograms. Where the member adds Gaussians, a number may come from any piece."""
     codes, densities = rows.codes.copy(), []
     for each in rows.densities:
-        densities.append(replace(each, pieces=member.variables[each.variable].pieces or each.pieces))
+        densities.append(Densities(each.variable, member.variables[each.variable].pieces or each.pieces, each.numbers))
         codes[:, each.variable] = MISSING
     return log_probs(member, Rows(codes, rows.weights, None, tuple(densities)))
 
