@@ -6,7 +6,7 @@ A number is tabled by ranges that do not overlap, so that each entry is the prob
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from workbench.engine.inference.posterior import Names, Posterior
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.tables.pieces import Piece, Pieces, Span
+from workbench.engine.tables.ranges import span_in
 from workbench.engine.tables.values import Value
 
 _MOST_STATES, _MOST_STEPS, _MOST_STEPS_ASKED = 2**20, 2 * 10**9, 5 * 10**10
@@ -90,12 +91,31 @@ def _round_ranges(graph: WeightedGraph, position: int) -> list[Piece]:
     return [Piece("tail", high=edges[0], whole=whole), *inner, Piece("tail", low=edges[-1], whole=whole)]
 
 
+class _Ranges(dict[Value, float]):
+    """The probabilities of some ranges. Any other range, such as `up to 23.5`, can be looked up too."""
+
+    def __init__(self, listed: dict[Value, float], pieces: Pieces, shares: Floats) -> None:
+        super().__init__(listed)
+        self._pieces, self._shares = pieces, shares
+
+    def __missing__(self, key: object) -> float:
+        if str(key) in self:
+            return self[str(key)]
+        if (span := span_in(key)) is None:
+            raise KeyError(key)
+        return min(1.0, float(self._shares @ self._pieces.mass(span)))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] if str(key) in self or span_in(key) else default
+
+
 def marginals(posterior: Posterior) -> dict[str, dict[Value, float]]:
     found = {}
     for position, (variable, shares) in enumerate(zip(posterior.prior.variables, posterior.shares, strict=True)):
         labels, parts = _axis(posterior, position) if variable.pieces else (variable.values, None)
         totals = shares if parts is None else np.minimum(parts @ shares, 1.0)
-        found[variable.name] = dict(zip(labels, totals.tolist(), strict=True))
+        listed, pieces = dict(zip(labels, totals.tolist(), strict=True)), posterior.variables[position].pieces
+        found[variable.name] = listed if pieces is None else _Ranges(listed, pieces, shares)
     return found
 
 

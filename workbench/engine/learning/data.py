@@ -13,7 +13,7 @@ from workbench.engine.errors import LimitError, Note, WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
 from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
-from workbench.engine.tables.encoding import Table, as_frame
+from workbench.engine.tables.encoding import Table, as_frame, read_cells
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.information import pairwise_information
 from workbench.engine.tables.measurements import NumericColumns, refuse_identifiers, table_domains
@@ -161,24 +161,25 @@ def gather(
             f"The pieces of {listing(overlapping)} overlap, so a row has no single path through the circuit. "
             "Use fit to train its weights, or start from a circuit over intervals."
         )
-    vocabulary, read = Vocabulary(known), _rows_with_numbers if keep_numbers else Rows.from_table
+    vocabulary = Vocabulary(known)
     return TrainingData(
         vocabulary,
-        read(frame, vocabulary.domains, row_weights),
-        None if valid is None else read(valid, vocabulary.domains, weights if counted else None),
+        _counted(frame, vocabulary.domains, row_weights, keep_numbers),
+        None if valid is None else _counted(valid, vocabulary.domains, weights if counted else None, keep_numbers),
         _target_positions(vocabulary, target),
     )
 
 
-def _rows_with_numbers(table: Table, domains: Domains, weights: RowWeights) -> Rows:
-    """Each number is kept among the `densities` beside its code, so only rows with equal numbers are merged."""
-    frame, row_weights = split_weights(as_frame(table), weights)
+def _counted(table: Table, domains: Domains, weights: RowWeights, keep_numbers: bool) -> Rows:
+    """With `keep_numbers`, each is among the `densities` beside its code, so only rows with equal ones are merged."""
+    frame, row_weights = split_weights(as_frame(table, list(domains)), weights)
+    codes, offsets, _ = read_cells(frame, domains)
     densities = tuple(
         Densities(position, values, numbers_in(frame[name], values)[0])
         for position, (name, values) in enumerate(domains.items())
-        if isinstance(values, Pieces)
+        if keep_numbers and isinstance(values, Pieces)
     )
-    return Rows(Rows.read(frame, domains).codes, row_weights, None, densities).merged()
+    return Rows(codes, row_weights, None if keep_numbers else offsets, densities).merged()
 
 
 def _target_positions(vocabulary: Vocabulary, target: Target) -> tuple[int, ...]:

@@ -25,7 +25,8 @@ from workbench.engine.language.syntax import (
     spell_is,
 )
 from workbench.engine.logic.cuts import Cut
-from workbench.engine.logic.thresholds import allowed, code_of, ends_within, inside, number_in, span_of
+from workbench.engine.logic.thresholds import allowed, code_of, ends_within, inside, span_of
+from workbench.engine.tables.ranges import number_in
 from workbench.engine.tables.values import plain
 from workbench.engine.traversal import fold
 

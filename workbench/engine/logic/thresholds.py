@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 import operator
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,44 +14,10 @@ from workbench.engine.errors import WorkbenchError, listing, shorten
 from workbench.engine.graph.variables import Domain
 from workbench.engine.language.syntax import Is, spell, spell_is
 from workbench.engine.tables.pieces import Pieces, Span
+from workbench.engine.tables.ranges import number_in, span_in
 from workbench.engine.tables.values import Ordered, in_order, plain
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_NUMBER = r"\s*([-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+|inf))\s*"
-# Each way to label a bin, and the numbers that it holds.
-_BINS = {
-    "any": lambda: Span(),
-    f"(?:up to|<=|≤){_NUMBER}": lambda high: Span(high=high, with_high=True),
-    f"(?:under|<){_NUMBER}": lambda high: Span(high=high),
-    f"(?:over|>){_NUMBER}": lambda low: Span(low, with_low=False),
-    f"(?:>=|≥){_NUMBER}": Span,
-    rf"{_NUMBER}\+": Span,
-    f"{_NUMBER}to{_NUMBER}": lambda low, high: Span(low, high, False, True),
-    f"{_NUMBER}[-–]{_NUMBER}": lambda low, high: Span(low, high, True, True),
-    rf"\({_NUMBER},{_NUMBER}\]": lambda low, high: Span(low, high, False, True),
-    rf"\({_NUMBER},{_NUMBER}\)": lambda low, high: Span(low, high, False, False),
-    rf"\[{_NUMBER},{_NUMBER}\]": lambda low, high: Span(low, high, True, True),
-    rf"\[{_NUMBER},{_NUMBER}\)": Span,
-}
-
-
-def number_in(word: object) -> float | None:
-    """The number that a value is, or spells."""
-    with contextlib.suppress(ValueError, OverflowError):
-        if "_" not in (text := str(word)) and not math.isnan(number := float(text)):
-            return int(text) if text.lstrip("-").isdigit() and math.isfinite(number) else number
-    return None
-
-
-def _span_in(label: object) -> Span | None:
-    """The numbers that a label stands for: one, or those of a bin such as `over 40` or `(20, 40]`."""
-    if (number := number_in(label)) is not None:
-        return Span(number, number, True, True)
-    for pattern, make in _BINS.items():
-        if found := re.fullmatch(pattern, str(label).strip()):
-            span = make(*map(float, found.groups()))  # type: ignore[operator]
-            return span if span.low <= span.high else None
-    return None
 
 
 def _beside(span: Span, relation: str) -> Span:
@@ -89,7 +54,7 @@ def span_of(atom: Is, variable: Domain) -> Span | None:
         with contextlib.suppress(WorkbenchError):
             variable.code(atom.value.text)
             return None
-    if (named := _span_in(atom.value.text)) is None:
+    if (named := span_in(atom.value.text)) is None:
         raise atom.value.error(f"{variable.name!r} is a number, which {shorten(atom.value.text)!r} is not.")
     return _beside(named._replace(low=float(named.low), high=float(named.high)), atom.relation)
 
@@ -121,7 +86,7 @@ def allowed(atom: Is, variable: Domain) -> Flags:
     if atom.relation == "=":
         return np.arange(len(variable.values)) == code_of(atom, variable)
     assert atom.value is not None
-    spans = list(itertools.takewhile(bool, map(_span_in, variable.values)))
+    spans = list(itertools.takewhile(bool, map(span_in, variable.values)))
     number = number_in(atom.value.text)
     if len(spans) < len(variable.values):
         ranks = _label_ranks(atom, variable)

@@ -20,7 +20,7 @@ from workbench.engine.errors import (
 )
 from workbench.engine.tables import kin
 from workbench.engine.tables.frames import in_pandas, widened
-from workbench.engine.tables.numbers import Densities, numbers_in
+from workbench.engine.tables.numbers import Densities, numbers_in, ranges_in
 from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Domains, Ordered, Value, ValueFinder, in_order, plain
 
@@ -144,11 +144,11 @@ def encode(table: Table, domains: Domains, unknown: str | None = None) -> Codes:
 
 
 def read_cells(
-    table: Table, domains: Domains, unknown: str | None = None
+    table: Table, domains: Domains, unknown: str | None = None, *, ranges: bool = False
 ) -> tuple[Codes, Floats | None, tuple[Densities, ...]]:
     """The fields of `Rows`, with one column of codes per variable, matched by name. Other columns are ignored.
 
-    `unknown` is for callers that offer `log_prob`'s option of that name.
+    `unknown` is for callers that offer `log_prob`'s option of that name. With `ranges`, a number's cell may name one.
     """
     if unknown is not None:
         check_choice("unknown", unknown, ("error", "missing"))
@@ -172,9 +172,11 @@ def read_cells(
     for position, (name, values) in enumerate(domains.items()):
         if isinstance(values, Pieces):
             numbers, unseen = numbers_in(frame[name], values)
-            codes[:, position], heights = _located(numbers, values)
+            spans, places = ranges_in(frame[name], unseen if ranges else [])
+            unseen = [cell for cell in unseen if cell not in spans]
+            codes[:, position], heights = (MISSING, None) if spans else _located(numbers, values)
             if heights is None:
-                densities.append(Densities(position, values, numbers))
+                densities.append(Densities(position, values, numbers, None, tuple(spans.values()), places))
             else:
                 offsets = heights if offsets is None else offsets + heights
         else:
@@ -183,7 +185,9 @@ def read_cells(
             if unknown != "missing":
                 raise _refusal(name, unseen, values, ', or give unknown="missing" to sum them out' if unknown else "")
             strays[name] = unseen
-            gaps = np.isnan(numbers) if isinstance(values, Pieces) else codes[:, position] == MISSING
+            gaps = codes[:, position] == MISSING
+            if isinstance(values, Pieces):
+                gaps = np.isnan(numbers) & (places is None or places == MISSING)
             blanked.append(gaps & frame[name].notna().to_numpy())
     if strays:
         warn(_summed_out(np.column_stack(blanked), strays))
@@ -235,6 +239,8 @@ def _strangers(name: object, unseen: list[Value], values: tuple[Value, ...]) -> 
 
 
 def _refusal(name: object, unseen: list[Value], values: tuple[Value, ...], otherwise: str = "") -> WorkbenchError:
+    if isinstance(values, Pieces) and not otherwise and ranges_in(pd.Series(unseen), unseen)[0]:
+        otherwise = ". If they are bins, give the numbers instead, or make the circuit from the binned table"
     problem = _strangers(name, unseen, values) + suggestion(unseen[0], () if isinstance(values, Pieces) else values)
     return WorkbenchError(f"{problem} Correct or blank those cells{otherwise}.")
 

@@ -7,15 +7,18 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, Ints
 from workbench.engine.errors import check_number
+from workbench.engine.tables.binning import as_numbers
 from workbench.engine.tables.encoding import Table, as_frame, encode
-from workbench.engine.tables.measurements import table_domains
+from workbench.engine.tables.measurements import is_measurement, table_domains
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
+from workbench.engine.tables.values import MAX_VALUES
 
 # Counting goes by blocks of this many one-hot columns and rows, which bounds the memory.
 _BLOCK_COLUMNS, _BLOCK_ROWS = 1024, 8192
 # Below this many rows for each degree of freedom, the G test is not to be trusted.
 _ROWS_PER_FREEDOM = 5
+_ROWS_PER_VALUE = 20
 
 
 def _entropy(labels: Ints, weights: Floats) -> float:
@@ -107,12 +110,17 @@ def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, s
     """The columns that shield `variable` from the others, most informative first.
 
     They are candidates for its parents in `do`. The blanket also holds its children and their other parents, so keep
-    only those that come before it. `significance` is shared among all the columns tested.
+    only those that come before it. `significance` is shared among all the columns tested. A measurement with
+    under 20 rows for each of its numbers is tested by intervals.
     """
     from scipy.special import chdtrc
 
     frame, row_weights = split_weights(as_frame(table), weights)
-    domains = table_domains(frame, weights=row_weights)
+    # Within a piece a number still varies, so it shields less well than its own values do, given rows to test them.
+    most = min(MAX_VALUES, row_weights.sum() / _ROWS_PER_VALUE)
+    measured = (cells for _, cells in frame.items() if is_measurement(cells))
+    kept = {cells.name: False for cells in measured if cells.nunique() <= most or np.isinf(as_numbers(cells)).any()}
+    domains = table_domains(frame, weights=row_weights, numeric=kept)
     [variable] = chosen_columns(frame, [variable])
     rows = Rows(encode(frame, domains), row_weights).merged()
     columns = dict(zip(domains, rows.codes.T, strict=True))

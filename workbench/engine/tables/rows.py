@@ -20,7 +20,7 @@ RowWeights = Any
 class Rows:
     """A number is the code of its piece, with its density there as the row's offset.
 
-    Where pieces overlap its code is MISSING, and it is kept among the `densities` instead.
+    Where pieces overlap, or the column names ranges, its code is MISSING, and it is kept among the `densities` instead.
     """
 
     codes: Codes
@@ -32,7 +32,7 @@ class Rows:
     @staticmethod
     def read(table: Table, domains: Domains, unknown: str | None = None) -> "Rows":
         """One for each of the table's, in order."""
-        codes, offsets, densities = read_cells(table, domains, unknown)
+        codes, offsets, densities = read_cells(table, domains, unknown, ranges=True)
         return Rows(codes, np.ones(len(codes)), offsets, densities)
 
     @staticmethod
@@ -68,14 +68,13 @@ class Rows:
 
     def with_states(self, states: Codes, weights: Floats) -> "Rows":
         """Merged with further rows, in which a piece stands for any of its numbers."""
-        gaps = np.full(len(states), np.nan)
-        densities = tuple(replace(each, numbers=np.append(each.numbers, gaps)) for each in self.densities)
+        densities = tuple(each.with_gaps(len(states)) for each in self.densities)
         return Rows(np.vstack([self.codes, states]), np.append(self.weights, weights), None, densities).merged()
 
     def merged(self) -> "Rows":
         """Equal rows as one, with their weights added and their offsets averaged. Rows of weight zero go."""
         rows = self if self.weights.all() else self.select(self.weights > 0)
-        apart = [np.ascontiguousarray(each.numbers)[:, None].view(np.int16) for each in rows.densities]
+        apart = [each.cells.view(np.int16) for each in rows.densities]
         if rows.offsets is not None:
             apart.append((rows.offsets == -np.inf)[:, None])
         first, positions = _distinct(np.hstack([rows.codes, *apart]) if apart else rows.codes)
