@@ -11,6 +11,7 @@ import workbench as wb
 from tests.oracle import joint
 from workbench.engine.constraints.renaming import Renamed, renamed
 from workbench.workspace.document import Entry
+from workbench.workspace.evidence import Query
 from workbench.workspace.storage.documents import read_file
 
 SKY = """variables: rain, sky(clear, grey)
@@ -94,6 +95,23 @@ def test_a_name_may_be_changed_one_place_at_a_time_in_any_order(drive, text):
         assert texts(driver) == ["wet _|_ sky"], order
         driver.edit_panel.set_text(text)
         assert texts(driver) == ["rain _|_ sky"]
+
+
+def test_renaming_carries_the_query_along(drive):
+    text = """variables: rain, sky(clear, grey), wind(calm, gale), age: numeric(20, 40, 80)
+    root = rain(0.3) * sky([0.8, 0.2]) * wind([0.5, 0.5]) * age([0.5, 0.5])"""
+    driver = editor(drive, text)
+    query = driver.query_panel
+    query.put("observed", "sky", "grey")
+    query.weigh("wind", "gale", 3)
+    query.put_range("age", "30")
+    query.put("done", "rain", "1")
+    query.set_parents("rain", ["sky"])
+    driver.edit_panel.set_text(re.sub(r"\b(rain|sky|grey|wind|gale|age)\b", r"\g<1>2", text))
+    soft = {"wind2": {"calm": 1, "gale2": 3}}
+    expected = Query({"sky2": "grey2"}, {"rain2": 1}, {"rain2": ("sky2",)}, {"age2": (30, None)}, soft)
+    assert driver.workspace.document.question == expected
+    assert driver.workspace.notice.strip() == "The query follows the new names."
 
 
 def test_a_rename_is_seen_among_other_edits_and_what_is_lost_is_named(drive):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from workbench.engine.constraints.renaming import Renamed
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language.syntax import quote, spell_is
 from workbench.engine.tables.values import Value
@@ -44,6 +45,21 @@ class Query:
         rest = self.without(name)
         changes: dict[str, Any] = {key: {**getattr(rest, key), name: value} for key, value in said.items()}
         return replace(rest, **changes)
+
+    def renamed(self, renaming: Mapping[str, Renamed]) -> Query:
+        def name(old: str) -> str:
+            return renaming[old].name if old in renaming else old
+
+        def value(of: str, old: Value) -> Value:
+            return renaming[of].values.get(old, old) if of in renaming else old
+
+        return Query(
+            {name(of): value(of, seen) for of, seen in self.observed.items()},
+            {name(of): value(of, chosen) for of, chosen in self.done.items()},
+            {name(of): tuple(map(name, parents)) for of, parents in self.parents.items()},
+            {name(of): bounds for of, bounds in self.ranges.items()},
+            {name(of): {value(of, v): weight for v, weight in each.items()} for of, each in self.soft.items()},
+        )
 
     def about(self, circuit: WeightedGraph) -> Query:
         """The part that this circuit's variables and values allow."""
