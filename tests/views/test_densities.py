@@ -27,6 +27,14 @@ def test_a_histogram_shows_density_not_mass():
     assert heights == pytest.approx([CURVE_HEIGHT, CURVE_HEIGHT / 3], abs=0.1)
 
 
+@pytest.mark.parametrize("whole", [False, True])
+def test_the_edge_of_an_interval_is_one_step_in_its_place(whole):
+    [density] = densities(wb.Numeric("n", [200, 400, 800 - whole], whole=whole)([0.6, 0.4]))
+    top, edge = CURVE_HEIGHT, CURVE_WIDTH / 3
+    corners = [(0, top), (edge, top), (edge, top / 3), (CURVE_WIDTH, top / 3)]
+    np.testing.assert_allclose(density.curve[1:-1], corners, atol=0.1)
+
+
 def test_a_mixture_of_gaussians_shows_its_curve():
     density = densities(0.3 * x.normal(0, 1) + 0.7 * x.normal(4, 2))[0]
     across, up = np.transpose(density.curve[1:-1])

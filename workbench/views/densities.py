@@ -34,9 +34,13 @@ def _axis(pieces: Pieces) -> _Axis:
     low, high = _range(pieces)
     shares = np.linspace(0, 1, _COLUMNS + 1)
     edges = low * (1 - shares) + high * shares
-    edges = np.unique(edges.round() if pieces.whole else edges)
-    masses = np.array([pieces.mass(Span(*ends)) for ends in itertools.pairwise(edges)])
-    places = _places(edges, low, high)
+    # A column across the end of an interval would show as a step of its own, so the nearest edge moves there.
+    ends = np.concatenate([pieces.lows[~pieces.is_point], pieces.highs[~pieces.is_point]])
+    ends = ends[(low < ends) & (ends < high)]
+    edges[np.rint(_places(ends, low, high) * _COLUMNS).astype(int).clip(1, _COLUMNS - 1)] = ends
+    edges = edges.round() if pieces.whole else edges
+    places, distinct = np.unique(_places(edges, low, high).round(9), return_index=True)
+    masses = np.array([pieces.mass(Span(*column)) for column in itertools.pairwise(edges[distinct])])
     # In a wide range, a common whole number would flatten the rest of the curve.
     reach = np.array(
         [piece.scale * SHAPES["tail"].shoulder if piece.kind == "tail" else piece.high - piece.low for piece in pieces]
