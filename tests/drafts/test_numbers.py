@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 
 import numpy as np
 import pytest
@@ -74,6 +75,11 @@ def test_damaged_text_is_refused_or_stable():
         with contextlib.suppress(wb.WorkbenchError):
             again = draft_text(parse_draft(mutated(chance.choice(texts), chance)))
             assert draft_text(parse_draft(again)) == again
+
+
+def test_a_learned_tail_is_written_in_a_few_digits():
+    learned = wb.learn_chow_liu({"n": [0] * 300 + list(range(1, 100))}, numeric="n").circuit
+    assert re.search(r"whole\(tail\(1, 0\.\d{1,3}\),", draft_text(Draft.of(learned)))
 
 
 def test_an_order_of_labels_outlasts_the_text():

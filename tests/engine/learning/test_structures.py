@@ -163,5 +163,7 @@ def test_awkward_tables_give_a_distribution(table, learner, change):
 def test_identifiers_and_empty_tables_are_refused_with_advice(table, learn):
     with pytest.raises(wb.WorkbenchError, match=r"numbers: 'name' \(3,000 values\)\. Drop"):
         learn(table.assign(height=np.linspace(1, 2, len(table)), name=table.index.astype(str)))
+    with pytest.raises(wb.WorkbenchError, match=r"hold times.*'day'.*such as days"):
+        learn(table.assign(day=np.arange(len(table)).astype("datetime64[D]")))
     with pytest.raises(wb.WorkbenchError, match="no rows"):
         learn(table[:0])

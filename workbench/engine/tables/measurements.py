@@ -42,9 +42,11 @@ def refuse_identifiers(frame: pd.DataFrame, numeric: NumericColumns = None) -> N
     columns = (frame[name] for name in frame.columns.difference(list(_as_mapping(frame, numeric)), sort=False))
     if culprits := [cells for cells in columns if needs_bins(cells) and not is_measurement(cells)]:
         counted = listing((f"{cells.name!r} ({cells.nunique():,} values)" for cells in culprits), 6)
+        dated = all(cells.dtype.kind in "mM" for cells in culprits)
         refusal = (
-            f"These columns look like identifiers, and are not stored as numbers: {counted}. Drop them, or turn them "
-            "into numbers. To keep every value of a column, declare it with .astype('category')."
+            f"These columns {'hold times' if dated else 'look like identifiers'}, and are not stored as numbers: "
+            f"{counted}. Drop them, or turn them into numbers{', such as days' * dated}. "
+            "To keep every value of a column, declare it with .astype('category')."
         )
         raise WorkbenchError(Note(refusal, remedy=Remedy.BINS))
 
@@ -145,9 +147,11 @@ def _tail(edge: float, extreme: float, rows: float, spare: float, whole: bool) -
     reach = abs(extreme - edge) or abs(spare)
     if whole and reach == 1:
         # However many rows have the last number, it should as seldom be passed.
-        reach /= max(1.0, rows / _IN_TAIL) ** 0.25
+        reach = max(reach / max(1.0, rows / _IN_TAIL) ** 0.25, 0.001)
     least = max(float(np.spacing(abs(edge))), 1e-320)
-    return Piece.tail(edge, edge + math.copysign(max(reach, least), spare), whole)
+    extreme = float(edge + math.copysign(max(reach, least), spare))
+    # The circuit's text shows this number.
+    return Piece.tail(edge, round(extreme, 3) if whole else extreme, whole)
 
 
 def _checked(column: pd.Series) -> Floats:
