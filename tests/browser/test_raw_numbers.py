@@ -1,8 +1,12 @@
 """A raw table in JupyterLab, from its histograms to a saved workbench."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+
+from tests.browser.test_story import Screen
 
 pytestmark = pytest.mark.browser
 
@@ -13,7 +17,7 @@ bench"""
 
 
 def test_raw_numbers_are_learned_constrained_and_filled(lab, photograph):
-    lab.open([CELL])
+    lab.open([CELL, "wb.Workbench()"])
     screen = lab.run_cell(0).locator(".wb")
     data = screen.locator(".wb-data")
     expect(data.locator(".wb-histogram path")).to_have_count(9)
@@ -43,3 +47,19 @@ def test_raw_numbers_are_learned_constrained_and_filled(lab, photograph):
     assert pd.read_csv(download.value.path()).count().tolist() == [768] * 9
     screen.get_by_role("button", name="Undo").click()
     expect(data.locator("mark")).to_have_count(0)
+
+    controls, answer = Screen(screen.locator("..")), screen.locator(".wb-results")
+    screen.get_by_role("tab", name="Query").click()
+    screen.get_by_role("button", name="class=tested_positive").click()
+    expect(answer).to_contain_text(re.compile(r"observed: 0\.\d"))
+    photograph("raw-query", screen)
+    controls.press("Save")
+    controls.enter("File name", "raw.json")
+    expect(screen).to_contain_text("Saved raw.json")
+    said = answer.text_content()
+    reopened = Screen(lab.run_cell(1))
+    reopened.root.get_by_role("tab", name="Query").click()
+    reopened.open("raw.json")
+    expect(reopened.root.locator(".wb-results")).to_be_visible()
+    expect(reopened.root.locator(".wb-results")).to_have_text(said)
+    photograph("raw-reopened", reopened.root)

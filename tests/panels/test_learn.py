@@ -3,6 +3,7 @@ import pytest
 
 import workbench as wb
 from tests.oracle import random_mixture
+from workbench.panels.learn import _points
 from workbench.workspace import opening
 from workbench.workspace.document import Data, Learning
 from workbench.workspace.jobs import learners
@@ -31,6 +32,15 @@ def test_a_run_is_the_public_call_and_one_undo(drive, table):
     assert "changed" in driver.bench.circuit_svg
     driver.workspace.undo()
     assert driver.bench.circuit is before
+
+
+def test_a_mixture_takes_steps_and_its_curve_never_doubles_back(drive, table):
+    driver = drive(table=table.head(10))
+    driver.learn_panel.choose("learner", "mixture")
+    status = learned(driver)
+    assert status["text"] == f"Finished after {status['last']} steps"
+    rows = [{"step": step, "size": size} for step, size in enumerate([5, 40, 90, 30, 60])]
+    assert [point["step"] for point in _points(rows)] == [0, 3, 4]
 
 
 def test_stepping_then_training_the_chosen_model(drive, table):

@@ -22,7 +22,7 @@ class Learn(Panel):
     def view(self) -> View:
         document, job = self.workspace.document, self.workspace.learning
         learning, search = document.learning, job.run
-        rows = list(search.rows) if search else []
+        rows, unit = list(search.rows) if search else [], learners.LEARNERS[learning.learner].unit
         return {
             "menus": {
                 "data": document.table.name if document.table else None,
@@ -34,7 +34,8 @@ class Learn(Panel):
             "status": {
                 "running": job.running,
                 "finished": bool(search and search.result),
-                "text": self._status(len(rows)),
+                "text": self._status(len(rows), unit),
+                "unit": unit,
                 "error": job.error,
                 "offers_tidying": isinstance(job.error, Note) and job.error.remedy is Remedy.BINS,
                 "notes": list(search.result.notes) if search and search.result else [],
@@ -48,13 +49,13 @@ class Learn(Panel):
             "earlier": job.earlier and {"name": job.earlier[0], "points": _points(job.earlier[1])},
         }
 
-    def _status(self, steps: int) -> str:
+    def _status(self, steps: int, unit: str) -> str:
         job = self.workspace.learning
         if not steps:
             return "Starting (slow only the first time)…" if job.running else ""
         if job.run is not None and job.run.result is not None:
-            return "Finished" + (f" after {steps - 1:,} edits" if job.run.growth else "")
-        return f"{'Learning' if job.running else 'Paused'}, edit {steps - 1:,}"
+            return "Finished" + (f" after {steps - 1:,} {unit}{'s' * (steps != 2)}" if job.run.growth else "")
+        return f"{'Learning' if job.running else 'Paused'}, {unit} {steps - 1:,}"
 
     def choose(self, option: str, value: str | None) -> None:
         """A choice that the change leaves without meaning goes back to its default."""
@@ -98,7 +99,13 @@ class Learn(Panel):
 
 
 def _points(rows: list[View]) -> list[View]:
-    return [_point(row) for row in [*rows[: -1 : 1 + len(rows) // MAX_POINTS], *rows[-1:]]]
+    """A model that gave way to a smaller one is left out, or the curve would double back."""
+    rising: list[View] = []
+    for row in rows:
+        while rising and rising[-1]["size"] > row["size"]:
+            rising.pop()
+        rising.append(row)
+    return [_point(row) for row in [*rising[: -1 : 1 + len(rising) // MAX_POINTS], *rising[-1:]]]
 
 
 def _point(row: View) -> View:

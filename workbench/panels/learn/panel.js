@@ -12,14 +12,14 @@ import { tell } from "../frontend/link.js";
  *   menus: { data: string | null, target: string[], learner: Record<string, string>, vtree: Record<string, string>,
  *     chosen: { target: string | null, learner: string, vtree: string } },
  *   status: { running: boolean, finished: boolean, text: string, error: string, offers_tidying: boolean, notes: string[],
- *     last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean },
+ *     unit: string, last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean },
  *   points: Point[], earlier: { name: string, points: Point[] } | null,
  * }} View
  */
 
 const percent = (/** @type {number | null | undefined} */ value) => (value == null ? "–" : `${value.toFixed(1)}%`);
 const SCORES = { log_likelihood: { format: nats, scale: 1 }, accuracy: { format: percent, scale: 100 } };
-const HINT = "Learn grows a new circuit for the data, one edit at a time. Undo brings the present one back.";
+const HINT = "Learn grows a new circuit for the data, a step at a time. Undo brings the present one back.";
 
 /** @param {Score} score @param {Point[]} points @param {Point | null} [shown] */
 function growthSeries(score, points, shown) {
@@ -41,10 +41,10 @@ function earlierSeries(score, run) {
 }
 
 /** @param {View["status"]} status */
-function editInWords({ shown, best, last }) {
+function editInWords({ shown, best, last, unit }) {
   if (!shown) return HINT;
-  const edit = shown.step ? `Edit ${shown.step}: ${shown.edit}` : "The start";
-  const heading = best ? `Best model${last ? `, edit ${shown.step}` : ""}` : edit;
+  const edit = shown.step ? `${unit[0].toUpperCase()}${unit.slice(1)} ${shown.step}: ${shown.edit}` : "The start";
+  const heading = best ? `Best model${last ? `, ${unit} ${shown.step}` : ""}` : edit;
   return [ui.bold(heading), ` · size ${shown.size.toLocaleString("en")}`];
 }
 
@@ -86,7 +86,7 @@ export default function learnPanel({ watch, ask, screen }) {
   watch(["status", "points", "earlier"], (now, points, earlier) => {
     learn.disabled = now.running;
     step.disabled = now.running || now.finished;
-    step.title = now.finished ? "This run has made its last edit" : "Make one edit";
+    step.title = now.finished ? `This run has made its last ${now.unit}` : `Make one ${now.unit}`;
     best.title = `Show ${now.criterion ?? "the model that the learner would return"}`;
     learn.textContent = now.finished ? "Learn again" : "Learn";
     pause.disabled = !now.running;
@@ -107,7 +107,7 @@ export default function learnPanel({ watch, ask, screen }) {
     });
     const title = now.gaps_filled ? "Log-likelihood, gaps filled in" : undefined;
     likelihood.draw({ ...plot("log_likelihood"), title, empty: "Press Learn to see the fit grow with the circuit" });
-    accuracy.draw({ ...plot("accuracy"), empty: "Shown edit by edit when there is a class" });
+    accuracy.draw({ ...plot("accuracy"), empty: "Shown when there is a class" });
   });
 
   return [ui.div("wb-scroll", fields, error, runError, tidy, edit, notes, carryOn)];

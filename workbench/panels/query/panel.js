@@ -85,7 +85,8 @@ export default function queryPanel({ watch, ask, screen }) {
   const causes = ui.div("wb-causes");
   const resample = ui.quietButton("Draw again", () => ask("resample"));
   const results = ui.div("wb-results", summary, ui.div(null, ui.row(ui.bold("Samples"), resample), samples));
-  queueMicrotask(() => screen.append(ui.div("wb-answers wb-under", results)));
+  const waiting = ui.p("wb-muted wb-late", "Working out the answer…");
+  queueMicrotask(() => screen.append(ui.div("wb-answers wb-under", waiting, results)));
 
   watch(["variables", "question", "answer", "error"], (variables, question, answer, problem) => {
     /** @type {(variable: string, value: string, weight: number) => HTMLElement} */
@@ -178,7 +179,7 @@ export default function queryPanel({ watch, ask, screen }) {
     error.report({ error: problem });
     [caution.textContent, caution.hidden] = [answer?.caution ?? "", !answer?.caution];
     clear.disabled = KINDS.every((kind) => !Object.keys(question[kind]).length);
-    results.hidden = !answer;
+    [results.hidden, waiting.hidden] = [!answer, Boolean(answer || problem)];
     if (!answer) return;
     const names = variables.slice(0, MOST_SAMPLE_COLUMNS).map(([name]) => name);
     ui.fill(summary, answerInWords(answer, names, Object.keys(question.done).length > 0));

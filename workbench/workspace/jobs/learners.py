@@ -16,6 +16,8 @@ class Learner(NamedTuple):
     title: str | None
     title_with_class: str | None
     seeded: bool = False
+    # What one of its steps is called.
+    unit: str = "edit"
 
 
 # The keys are kept in saved files.
@@ -25,7 +27,7 @@ LEARNERS = {
     "unbiased": Learner("grow_psdd", None, "LearnPSDD as published", seeded=True),
     "strudel": Learner("grow_psdd", "Strudel", None, seeded=True),
     "spn": Learner("learn_spn", "LearnSPN", None, seeded=True),
-    "mixture": Learner("grow_mixture", "Average of mixtures", None, seeded=True),
+    "mixture": Learner("grow_mixture", "Average of mixtures", None, seeded=True, unit="step"),
     "chow-liu": Learner("learn_chow_liu", "Chow-Liu tree", None),
     "naive-bayes": Learner("learn_naive_bayes", None, "Naive Bayes"),
     "tan": Learner("learn_tan", None, "TAN"),
