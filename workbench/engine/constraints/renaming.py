@@ -31,7 +31,8 @@ class Renamed(NamedTuple):
 
 def renamed(text: str, renaming: Mapping[str, Renamed]) -> str:
     changes: list[tuple[Word, str]] = []
-    for name, value, in_formula in _mentions(text):
+    for atom, in_formula in mentions(text):
+        name, value = atom.name, atom.value
         if name.is_keyword("rest") or (new := renaming.get(name.text)) is None:
             continue
         spelt = text[name.position : _end(name)] if new.name == name.text else quote(new.name)
@@ -51,14 +52,14 @@ def _end(word: Word) -> int:
     return quoted.end() if quoted else word.position + len(word.text)
 
 
-def _mentions(text: str) -> Iterator[tuple[Word, Word | None, bool]]:
-    """Each variable, its value if it has one, and whether it is in a formula, where no value means 1."""
+def mentions(text: str) -> Iterator[tuple[Is, bool]]:
+    """Each variable, with its value if it has one, and whether it is in a formula, where no value means 1."""
     pending: list[tuple[Any, bool]] = [(parse_statement(text), False)]
     for part, in_formula in pending:
         if isinstance(part, Is):
-            yield part.name, part.value, in_formula
+            yield part, in_formula
         elif isinstance(part, Word):
-            yield part, None, False
+            yield Is(part), False
         elif isinstance(part, tuple):
             pending += ((item, in_formula) for item in part)
         elif dataclasses.is_dataclass(part):

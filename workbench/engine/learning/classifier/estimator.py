@@ -1,6 +1,7 @@
 """`CircuitClassifier`."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,12 +14,21 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from workbench.engine.arrays import Floats, Ints, log_sum_exp
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
-from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.errors import WorkbenchError, check_choice, listing, warn
+from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
+from workbench.engine.errors import WorkbenchError, check_choice, collected_warnings, listing, warn
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
+from workbench.engine.learning.classifier.calibration import folds_of
 from workbench.engine.learning.classifier.constrained import named_in, nearest_under
+from workbench.engine.learning.classifier.decisions import (
+    DecisionRule,
+    Scored,
+    check_decidable,
+    drawn,
+    fit_rule,
+    names_in,
+)
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_class_mixture
 from workbench.engine.learning.psdd.learner import learn_psdd
@@ -27,82 +37,115 @@ from workbench.engine.tables.encoding import Table, as_frame, encode
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.one_hot import chosen_columns, one_hot
 from workbench.engine.tables.rows import Rows, split_weights
-from workbench.engine.tables.values import plain
+from workbench.engine.tables.values import Value, plain
 
 LEARNERS = ("default", "d-learnpsdd", "learnpsdd", "naive-bayes", "tan")
+_DECISION = "decision"
 
 
 class CircuitClassifier(ClassifierMixin, BaseEstimator):
     """Classifies with one joint circuit over the features and the class, so missing features are summed out exactly.
 
     Columns may hold numbers, text, dates and gaps. `learner` is "default", "d-learnpsdd" or "learnpsdd" as published,
-    "naive-bayes" or "tan". `constraints` are made to hold in the circuit; they call the class by the name of `y`, or
-    `class` if it has none. After `fit` there are `circuit_`, `classes_` and `target_`, the class's name.
+    "naive-bayes" or "tan". `constraints` call the class by the name of `y`, or `class` if it has none, and are made to
+    hold in the circuit. Those that name `decision`, or the `decision_name` given instead, bind what `predict` returns,
+    unless a column has that name. After `fit` there are `circuit_`, `classes_` and `target_`, the class's name.
     """
 
     circuit_: Circuit
+    # Older pickles have none of these.
+    decision_name = _DECISION
+    _rule: DecisionRule | None = None
+    _seed = 0
 
-    def __init__(self, *, learner: str = "default", constraints: Constraints = (), random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        *,
+        learner: str = "default",
+        constraints: Constraints = (),
+        random_state: Any = 0,
+        decision_name: str = _DECISION,
+    ) -> None:
         self.learner = learner
         self.constraints = constraints
         self.random_state = random_state
+        self.decision_name = decision_name
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> "CircuitClassifier":
-        """Learn a circuit from the features `X` and the classes `y`."""
+        """Learn a circuit from the features `X` and the classes `y`, and a rule for any constraints on decisions."""
         check_choice("learner", self.learner, LEARNERS)
-        constraints = as_constraints(() if self.constraints is None else self.constraints)
+        constraints = as_constraints(self.constraints)
         frame = self._frame(X, fitting=True)
         classes, labels = _classes(y, len(frame))
-        weights = split_weights(frame, sample_weight)[1]
-        frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
+        frame, labels, weights = _weighted(frame, labels, sample_weight)
         with _as_workbench_errors():
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+            self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         # A failed fit must not leave the last circuit behind new columns.
         if self.__sklearn_is_fitted__():
             del self.circuit_
-        self.classes_, self.target_ = classes, _class_name(y, frame)
-        cut_by = None if self.learner == "default" else labels
-        self._features = {name: feature_of(frame[name], weights, cut_by) for name in frame.columns}
-        self._features[self.target_] = Feature(tuple(map(plain, classes.astype(object))))
-        domains = {name: feature.values for name, feature in self._features.items()}
-        # A column that a constraint names must stay one variable.
-        whole = named_in(constraints, domains)
-        wide = [name for name, values in domains.items() if len(values) > 2 and name not in whole]
-        self._one_hot = wide if self.learner.endswith("learnpsdd") else []
-        circuit = self._learn(self._prepared(frame, labels), weights, seed)
-        self.circuit_ = nearest_under(circuit, constraints, seed) if constraints else circuit
+        self.classes_, self.target_, self._rule = classes, _class_name(y, frame), None
+        on_class, on_decision = self._parted(constraints, frame)
+        if on_decision:
+            even = np.zeros((len(frame), len(classes)))
+            check_decidable(self._as_scored(frame, labels, weights, even, even), on_decision)
+        self._fit_scorer(frame, labels, weights, on_class, {})
+        if on_decision:
+            try:
+                self._rule = fit_rule(self._scored(frame, labels, weights), on_decision)
+            except BaseException:
+                del self.circuit_
+                raise
         return self
+
+    def refit_decisions(
+        self, X: Table, y: Any, alternatives: Iterable[Constraints], sample_weight: Any = None
+    ) -> list["CircuitClassifier"]:
+        """A copy for each of some `alternatives` to the constraints on decisions. Give it the rows that `fit` had.
+
+        The copies share `circuit_`, so this is much quicker than fitting each.
+        """
+        frame = self._frame(X, fitting=False)
+        scored = self._scored(*_weighted(frame, self._labels(y, len(frame)), sample_weight))
+        kept, copies = self._parted(as_constraints(self.constraints), frame)[0], []
+        for alternative in [alternatives] if isinstance(alternatives, str | Constraint) else alternatives:
+            others, on_decision = self._parted(as_constraints(alternative), frame)
+            if others:
+                raise WorkbenchError(f"{others[0].text!r} is not about decisions, so it needs a new fit.")
+            copies.append(copy.copy(self).set_params(constraints=[*kept, *on_decision]))
+            copies[-1]._rule = fit_rule(scored, on_decision) if on_decision else None
+        return copies
 
     def prepare(self, X: Table, y: Any = None) -> pd.DataFrame:
         """Rows as `circuit_` knows them, with numbers in their bins. Without `y`, the class is missing."""
         frame = self._frame(X, fitting=False)
-        labels = np.full(len(frame), -1) if y is None else pd.Index(self.classes_).get_indexer(np.ravel(y))
-        if y is not None and (len(labels) != len(frame) or (labels < 0).any()):
-            raise WorkbenchError(f"Give y one of the classes {listing(self.classes_)} for each of the rows.")
-        return self._prepared(frame, labels)
+        return self._prepared(frame, np.full(len(frame), -1) if y is None else self._labels(y, len(frame)))
 
     def predict_log_proba(self, X: Table) -> Floats:
         """The logarithm of `predict_proba`."""
-        table = self.prepare(X)
-        joint = self._joint(table)
-        if (impossible := np.isneginf(joint).all(axis=1)).any():
-            warn(f"{impossible.sum():,} rows break a constraint whatever their class. They get the classes' priors.")
-            joint[impossible] = self._joint(pd.DataFrame(np.nan, [0], table.columns))
-        return joint - log_sum_exp(joint)[:, None]
+        return self._log_probs(self._frame(X, fitting=False))
 
     def predict_proba(self, X: Table) -> Floats:
-        """P(class | row), with a column for each of `classes_`."""
+        """P(class | row), with a column for each of `classes_`. Constraints on decisions do not change it."""
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Table) -> np.ndarray:
-        """The most probable class of each row."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """The most probable class of each row or, under constraints on decisions, what their rule decides."""
+        frame = self._frame(X, fitting=False)
+        decided = self._decided(frame, self._log_probs(frame))
+        return self.classes_[decided]
+
+    def decision_probabilities(self, X: Table) -> Floats:
+        """The chance that `predict` gives a row each of `classes_`. It is 0 or 1 unless the decision is randomised."""
+        frame = self._frame(X, fitting=False)
+        log_probs = self._log_probs(frame)
+        if self._rule is None:
+            return np.eye(len(self.classes_))[log_probs.argmax(axis=1)]
+        return self._rule.chances(frame, log_probs)
 
     def parity(self, X: Table, group: str, *, positive: Any = None) -> pd.DataFrame:
         """How often each group gets the class `positive`, by default the last class, in three senses.
 
-        `distribution` is P(class | group) in the circuit, which is what a constraint controls. `mean_probability`
+        `distribution` is P(class | group) in the circuit, which a constraint on the class controls. `mean_probability`
         and `predicted` are over the rows of X. Parity in the first does not imply parity in the others.
         Rows whose group is blank, or was not seen in training, come last under NaN. They have no `distribution`.
         """
@@ -110,8 +153,9 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         [group] = chosen_columns(frame, [group])
         classes = Variable(self.target_, self._features[self.target_].values)
         label = len(classes.values) - 1 if positive is None else classes.code(positive)
-        feature, chances = self._features[group], self.predict_proba(frame)
-        rows = pd.DataFrame({"mean_probability": chances[:, label], "predicted": chances.argmax(axis=1) == label})
+        feature, logs = self._features[group], self._log_probs(frame)
+        predicted = self._decided(frame, logs) == label
+        rows = pd.DataFrame({"mean_probability": np.exp(logs[:, label]), "predicted": predicted})
         groups = rows.groupby(feature.categories(frame[group]), observed=True, dropna=False)
         report = groups.mean().rename_axis(group)
         event, members = self._states(self.target_)[label], dict(zip(feature.values, self._states(group), strict=True))
@@ -150,6 +194,75 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         is_named = all(isinstance(column, str) for column in X.columns)
         validate_data(self, frame if is_named else frame.to_numpy(), skip_check_array=True)
         return frame
+
+    def _labels(self, y: Any, rows: int) -> Ints:
+        labels = pd.Index(self.classes_).get_indexer(np.ravel(y))
+        if len(labels) != rows or (labels < 0).any():
+            raise WorkbenchError(f"Give y one of the classes {listing(self.classes_)} for each of the rows.")
+        return labels
+
+    def _parted(self, constraints: tuple[Constraint, ...], frame: pd.DataFrame) -> tuple[tuple[Constraint, ...], ...]:
+        """Those on the circuit, and those on decisions."""
+        name, taken = self.decision_name, [*frame.columns, self.target_]
+        if not isinstance(name, str) or (name in taken and name != _DECISION):
+            raise WorkbenchError(f"decision_name must be a name that no column has, not {name!r}.")
+        on_decision = tuple(c for c in constraints if name not in taken and name in names_in([c]))
+        return tuple(c for c in constraints if c not in on_decision), on_decision
+
+    def _fit_scorer(
+        self,
+        frame: pd.DataFrame,
+        labels: Ints,
+        weights: Floats,
+        constraints: tuple[Constraint, ...],
+        kept: dict[str, Feature],
+    ) -> None:
+        cut_by, seed = None if self.learner == "default" else labels, self._seed
+        self._features = {name: kept.get(name) or feature_of(frame[name], weights, cut_by) for name in frame.columns}
+        self._features[self.target_] = Feature(self._class_values())
+        domains = {name: feature.values for name, feature in self._features.items()}
+        # A column that a constraint names must stay one variable.
+        whole = named_in(constraints, domains)
+        wide = [name for name, values in domains.items() if len(values) > 2 and name not in whole]
+        self._one_hot = wide if self.learner.endswith("learnpsdd") else []
+        circuit = self._learn(self._prepared(frame, labels), weights, seed)
+        self.circuit_ = nearest_under(circuit, constraints, seed) if constraints else circuit
+
+    def _class_values(self) -> tuple[Value, ...]:
+        return tuple(map(plain, self.classes_.astype(object)))
+
+    def _as_scored(self, frame: pd.DataFrame, labels: Ints, weights: Floats, final: Floats, held_out: Floats) -> Scored:
+        return Scored(frame, labels, weights, final, held_out, self.target_, self._class_values(), self.decision_name)
+
+    def _scored(self, frame: pd.DataFrame, labels: Ints, weights: Floats) -> Scored:
+        """The training rows, scored by the circuit and by circuits that are fitted in the same way without them."""
+        constraints = self._parted(as_constraints(self.constraints), frame)[0]
+        # Only numbers are cut with the class. Cuts that a constraint may name stay where they are.
+        kept = {name: f for name, f in self._features.items() if f.cuts is None or name in names_in(constraints)}
+        rows, parts, held_out = [], [], []
+        with collected_warnings():
+            for part in folds_of(labels, weights, np.random.default_rng(self._seed)):
+                inside, outside, other = part > 0, weights - part > 0, copy.copy(self)
+                if outside.any():
+                    other._fit_scorer(frame[outside], labels[outside], (weights - part)[outside], constraints, kept)
+                rows.append(np.flatnonzero(inside))
+                parts.append(part[inside])
+                held_out.append(other._log_probs(frame[inside]))
+            at, final = np.concatenate(rows), self._log_probs(frame)
+        return self._as_scored(frame.iloc[at], labels[at], np.concatenate(parts), final[at], np.vstack(held_out))
+
+    def _log_probs(self, frame: pd.DataFrame) -> Floats:
+        table = self._prepared(frame, np.full(len(frame), -1))
+        joint = self._joint(table)
+        if (impossible := np.isneginf(joint).all(axis=1)).any():
+            warn(f"{impossible.sum():,} rows break a constraint whatever their class. They get the classes' priors.")
+            joint[impossible] = self._joint(pd.DataFrame(np.nan, [0], table.columns))
+        return joint - log_sum_exp(joint)[:, None]
+
+    def _decided(self, frame: pd.DataFrame, log_probs: Floats) -> Ints:
+        if self._rule is None:
+            return log_probs.argmax(axis=1)
+        return drawn(self._rule.chances(frame, log_probs), frame, self._seed)
 
     def _prepared(self, frame: pd.DataFrame, labels: Ints) -> pd.DataFrame:
         columns = {name: self._features[name].categories(frame[name]) for name in frame.columns}
@@ -193,6 +306,11 @@ def _as_workbench_errors() -> Iterator[None]:
         yield
     except ValueError as error:
         raise WorkbenchError(str(error)) from None
+
+
+def _weighted(frame: pd.DataFrame, labels: Ints, sample_weight: Any) -> tuple[pd.DataFrame, Ints, Floats]:
+    weights = split_weights(frame, sample_weight)[1]
+    return frame[weights > 0], labels[weights > 0], weights[weights > 0]
 
 
 def _classes(y: Any, rows: int) -> tuple[np.ndarray, Ints]:
