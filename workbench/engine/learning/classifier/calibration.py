@@ -58,7 +58,7 @@ def calibrate(log_probs: Floats, labels: Ints, weights: Floats, groups: Ints, co
         own = np.array([found.slopes * (members @ (errors * logs)), members @ errors])
         gradient = spreads * np.concatenate([own.sum(axis=1, keepdims=True), own], axis=1)
         surprise = -weights @ np.log(np.maximum(beliefs[np.arange(rows), labels], 1e-300))
-        return surprise + flat @ flat / 2, gradient.ravel() + flat
+        return float(surprise + flat @ flat / 2), gradient.ravel() + flat
 
     start = np.zeros(2 * (count + 1) * classes)
     return unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x)

@@ -96,7 +96,7 @@ def fit_rule(scored: Scored, constraints: Sequence[Constraint]) -> DecisionRule:
     beliefs, shares = calibration.beliefs(scored.log_probs, cells.members), scored.weights / scored.weights.sum()
     outcomes = np.zeros((len(cells.keys), *plain.shape))
     decided = decide(np.exp(scored.log_probs), allowed, plain)
-    np.add.at(outcomes, (cells.members, slice(None), decided), beliefs * shares[:, None])
+    np.add.at(outcomes.swapaxes(1, 2), (cells.members, decided), beliefs * shares[:, None])
     if cells.rows(beliefs, shares).hold(outcomes):
         return DecisionRule(cells.groupings, cells.bans, calibration, {})
     order = np.argsort(scored.log_probs[:, -1], kind="stable")
@@ -180,7 +180,7 @@ class _Cells:
     def rows_at(self, masses: Floats) -> Rows:
         """Given the share of each cell and class. A constraint covers the cells in which its columns are known."""
         classes = masses.shape[1]
-        slopes, offsets, equal = [np.zeros((0, *masses.shape, classes))], [], []
+        slopes, offsets, equal = [np.zeros((0, *masses.shape, classes))], list[float](), list[bool]()
         for constraint, places, table, shape in self._linear:
             covered = (self.keys[:, places] != MISSING).all(axis=1)
             if not covered.any():

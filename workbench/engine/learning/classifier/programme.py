@@ -38,7 +38,7 @@ class Mixture(NamedTuple):
 
     def chances(self, beliefs: Floats, allowed: Flags) -> Floats:
         choices = np.eye(beliefs.shape[1])
-        return sum(share * choices[decide(beliefs, allowed, worth)] for share, worth in zip(*self, strict=True))
+        return np.tensordot(self.shares, [choices[decide(beliefs, allowed, worth)] for worth in self.worths], 1)
 
 
 def decide(beliefs: Floats, allowed: Flags, worth: Floats) -> Ints:
