@@ -1,8 +1,8 @@
 """Constraints on what a classifier decides: a rule from a row's score and group to its chance of each decision."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -16,7 +16,7 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.linear import NotLinearError, linear_rows
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.renaming import mentions
-from workbench.engine.errors import LimitError, Note, WorkbenchError, listing, shorten
+from workbench.engine.errors import LimitError, Note, WorkbenchError, listing, shorten, warn
 from workbench.engine.inference.events import EventSet
 from workbench.engine.language.syntax import Always, Connective, Is
 from workbench.engine.learning.classifier.calibration import Calibration, calibrate
@@ -26,7 +26,7 @@ from workbench.engine.logic.conditions import Condition
 from workbench.engine.tables.values import Value
 
 # A group with fewer rows is made up to this many with scores from all the rows.
-FEW_ROWS = 30
+_FEW_ROWS = 30
 _BORROWED, _MAX_GROUPS, _MAX_SLOPES = 200, 300, 30_000_000
 
 
@@ -57,20 +57,28 @@ class DecisionRule:
     groupings: dict[str, Grouping]
     bans: list[_Ban]
     calibration: Calibration
-    # By the codes of the columns, in the order of the calibration's groups. Empty if the plain decisions will do.
-    mixtures: dict[tuple[int, ...], Mixture]
+    # Each group's number, by the codes of the columns.
+    numbers: dict[tuple[int, ...], int]
+    # By number, for the groups whose plain decisions will not do.
+    mixtures: dict[int, Mixture]
 
     def chances(self, frame: pd.DataFrame, log_probs: Floats) -> Floats:
-        """Each row's chance of each decision. A group that training never saw gets its most probable class."""
+        """Each row's chance of each decision. A row that no constraint covers gets its most probable class."""
         codes, plain = _codes(self.groupings, frame), np.eye(log_probs.shape[1])
-        allowed, numbers = _allowed(self.bans, codes, log_probs), {key: at for at, key in enumerate(self.mixtures)}
+        allowed, outside = _allowed(self.bans, codes, log_probs), (codes == MISSING).any(axis=1)
         chances = plain[decide(np.exp(log_probs), allowed, plain)]
         keys, members = np.unique(codes, axis=0, return_inverse=True)
-        for at, key in enumerate(map(tuple, keys.tolist())):
-            if key in numbers:
-                own = members == at
-                beliefs = self.calibration.beliefs(log_probs[own], numbers[key])
-                chances[own] = self.mixtures[key].chances(beliefs, allowed[own])
+        for at, key in enumerate(keys.tolist()):
+            own, number = members == at, self.numbers.get(tuple(key), -1)
+            outside[own] |= number < 0 and bool(self.mixtures)
+            if number in self.mixtures:
+                beliefs = self.calibration.beliefs(log_probs[own], number)
+                chances[own] = self.mixtures[number].chances(beliefs, allowed[own])
+        if outside.any():
+            warn(
+                f"In {outside.sum():,} of the rows the group, by {listing(self.groupings)}, is blank or new. "
+                "Constraints on decisions do not cover a group that they do not know."
+            )
         return chances
 
 
@@ -84,8 +92,8 @@ def names_in(constraints: Iterable[Constraint]) -> dict[str, list[Is]]:
 
 def check_decidable(scored: Scored, constraints: Sequence[Constraint]) -> None:
     """Refuse what no scores could mend."""
-    even = np.full((len(scored.frame), len(scored.classes)), 1 / len(scored.classes))
-    _Cells(scored, constraints).rows(even, scored.weights)
+    cells = _Cells(scored, constraints)
+    cells.rows(np.ones((len(cells.keys), len(scored.classes))))
 
 
 def fit_rule(scored: Scored, constraints: Sequence[Constraint]) -> DecisionRule:
@@ -97,26 +105,33 @@ def fit_rule(scored: Scored, constraints: Sequence[Constraint]) -> DecisionRule:
     outcomes = np.zeros((len(cells.keys), *plain.shape))
     decided = decide(np.exp(scored.log_probs), allowed, plain)
     np.add.at(outcomes.swapaxes(1, 2), (cells.members, decided), beliefs * shares[:, None])
-    if cells.rows(beliefs, shares).hold(outcomes):
-        return DecisionRule(cells.groupings, cells.bans, calibration, {})
-    order = np.argsort(scored.log_probs[:, -1], kind="stable")
-    borrowed = order[np.cumsum(shares[order]).searchsorted((np.arange(_BORROWED) + 0.5) / _BORROWED)]
-    groups = []
-    for at, key in enumerate(cells.keys):
-        own = np.flatnonzero(cells.members == at)
-        rows, parts = max(len(own), scored.weights[own].sum()), shares[own]
-        if rows < FEW_ROWS and len(cells.keys) > 1:
-            lent = np.full(_BORROWED, parts.sum() * (1 - rows / FEW_ROWS) / _BORROWED)
-            own, parts = np.r_[own, borrowed], np.r_[parts * rows / FEW_ROWS, lent]
-        logs = scored.log_probs[own]
-        groups.append(Group(calibration.beliefs(logs, at), parts, _allowed(cells.bans, key[None], logs)))
-    masses = np.array([group.shares @ group.beliefs for group in groups])
-    if (mixtures := best_mixtures(groups, cells.rows_at(masses))) is None:
+    numbers = {tuple(key): at for at, key in enumerate(cells.keys.tolist())}
+    rule = DecisionRule(cells.groupings, cells.bans, calibration, numbers, {})
+    if cells.rows(outcomes.sum(axis=2)).hold(outcomes):
+        return rule
+    groups = list(_groups(scored, cells, calibration))
+    rows = cells.rows(np.array([group.shares @ group.beliefs for group in groups]))
+    if (mixtures := best_mixtures(groups, rows)) is None:
         texts = listing(constraint.text for constraint in constraints)
         reason = "They conflict, or ask more than the scores can give. Loosen or drop one."
         raise WorkbenchError(Note(f"No decisions were found that satisfy {texts}. {reason}", "conflict"))
-    by_key = dict(zip(map(tuple, cells.keys.tolist()), mixtures, strict=True))
-    return DecisionRule(cells.groupings, cells.bans, calibration, by_key)
+    bound = np.flatnonzero(np.abs(rows.slopes).max(axis=(0, 2, 3)) > 1e-9).tolist()
+    return replace(rule, mixtures={at: mixtures[at] for at in bound})
+
+
+def _groups(scored: Scored, cells: "_Cells", calibration: Calibration) -> Iterator[Group]:
+    """A few rows say little about a group's scores, and under equalised odds would hold every group down to them."""
+    shares = scored.weights / scored.weights.sum()
+    order = np.argsort(scored.log_probs[:, -1], kind="stable")
+    borrowed = order[np.cumsum(shares[order]).searchsorted((np.arange(_BORROWED) + 0.5) / _BORROWED)]
+    for at, key in enumerate(cells.keys):
+        own = np.flatnonzero(cells.members == at)
+        rows, parts = max(len(own), scored.weights[own].sum()), shares[own]
+        if rows < _FEW_ROWS and len(cells.keys) > 1:
+            lent = np.full(_BORROWED, parts.sum() * (1 - rows / _FEW_ROWS) / _BORROWED)
+            own, parts = np.r_[own, borrowed], np.r_[parts * rows / _FEW_ROWS, lent]
+        logs = scored.log_probs[own]
+        yield Group(calibration.beliefs(logs, at), parts, _allowed(cells.bans, key[None], logs))
 
 
 class _Cells:
@@ -172,12 +187,7 @@ class _Cells:
             raise WorkbenchError(Note(f"{text!r} leaves some rows no decision that is sure to obey it.", "conflict"))
         return forbidden
 
-    def rows(self, beliefs: Floats, shares: Floats) -> Rows:
-        masses = np.zeros((len(self.keys), beliefs.shape[1]))
-        np.add.at(masses, self.members, beliefs * shares[:, None])
-        return self.rows_at(masses)
-
-    def rows_at(self, masses: Floats) -> Rows:
+    def rows(self, masses: Floats) -> Rows:
         """Given the share of each cell and class. A constraint covers the cells in which its columns are known."""
         classes = masses.shape[1]
         slopes, offsets, equal = [np.zeros((0, *masses.shape, classes))], list[float](), list[bool]()
