@@ -11,6 +11,7 @@ NAMES = (
     "loading",
     "imputing",
     "networks",
+    "neural",
     "training",
     "learning",
     "mixture",

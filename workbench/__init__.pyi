@@ -38,6 +38,8 @@ from .engine.learning.psdd.manual import clone as clone
 from .engine.learning.psdd.manual import split as split
 from .engine.learning.spn import learn_spn as learn_spn
 from .engine.learning.vtrees import learn_vtree as learn_vtree
+from .engine.neural.outputs import CircuitLayer as CircuitLayer
+from .engine.neural.outputs import semantic_loss as semantic_loss
 from .engine.tables.discretiser import Discretiser as Discretiser
 from .engine.tables.information import markov_blanket as markov_blanket
 from .engine.tables.one_hot import one_hot as one_hot

@@ -97,6 +97,11 @@ def _direct_effect() -> float:
     return float((rates * men["dept"].value_counts(normalize=True)).sum())
 
 
+def _island_loss() -> float:
+    land, town, forest = wb.variables("land town forest")
+    return -np.log((land(0.9) * town(0.5) * forest(0.2)).prob("(land <-> (town or forest)) and not (town and forest)"))
+
+
 def _is_ready(table: Any) -> bool:
     glucose = wb.dataset("pima")["glucose"]
     bins = pd.cut(glucose, [0, 100, 140, np.inf])
@@ -184,4 +189,5 @@ _EXERCISES: dict[str, tuple[Callable[[Any], object], str]] = {
         ),
         "Cut with the class, then apply wb.one_hot to the features alone.",
     ),
+    "a loss by hand": (_near(_island_loss, 5e-3), "Add up the three states that keep the rule, and take −ln of that."),
 }

@@ -47,6 +47,16 @@ def _places(plan: Plan, sizes: Mapping[int, int]) -> Ints:
     return np.where(first[plan.leaf_variable] < 0, -1, first[plan.leaf_variable] + plan.leaf_code)
 
 
+def leaf_logs(plan: Plan, codes: Codes, soft: Soft) -> Floats:
+    """The logarithm of each of the plan's leaves, as rows by leaves."""
+    seen = codes[:, plan.leaf_variable]
+    logs = np.where((seen == MISSING) | (seen == plan.leaf_code), 0.0, -np.inf)
+    for variable, worth in soft.items():
+        own = plan.leaf_variable == variable
+        logs[:, own] += np.asarray(worth)[:, plan.leaf_code[own]]
+    return logs
+
+
 def block_rows(soft: Soft, further: int = 0) -> int:
     """How many rows to take at once, if each has its soft numbers and some `further` ones."""
     numbers = further + sum(logs.shape[1] for logs in soft.values())

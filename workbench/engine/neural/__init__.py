@@ -1,1 +1,1 @@
-"""Circuits as PyTorch modules."""
+"""Circuits in PyTorch: as modules, as losses and as output layers."""
