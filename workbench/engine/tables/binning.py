@@ -13,6 +13,8 @@ from workbench.engine.tables.values import MAX_VALUES
 MAX_NUMBERS, MAX_LABELS = 32, 256
 # A cut may move from the midpoint by this share of the gap, if that makes it shorter to write.
 _LEEWAY = 1e-3
+# Runs may end on either side of this many quantiles, and a column has at most so many runs.
+_GRID, _MOST_RUNS = 128, 32
 
 
 def check_bins(option: str, count: object) -> int:
@@ -65,6 +67,45 @@ def _worthwhile_cut(counts: Floats) -> int:
     labelling = kinds[0] * np.log2(3) + np.log2(1 - 2 * 3.0 ** -float(kinds[0])) - (kinds * entropies) @ [1, -1, -1]
     cost = (np.log2(max(rows - 1, 1)) + labelling) / rows
     return best + 1 if entropies[0] - remaining[best] > max(cost, 1e-12) else 0
+
+
+def run_cuts(values: Floats, classes: Ints, weights: Floats, made: Floats) -> Floats:
+    """The most probable way to cut a column into runs, each with its own mix of classes.
+
+    All cuts are chosen together, so a spike is found although neither of its two cuts would pay alone. Those that
+    are `made` already cost less to describe, so a new cut has to do clearly better than the nearest of them.
+    Runs that bring neither a new cut nor a spike are a smooth curve seen as steps, and then no cuts are given.
+    """
+    distinct, counts = _tally(values, classes, weights)
+    below = np.vstack([np.zeros(counts.shape[1]), np.cumsum(counts, axis=0)])
+    old, places = np.searchsorted(distinct, made, "right"), np.arange(len(below))
+    if len(distinct) > 2 * _GRID:
+        after = np.searchsorted(below.sum(axis=1), np.linspace(0, below[-1].sum(), _GRID)[1:-1])
+        places = np.unique([0, *old, *after - 1, *after, len(distinct)])
+    costs = np.where(np.isin(places, old), np.log(len(made) + 1), 2 * np.log(len(places)))
+    while len(starts := _best_runs(below[places], costs)) >= _MOST_RUNS:
+        costs = 2 * costs + 1
+    bounds = places[[0, *starts, -1]]
+    mixes = np.diff(below[bounds], axis=0)
+    rises = np.diff(mixes / mixes.sum(axis=1, keepdims=True), axis=0)
+    spikes = (np.diff(bounds)[1:-1] == 1) & (rises[:-1] * rises[1:] < 0).any(axis=1)
+    return _between(distinct, bounds[1:-1].tolist() if spikes.any() or not np.isin(places[starts], old).all() else [])
+
+
+def _best_runs(below: Floats, costs: Floats) -> list[int]:
+    """Where runs start, after the first. Each scores the likelihood of its classes under Jeffreys's prior."""
+    from scipy.special import gammaln
+
+    half, best, start = below.shape[1] / 2, np.zeros(len(below)), np.zeros(len(below), int)
+    empty = 2 * half * gammaln(0.5) - gammaln(half)
+    for end in range(1, len(below)):
+        counts = below[end] - below[:end]
+        scores = best[:end] + gammaln(counts + 0.5).sum(axis=1) - gammaln(counts.sum(axis=1) + half) - empty
+        start[end], best[end] = scores.argmax(), scores.max() - costs[end]
+    starts = [len(below) - 1]
+    while starts[-1]:
+        starts.append(int(start[starts[-1]]))
+    return starts[-2:0:-1]
 
 
 def _bits(counts: Floats) -> Floats:

@@ -13,6 +13,7 @@ from scipy import sparse
 from workbench.engine.arrays import MISSING, Floats, Ints, kernel
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.graph.assembler import Assembler
+from workbench.engine.learning.classifier.features import Feature
 from workbench.engine.tables.rows import Rows
 
 _LINEAR, _SMOOTH, _SMOOTH_WIDTH = 0.25, 0.25, 0.125
@@ -34,12 +35,17 @@ class Prior:
     basis: Floats
 
 
-def prior_of(codes: Ints, weights: Floats, size: int, positions: Floats | None) -> Prior:
-    """Values with `positions` are ordered, and neighbours are expected to act alike. Others are unrelated."""
+def prior_of(codes: Ints, weights: Floats, size: int, positions: Floats | None, runs: Ints | None = None) -> Prior:
+    """Values with `positions` are ordered, and neighbours are expected to act alike. Others are unrelated.
+
+    Each of the `runs` has an effect of its own besides, so that a spike is not smoothed away.
+    """
     seen = codes != MISSING
     counts = np.bincount(codes[seen], weights[seen], size) + 0.5
     marginal = counts / counts.sum()
     covariance = np.eye(size) if positions is None or size < 3 else _ordered_covariance(marginal, positions)
+    if runs is not None:
+        covariance = covariance + (runs[:, None] == runs)
     centring = np.eye(size) - marginal
     variances, directions = np.linalg.eigh(centring @ covariance @ centring.T)
     kept = variances > 1e-4
@@ -183,13 +189,13 @@ def _sweep(
 
 
 def learn_class_mixture(
-    rows: Rows, variables: Sequence[Variable], positions: Sequence[Floats | None], random: np.random.Generator
+    rows: Rows, variables: Sequence[Variable], features: Sequence[Feature], random: np.random.Generator
 ) -> Circuit:
-    """The class is the last variable. `positions` says where each feature's values lie, if they are ordered."""
+    """The class is the last variable, and `features` describes the others."""
     classes = len(variables[-1].values)
     priors = [
-        prior_of(rows.codes[:, column], rows.weights, len(variables[column].values), place)
-        for column, place in enumerate(positions)
+        prior_of(rows.codes[:, column], rows.weights, len(feature.values), feature.positions, feature.runs)
+        for column, feature in enumerate(features)
     ]
     width = classes * CAPACITIES[-1].components
     affordable = min(_WORK / (rows.codes.size * width), _EDGES / (width * sum(len(v.values) for v in variables)))
