@@ -29,6 +29,7 @@ from workbench.engine.learning.classifier.decisions import (
     fit_rule,
     names_in,
 )
+from workbench.engine.learning.classifier.explanation import as_table, explanation
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_class_mixture
 from workbench.engine.learning.psdd.learner import learn_psdd
@@ -142,6 +143,21 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
             return np.eye(len(self.classes_))[log_probs.argmax(axis=1)]
         return self._rule.chances(frame, log_probs)
 
+    def explain(self, row: Any, *, positive: Any = None) -> pd.DataFrame:
+        """How the odds of the class `positive`, by default the most probable, move when each feature is summed out.
+
+        `row` is a Series, a dict, a list or a table of one row. Each feature gets its `value`, the class's
+        `probability` given the row, the `probability_without` that feature, and the `log_odds_change` from knowing it.
+        The largest change comes first. `plot` draws it.
+        """
+        frame = self._frame(as_table(row), fitting=False)
+        if len(frame) != 1:
+            raise WorkbenchError(f"The table has {len(frame):,} rows. Give explain one, such as X.iloc[0].")
+        table = self._prepared(frame, np.array([-1]))
+        lost = [[], *(list(self._states(name)[0]) for name in frame)]
+        joint = self._joint(table.iloc[[0] * len(lost)].mask(np.array([table.columns.isin(names) for names in lost])))
+        return explanation(frame, joint, Variable(self.target_, self._class_values()), positive)
+
     def parity(self, X: Table, group: str, *, positive: Any = None) -> pd.DataFrame:
         """How often each group gets the class `positive`, by default the last class, in three senses.
 
@@ -217,8 +233,10 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         constraints: tuple[Constraint, ...],
         kept: dict[str, Feature],
     ) -> None:
-        cut_by, seed = None if self.learner == "default" else labels, self._seed
-        self._features = {name: kept.get(name) or feature_of(frame[name], weights, cut_by) for name in frame.columns}
+        fine, said, seed = self.learner == "default", names_in(constraints), self._seed
+        self._features = {
+            name: kept.get(name) or feature_of(frame[name], weights, labels, fine=fine, said=said) for name in frame
+        }
         self._features[self.target_] = Feature(self._class_values())
         domains = {name: feature.values for name, feature in self._features.items()}
         # A column that a constraint names must stay one variable.
@@ -290,9 +308,9 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
     def _learn(self, table: pd.DataFrame, weights: Floats, seed: int) -> Circuit:
         if self.learner == "default":
             domains = {name: feature.values for name, feature in self._features.items()}
-            positions = [feature.positions for feature in self._features.values()][:-1]
+            features = list(self._features.values())[:-1]
             rows = Rows.from_table(table, domains, weights)
-            return learn_class_mixture(rows, variables(domains), positions, np.random.default_rng(seed))
+            return learn_class_mixture(rows, variables(domains), features, np.random.default_rng(seed))
         given: dict[str, Any] = {"target": list(self._states(self.target_)[0]), "weights": weights}
         if self.learner in ("naive-bayes", "tan"):
             return (learn_tan if self.learner == "tan" else learn_naive_bayes)(table, **given).circuit

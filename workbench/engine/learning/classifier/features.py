@@ -103,7 +103,7 @@ def _measurements(column: pd.Series) -> Floats:
 
 def _numeric(numbers: Floats, weights: Floats, classes: Ints | None, fine: bool, atoms: Sequence[Is]) -> Feature:
     finite = np.isfinite(numbers)
-    distinct = np.unique(numbers[finite])
+    distinct, which = np.unique(numbers[finite], return_inverse=True)
     if np.isin(distinct, BOOLEAN).all():
         return Feature(BOOLEAN, cuts=np.array([0.5]))
     if classes is not None and len(distinct) > 2 and not fine:
@@ -122,9 +122,9 @@ def _numeric(numbers: Floats, weights: Floats, classes: Ints | None, fine: bool,
     else:
         cuts = _cut_at(marks, cuts, distinct)
         values = _labels(cuts, {mark for mark, relation in marks if relation not in (">", "<=")})
-    codes = bin_codes(numbers[finite], cuts)
-    totals = np.bincount(codes, weights[finite], len(values))
-    means = np.bincount(codes, weights[finite] / totals[codes] * numbers[finite], len(values))
+    codes, counts = bin_codes(distinct, cuts), np.bincount(which, weights[finite])
+    totals = np.bincount(codes, counts, len(values))
+    means = np.bincount(codes, counts / totals[codes] * distinct, len(values))
     positions = np.where(totals > 0, means, np.clip([*cuts, np.inf], distinct[0], distinct[-1]))
     return Feature(values, positions, cuts, runs=bin_codes(positions, ends) if len(ends) else None)
 
