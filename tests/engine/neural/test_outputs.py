@@ -22,7 +22,7 @@ CIRCUITS = [oracle.random_circuit(seed, deterministic=seed % 2, gaps=True) for s
 @pytest.fixture(params=["plain floats", "scaled"])
 def either_pass(request, monkeypatch):
     if request.param == "scaled":
-        monkeypatch.setattr(levels, "_can_look", lambda *tensors: False)
+        monkeypatch.setattr(levels, "can_look", lambda *tensors: False)
 
 
 def normal(*shape):
@@ -103,6 +103,14 @@ def test_hundreds_of_variables_do_not_underflow(dtype):
     layer = wb.CircuitLayer(circuit)
     found = layer.log_prob(torch.zeros(layer.in_features, dtype=dtype), torch.ones(400))
     assert found.item() == pytest.approx(-400 * math.log(2), rel=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_a_slope_too_steep_for_the_dtype_stays_finite(dtype):
+    row = torch.tensor([0] + [0.1] * 60, dtype=dtype, requires_grad=True)
+    wb.semantic_loss(chain(61, escape=True), row).backward()
+    assert row.grad[0] == torch.finfo(dtype).min
+    assert row.grad[1:].tolist() == pytest.approx([-10] * 60, rel=1e-2)
 
 
 @pytest.mark.filterwarnings("ignore:.*not known to be deterministic")

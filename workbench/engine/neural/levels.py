@@ -166,7 +166,7 @@ class Evaluator:
     def log_value(self, log_leaves: Tensor, log_weights: Tensor) -> Tensor:
         """The logarithm of the circuit's value in each row."""
         weights = self._by_term(log_weights)
-        if _can_look(log_leaves, weights) and (log_leaves <= 0).all():
+        if can_look(log_leaves, weights) and (log_leaves <= 0).all():
             plain = log_leaves.double().exp(), weights.double().exp()
             found = self._unscaled(*plain, lambda: log_leaves.nan_to_num(neginf=0).sum(0) + weights.sum(0))
             if found is not None:
@@ -182,12 +182,10 @@ class Evaluator:
         """
         up, nothing = self._up, leaves.new_zeros((len(self._up.owner), 1))
         sizes = leaves.detach().abs()
-        if _can_look(leaves):
-            found = self._unscaled(
-                leaves.double(), nothing.double() + 1, lambda: sizes.log().nan_to_num(neginf=0).sum(0)
-            )
+        if leaves.dtype == torch.float64 and can_look(leaves):
+            found = self._unscaled(leaves, nothing + 1, lambda: sizes.log().nan_to_num(neginf=0).sum(0))
             if found is not None:
-                return found.to(leaves.dtype)
+                return found
         lifted = sizes.masked_fill(sizes == 0, torch.finfo(leaves.dtype).tiny ** (1 / 3))
         logs = torch.cat([sizes, lifted], dim=1).log().clamp(min=LOG_ZERO)
         exact, nearby = up.sweep(_log_sum, logs, nothing).tensor_split(2, dim=1)
@@ -233,6 +231,6 @@ def _log_unless(is_zero: Tensor, values: Tensor) -> Tensor:
     return values.masked_fill(is_zero, 1).log().masked_fill(is_zero, -math.inf)
 
 
-def _can_look(*tensors: Tensor) -> bool:
+def can_look(*tensors: Tensor) -> bool:
     """Whether a choice may depend on their numbers, without waiting for another device."""
     return all(tensor.is_cpu and readable(tensor) is not None for tensor in tensors)

@@ -15,7 +15,7 @@ from workbench.engine.graph.support import allowed_states, state_count
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit, remembered
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.kernels.structure import Structure
-from workbench.engine.neural.levels import Evaluator, indices, log_softmax, readable, totals, widened
+from workbench.engine.neural.levels import Evaluator, can_look, indices, log_softmax, readable, totals, widened
 from workbench.engine.tables.rows import Rows
 
 _MAX_LISTED = 2**12
@@ -89,8 +89,13 @@ def semantic_loss(circuit: WeightedGraph, probabilities: Tensor) -> Tensor:
     columns = remembered(circuit, "semantic loss", lambda: _Columns(circuit, _support(circuit)))
     meaning = "one for each Boolean variable, and one for each value of any other"
     chances = _as_columns("probabilities", probabilities, len(columns.variable), meaning)
+    limits = torch.finfo(probabilities.dtype)
     if (numbers := readable(chances)) is not None:
-        _check_probabilities(circuit, columns, numbers, _SLACK + 4 * torch.finfo(probabilities.dtype).eps)
+        _check_probabilities(circuit, columns, numbers, _SLACK + 4 * limits.eps)
+    chances = chances.to(torch.float64 if can_look(chances) else chances.dtype, copy=True)
+    if chances.requires_grad:
+        # At a zero the true slope can be too steep for the dtype, and ∞ would turn into NaN in the sigmoid before it.
+        chances.register_hook(lambda slope: None if slope is None else slope.clamp(limits.min, limits.max))
     leaves = torch.cat([chances, 1 - chances]).index_select(0, indices(columns.leaf_column, chances))
     return (0 - columns.evaluator.log_count(leaves)).reshape(probabilities.shape[:-1]).to(probabilities.dtype)
 
@@ -136,9 +141,11 @@ class CircuitLayer(torch.nn.Module):
                 f"states has shape {tuple(states.shape)}; give {len(variables):,} numbers for each row: "
                 "one for each variable."
             )
-        states = states.detach().float().nan_to_num(MISSING)
+        states = states.detach().float().nan_to_num(MISSING, math.inf, -math.inf)
         if (numbers := readable(states)) is not None:
-            for *row, at in np.argwhere((numbers < MISSING) | (numbers >= columns.sizes) | (numbers % 1 != 0))[:1]:
+            for *row, at in np.argwhere(
+                (numbers < MISSING) | (numbers >= columns.sizes) | (numbers != numbers.round())
+            )[:1]:
                 raise WorkbenchError(
                     f"{variables[at].name!r} has the state {numbers[(*row, at)]:g}; give a value's position, "
                     f"from 0 to {columns.sizes[at] - 1}, or -1 if it is missing."
