@@ -92,6 +92,13 @@ def test_spflow_leaves_of_every_kind_with_different_breaks(tmp_path):
         assert row_density(circuit, {"V0": at, "V1": 1, "V2": 1}) == pytest.approx(expected)
 
 
+def test_spflow_text_opens_from_a_spn_file(tmp_path):
+    (path := tmp_path / "model.spn").write_text(
+        "(0.25*(Gaussian(x|mean=0;stdev=1)) + 0.75*(Gaussian(x|mean=4;stdev=2)))"
+    )
+    assert wb.load(path).expectation("x") == pytest.approx(3)
+
+
 def test_spflows_histogram_of_a_discrete_column_is_whole(tmp_path):
     circuit = loaded(tmp_path, "(0.5*Histogram(n|[1,2,4,5];[0.2,0.25,0.3];[1,2,4]) + 0.5*Bernoulli(n|p=0.6))")
     assert circuit.variables[0].whole

@@ -97,7 +97,9 @@ def repeats(names: Iterable[str]) -> list[str]:
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:
-    """` Did you mean 'x'?` for the nearest known word, or nothing if none is near."""
+    """` Did you mean 'x'?` for the nearest known word, or nothing if none is near. Digits are not misspelt."""
+    if str(word).isdigit():
+        return ""
     by_folded = {str(item).casefold(): str(item) for item in known}
     near = difflib.get_close_matches(str(word).casefold()[:200], by_folded, n=1, cutoff=0.5)
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""

@@ -69,3 +69,8 @@ def test_equal_rows_are_merged_with_their_weights():
 def test_mistakes_are_named(table, weights, message):
     with pytest.raises(wb.WorkbenchError, match=message):
         Rows.from_table(table, DOMAINS, weights)
+
+
+def test_an_unseen_count_is_not_taken_for_a_slip():
+    with pytest.raises(wb.WorkbenchError, match=r"holds 16, but its known values are 5, 6\. Correct"):
+        wb.Variable("n", [5, 6])([0.5, 0.5]).log_prob({"n": [16]})

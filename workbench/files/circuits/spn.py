@@ -5,6 +5,7 @@ from workbench.engine.errors import listing, shorten, warn
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT
 from workbench.engine.tables.values import MAX_VALUES
+from workbench.files.circuits import spflow
 from workbench.files.circuits.node_lines import CUT_SHORT, Line, filled_lines, log_text, variable_name
 from workbench.files.circuits.reading import Reading
 from workbench.files.circuits.writing import Numbering, Written, extras
@@ -12,6 +13,9 @@ from workbench.files.source import Source
 
 
 def read(source: Source, vtree: Vtree | None) -> Circuit:
+    # SPFlow has no extension of its own, so its users often take this one.
+    if spflow.looks_like_spflow(source):
+        return spflow.read(source, vtree)
     lines = filled_lines(source, source.text(), "#")
     line = next(lines, Line(source, 1, []))
     sizes = _sizes(line)
