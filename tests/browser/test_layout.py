@@ -22,6 +22,13 @@ VISITS = (
     ("Circuit", "Query", ".wb-posteriors button"),
     ("Circuit", "Learn", ".wb-growth"),
 )
+NUMBER_VISITS = (
+    ("Circuit", "Query", ".wb-results td"),
+    ("Circuit", "Edit", ".wb-text textarea"),
+    ("Pictures", "Constraints", ".wb-pictures img"),
+    ("Compare", "Constraints", ".wb-figures td"),
+    ("Data", "Constraints", ".wb-histogram path"),
+)
 NETWORK_VISITS = (
     ("Circuit", "Constraints", ".wb-tables [aria-current=true]"),
     ("Network", "Query", ".wb-arrows .node"),
@@ -31,8 +38,8 @@ NETWORK_VISITS = (
 class Tour:
     """Goes through the tabs, and gathers what is wrong with each."""
 
-    def __init__(self, lab, photograph):
-        lab.open(["import workbench as wb\nbench = wb.Workbench()\nbench"])
+    def __init__(self, lab, photograph, arguments=""):
+        lab.open([f"import workbench as wb\nbench = wb.Workbench({arguments})\nbench"])
         self.page, self.photograph = lab.page, photograph
         self.screen = Screen(lab.run_cell(0))
         self.root, self.faults = self.screen.root, {}
@@ -112,6 +119,22 @@ def test_no_tab_is_cut_covered_or_inaccessible(lab, photograph):
     in_each_theme_and_size(VISITS, "berkeley")
     tour.root.get_by_label("Example").select_option("asia")
     in_each_theme_and_size(NETWORK_VISITS, "asia")
+    tour.assert_faultless()
+
+
+def test_a_circuit_over_numbers_fits_a_projector(lab, photograph):
+    tour = Tour(lab, photograph, 'wb.learn_chow_liu(table := wb.dataset("iris")).circuit, table')
+    tour.resize(1280, 720)
+    tour.screen.enter("New constraint", "E[petal_length] = 4")
+    tour.screen.press("Train")
+    tour.screen.await_phase("finished")
+    tour.screen.press("Pin run")
+    expect(tour.root.locator(".wb-constraint-list")).not_to_contain_text("price…")
+    tour.visit(NUMBER_VISITS, "numbers", axe=True)
+    tour.screen.press("Pick…")
+    tour.root.get_by_label("Kind of constraint").select_option("Equal means")
+    tour.root.locator(".wb-sentence select").nth(1).select_option("sepal_width")
+    tour.look("numbers-pick", axe=True)
     tour.assert_faultless()
 
 

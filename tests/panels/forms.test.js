@@ -23,6 +23,20 @@ test("the picker starts with another variable in each gap", () => {
   expect(firstChoices(fields, domains)).toEqual({ of: "hue", is: "blue", given: [["A", "1"]], context: [] });
 });
 
+test("a number can be a group, and a constant is not the first choice", () => {
+  const domains = new Map(Object.entries({ age: [], unit: ["kg"] }));
+  const fields = [
+    { name: "group", kind: "variable" },
+    { name: "one", kind: "value", of: "group" },
+    { name: "other", kind: "value", of: "group", last: true },
+  ];
+  expect(firstChoices(fields, domains, new Map([["age", 40]]))).toEqual({
+    group: "age",
+    one: { relation: "<=", number: 40 },
+    other: { relation: ">", number: 40 },
+  });
+});
+
 test("only the reading options that were filled in are sent", () => {
   const { element, read, reset } = tableOptions();
   const typed = { "First row": "false", "Skip lines": "0", "Marks of a gap": " ?, -999," };

@@ -47,6 +47,8 @@ export function constraintDrawer(link, onadded) {
   /** @param {() => unknown} opening */
   async function enter(opening) {
     opener = document.activeElement;
+    // The Data tab would cover the drawer.
+    if (screen.classList.contains("wb-tall-stage")) tell(screen, "wb-show", "circuit");
     await opening();
     drawer.focus({ preventScroll: true });
   }

@@ -6,6 +6,7 @@ import { cross, html, input, span } from "../frontend/base.js";
  * @typedef {object} Details
  * @property {string} [of] The field whose variable's values this one offers.
  * @property {boolean} [last] Whether to start on the last of those values.
+ * @property {boolean} [exact] Whether a numeric variable's value here is one number, and not a threshold.
  * @property {"optional" | "required"} [values] For terms, whether each variable takes a value.
  * @property {boolean} [mean] Whether its variable needs a mean or, for a number, is the mean of the field `of`.
  * @property {string} [empty] What choosing nothing means, if that is allowed.
@@ -13,7 +14,8 @@ import { cross, html, input, span } from "../frontend/base.js";
  * @property {string} [blanket] The field whose variable's Markov blanket is suggested here.
  * @typedef {Named & Details & { options?: string[], start?: number }} Field
  * @typedef {[variable: string, value: string | null, relation?: string]} Term
- * @typedef {string | number | Term[] | null | undefined} Choice
+ * @typedef {{ relation: string, number: number | null }} Compared What stands for a value of a numeric variable.
+ * @typedef {string | number | Term[] | Compared | null | undefined} Choice
  * @typedef {Map<string, string[]>} Domains A numeric variable has no values.
  * @typedef {Map<string, number | null>} Scales The variables that have an order, each with a middling number if any.
  */
@@ -39,14 +41,16 @@ const valuesOf = (domains, variable) => domains.get(`${variable}`) ?? [];
 const isNumeric = (domains, name) => !valuesOf(domains, name).length;
 
 /** What a field starts as, given the variable of its `of`. @type {(field: Field, variable: Choice, domains: Domains, scales: Scales) => Choice} */
-export const firstValue = (field, variable, domains, scales) =>
-  (field.mean ? scales.get(`${variable}`) : valuesOf(domains, variable).at(field.last ? -1 : 0)) ?? null;
+export const firstValue = ({ mean, of, exact, last }, variable, domains, scales) => {
+  const number = scales.get(`${variable}`) ?? null;
+  if (mean) return number;
+  if (!of || !isNumeric(domains, `${variable}`)) return valuesOf(domains, variable).at(last ? -1 : 0) ?? null;
+  return exact ? { relation: "=", number: last ? null : number } : { relation: last ? ">" : "<=", number };
+};
 
 /** The variables that may fill a field. @type {(field: Field, domains: Domains, scales: Scales) => string[]} */
-const candidates = ({ kind, mean }, domains, scales) =>
-  [...domains.keys()].filter((name) =>
-    mean ? scales.get(name) != null : kind === "terms" || !isNumeric(domains, name),
-  );
+const candidates = ({ mean }, domains, scales) =>
+  [...domains.keys()].filter((name) => !mean || scales.get(name) != null);
 
 /** @type {(field: Field, name: string, domains: Domains, scales: Scales) => Term} */
 function newTerm({ values, blanket }, name, domains, scales) {
@@ -103,10 +107,26 @@ function numberField(label, attributes, set) {
   return number;
 }
 
+/** @param {Field} field @param {Compared} now @param {Setter} set */
+function comparedControl({ label, exact, empty }, now, set) {
+  const change = (/** @type {Partial<Compared>} */ part) => {
+    now = { ...now, ...part };
+    set(now, true);
+  };
+  const signs = pickMenu(RELATIONS, now.relation, (to) => change({ relation: `${to}` }), { label: `${label}, sign` });
+  const attributes = { step: "any", value: now.number, placeholder: empty };
+  return span(
+    exact ? "wb-terms" : "wb-chip",
+    !exact && signs,
+    numberField(`${label}, number`, attributes, (number) => change({ number })),
+  );
+}
+
 /** @param {Field} field @param {Record<string, Choice>} chosen @param {Domains} domains @param {Scales} scales @param {Setter} set */
 export function fieldControl(field, chosen, domains, scales, set) {
   const [now, { kind, empty, of = "", options = [] }] = [chosen[field.name], field];
   if (Array.isArray(now)) return termChips(field, now, domains, scales, set);
+  if (now && typeof now === "object") return comparedControl(field, now, set);
   if (kind === "value") return pickMenu(valuesOf(domains, chosen[of]), now, set, { empty });
   if (kind !== "number") return pickMenu(kind === "variable" ? candidates(field, domains, scales) : options, now, set);
   const range = field.mean ? { step: "any" } : { min: 0, max: 1, step: 0.05 };
@@ -121,9 +141,10 @@ export function firstChoices(fields, domains, /** @type {Scales} */ scales = new
   const [chosen, taken] = [/** @type {Record<string, Choice>} */ ({}), new Set()];
   const next = (/** @type {Field} */ field) => {
     const names = candidates(field, domains, scales).reverse();
-    // Numbers go first, since a later gap may need a variable with values.
-    const free = names.filter((other) => !taken.has(other));
-    const name = free.find((other) => isNumeric(domains, other)) ?? free[0] ?? names[0];
+    // Numbers go to terms and means, since a group or a cause more often has labels.
+    const wantsNumber = field.kind === "terms" || Boolean(field.mean);
+    const free = names.filter((other) => !taken.has(other) && valuesOf(domains, other).length !== 1);
+    const name = free.find((other) => isNumeric(domains, other) === wantsNumber) ?? free[0] ?? names[0];
     taken.add(name);
     return name;
   };

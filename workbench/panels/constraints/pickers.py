@@ -3,7 +3,6 @@
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
-import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice, check_number
 from workbench.engine.graph.variables import Domain
 from workbench.engine.language.syntax import Is, Word, quote, spell_is
@@ -21,9 +20,14 @@ def _spelt(terms: Terms, joint: str = ", ") -> str:
     return joint.join(_term(*term) for term in terms)
 
 
-def _term(name: str, value: str | None, relation: str = "=") -> str:
+def _term(name: str, value: str | View | None, relation: str = "=") -> str:
+    """A numeric variable's value may be a relation and a number in one."""
     if value is None:
         return quote(name)
+    if isinstance(value, dict):
+        if value["number"] is None:
+            raise WorkbenchError(f"Type a number for {name}.")
+        value, relation = value["number"], value["relation"]
     if value == "" and relation != "=":
         raise WorkbenchError(f"Type a number to compare {name} with.")
     return spell_is(name, value, relation)
@@ -43,8 +47,8 @@ def _independence(left: Terms, right: Terms, given: Terms) -> str:
     return f"{_some(left)} _|_ {_some(right)}{_given(given)}"
 
 
-def _equal(outcome: Terms, group: str, one: str, other: str, given: Terms) -> str:
-    return " = ".join(f"P({_some(outcome)}{_given([(group, value), *given])})" for value in (one, other))
+def _equal(outcome: Terms, group: str, one: str, other: str, given: Terms, sign: str = " = ") -> str:
+    return sign.join(f"P({_some(outcome)}{_given([(group, value), *given])})" for value in (one, other))
 
 
 def _bound(event: Terms, given: Terms, relation: str, number: float | None) -> str:
@@ -63,8 +67,9 @@ def _equal_means(quantity: str, group: str, one: str, other: str, given: Terms) 
     return " = ".join(f"E[{quote(quantity)}{_given([(group, value), *given])}]" for value in (one, other))
 
 
-def _intervention(cause: str, one: str, other: str | None, outcome: Terms, parents: Terms | None) -> str:
+def _intervention(cause: str, one: str, other: str | View | None, outcome: Terms, parents: Terms | None) -> str:
     """`parents` is None where the circuit's network knows them."""
+    other = None if isinstance(other, dict) and other["number"] is None else other
     effect = _spelt(outcome) or "rest"
     sides = (f"P({effect})" if to is None else f"P({effect} | do({_spelt([(cause, to)])}))" for to in (one, other))
     declared = "" if parents is None else f" with parents({quote(cause)}) = {_spelt(parents) or 'none'}"
@@ -76,12 +81,13 @@ def _always(when: Terms, demand: str, then: Terms) -> str:
     return f"always {_spelt(when, ' and ') + ' -> ' if when else ''}{frame.format(_some(then, joint))}"
 
 
-def _fair(template: str) -> Callable[..., str]:
-    def write(outcome: str, group: str, within: float | None, one: str, other: str, **truth: str) -> str:
-        gap = {} if within is None else {"groups": (one, other), "within": check_number("The gap", within)}
-        return str(getattr(wb, template)(outcome, group, **truth, **gap))
-
-    return write
+def _fair(
+    outcome: str, group: str, within: float | None, one: str, other: str, truth: str = "", positive: str | None = None
+) -> str:
+    given: Terms = [(truth, positive)] if truth else []
+    if within is None:
+        return _independence([(outcome, None)], [(group, None)], given)
+    return f"abs({_equal([(outcome, None)], group, one, other, given, ' - ')}) <= {check_number('The gap', within)!r}"
 
 
 def _field(kind: str, name: str, label: str, **options: Any) -> View:
@@ -139,8 +145,8 @@ PICKERS = {
         _intervention,
         [
             _field("variable", "cause", "Setting"),
-            _field("value", "one", "to", of="cause"),
-            _field("value", "other", "rather than", of="cause", last=True, empty="leaving it alone"),
+            _field("value", "one", "to", of="cause", exact=True),
+            _field("value", "other", "rather than", of="cause", exact=True, last=True, empty="leaving it alone"),
             _field("terms", "outcome", "does not move", values="optional", empty="all the rest"),
             _field("terms", "parents", "if its parents are", empty="none", blanket="cause"),
         ],
@@ -153,9 +159,9 @@ PICKERS = {
             _field("terms", "then", "these hold:", values="required"),
         ],
     ),
-    "Demographic parity": Picker(_fair("demographic_parity"), _fairness_fields("The outcome")),
+    "Demographic parity": Picker(_fair, _fairness_fields("The outcome")),
     "Equal opportunity": Picker(
-        _fair("equal_opportunity"),
+        _fair,
         _fairness_fields(
             "The prediction",
             _field("variable", "truth", "where the truth"),
@@ -163,7 +169,7 @@ PICKERS = {
         ),
     ),
     "Equalised odds": Picker(
-        _fair("equalised_odds"),
+        _fair,
         _fairness_fields("The prediction", _field("variable", "truth", "for each value of the truth")),
     ),
 }
