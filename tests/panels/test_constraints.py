@@ -80,6 +80,18 @@ def test_a_sampled_violation_is_an_estimate_during_training_too(drive, data):
         assert driver.bench.constraints_readings[text]["standard_error"] > 0
 
 
+@pytest.mark.parametrize("within", [None, 0.1])
+def test_the_fairness_pickers_write_what_the_templates_do(drive, within):
+    compose = drive().constraints_panel.compose
+    chosen = {"outcome": "a b", "group": "sex", "within": within, "one": "F", "other": "M"}
+    gap = {"groups": ("F", "M"), "within": within} if within else {}
+    assert compose("Demographic parity", chosen) == wb.demographic_parity("a b", "sex", **gap)
+    chosen["truth"] = gap["truth"] = "y"
+    assert compose("Equalised odds", chosen) == wb.equalised_odds("a b", "sex", **gap)
+    chosen["positive"] = gap["positive"] = "yes"
+    assert compose("Equal opportunity", chosen) == wb.equal_opportunity("a b", "sex", **gap)
+
+
 def test_awkward_names_are_quoted_by_pickers_and_stay_text_in_every_form(drive):
     name = '<img src="x"> or'
     driver = drive(None, pd.DataFrame({name: [">5", "a b"] * 2, "B": [0, 0, 1, 1]}))
