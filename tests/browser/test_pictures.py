@@ -1,5 +1,8 @@
 """The Pictures tab, and a plot in a cell, in JupyterLab."""
 
+import re
+from urllib.parse import quote
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,3 +43,28 @@ def test_pictures(lab, photograph):
 
     expect(lab.run_cell(1).locator("img[src^='data:image/png']")).to_be_visible()
     assert lab.evaluate("'matplotlib.pyplot' in __import__('sys').modules") is False
+
+
+def test_fairness(lab, photograph):
+    lab.open(["import workbench as wb\nwb.Workbench(show='pictures')"])
+    screen = lab.run_cell(0).locator(".wb")
+    frame = screen.locator(".wb-pictures-frame")
+
+    def shows(words):
+        expect(frame.locator("img")).to_have_attribute("src", re.compile(quote(words)))
+        assert frame.evaluate("frame => frame.scrollHeight <= frame.clientHeight")
+
+    screen.get_by_role("button", name="Audit", exact=True).click()
+    expect(frame).to_contain_text("Choose the class")
+    for label, value in {"What to predict": "admit", "The positive value": "Admitted", "The groups": "gender"}.items():
+        screen.get_by_label(label, exact=True).select_option(value)
+    shows("admit = Admitted")
+    photograph("pictures-audit", screen)
+    screen.get_by_label("The kind of fairness to enforce").select_option("equalised odds")
+    shows("equalised odds")
+    screen.get_by_role("button", name="Price of fairness").click()
+    shows("Demographic parity by gender")
+    photograph("pictures-price", screen)
+    with lab.page.expect_download() as download:
+        screen.get_by_role("link", name="Save SVG").click()
+    assert "allowed gap" in download.value.path().read_text(encoding="utf-8")

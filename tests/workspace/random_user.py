@@ -100,7 +100,9 @@ class RandomUser:
             "codes": ["-999", ""],
             "percent": [0, 20, 30],
             "viewer": ["viewer"],
-            "draw.kind": ["probabilities"],
+            "draw.kind": ["probabilities", "audit"],
+            "pictures.choose.option": ["group", "model"],
+            "pictures.choose.value": [column, "circuit"],
             **dict.fromkeys(["width", "height"], (400,)),
             "changes": [{"on": True}, {"on": False}, {"hard": False}, {"weight": 7}],
             "constraints.add.text": [

@@ -78,19 +78,25 @@ def _groups(frame: pd.DataFrame, stratify: Any) -> Ints:
     """Each row's group, from 0. A gap counts as one more label."""
     groups = np.zeros(len(frame), np.int64)
     if stratify is not None:
-        for _, column in _labels(frame, in_pandas(stratify)).items():
+        for _, column in row_labels(frame, stratify, "stratify").items():
             positions, cells = distinct_cells(column)
             groups = pd.factorize(groups * (len(cells) + 1) + positions)[0]
     return groups
 
 
-def _labels(frame: pd.DataFrame, stratify: Any) -> pd.DataFrame:
-    listed = isinstance(stratify, list | tuple | pd.Index) and all(isinstance(name, str) for name in stratify)
-    if isinstance(stratify, str) or (listed and (len(stratify) != len(frame) or set(stratify) <= set(frame.columns))):
-        return frame[chosen_columns(frame, stratify)]
-    if not isinstance(stratify, Sized) or np.asarray(stratify, object).shape[:1] != (len(frame),):
-        raise WorkbenchError(
-            f"stratify is {shorten(repr(stratify))}; give a column's name, or a label for each of the "
-            f"{len(frame):,} rows."
-        )
-    return pd.DataFrame(np.asarray(stratify, object).reshape(len(frame), -1))
+def row_labels(frame: pd.DataFrame, given: Any, option: str) -> pd.DataFrame:
+    """Columns of labels for the frame's rows, from names of its columns or else from labels in the rows' order."""
+    given = in_pandas(given)
+    listed = isinstance(given, list | tuple | pd.Index) and all(isinstance(name, str) for name in given)
+    named = listed and len(given) <= frame.shape[1] and (len(given) != len(frame) or set(given) <= set(frame.columns))
+    if named or isinstance(given, str):
+        return frame[list(dict.fromkeys(chosen_columns(frame, given)))].reset_index(drop=True)
+    if isinstance(given, pd.Series | pd.DataFrame) and len(given) == len(frame):
+        unnamed = isinstance(given, pd.Series) and given.name is None
+        return (given.to_frame("group") if unnamed else pd.DataFrame(given)).reset_index(drop=True)
+    if isinstance(given, Sized) and (cells := np.asarray(given, object)).shape[:1] == (len(frame),):
+        labels = pd.DataFrame(cells.reshape(len(frame), -1)).infer_objects()
+        name = getattr(given, "name", None) or "group"
+        return labels.rename(columns=lambda place: f"{name} {place + 1}" if labels.shape[1] > 1 else name)
+    what = f"has the shape {given.shape}" if hasattr(given, "shape") else f"is {shorten(repr(given))}"
+    raise WorkbenchError(f"{option} {what}; give a column's name, or a label for each of the {len(frame):,} rows.")

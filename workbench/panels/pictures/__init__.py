@@ -1,10 +1,10 @@
-"""Pictures of what the ticked constraints do. Each view asks for its own while it is in sight."""
+"""Pictures of what constraints do, and of fair decisions. Each view asks for its own while it is in sight."""
 
 import io
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from workbench.engine.errors import WorkbenchError, check_choice, check_number
@@ -13,11 +13,13 @@ from workbench.engine.training.methods import METHODS
 from workbench.engine.training.paths import paths_of
 from workbench.engine.training.problem import Problem, cut_for_rules
 from workbench.engine.training.sweep import Watcher, sweep_of, watched
+from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
+from workbench.panels.pictures import fairness
 from workbench.workspace.document import Document
 from workbench.workspace.workspace import Workspace
 
-KINDS = {"probabilities": "Before and after", "tradeoff": "Trade-off", "simplex": "Tetrahedron"}
+KINDS = {"probabilities": "Before and after", "tradeoff": "Trade-off", "simplex": "Tetrahedron"} | fairness.KINDS
 _PIXELS_PER_INCH = 100
 # Smaller pictures are drawn at this size in inches, and shrunk.
 _LEAST_SIZE = (5.6, 2.4)
@@ -27,27 +29,63 @@ class _Stale(Exception):
     """Nobody wants this picture any more."""
 
 
+@dataclass
+class _Subject:
+    """What some pictures are of, and the numbers found for it, so that a new size or theme needs no fit."""
+
+    key: Hashable = None
+    revision: int = 0
+    found: dict[str, Any] = field(default_factory=dict)
+
+    def follow(self, key: Hashable) -> bool:
+        """Whether it has changed."""
+        if changed := key != self.key:
+            self.key, self.revision, self.found = key, self.revision + 1, {}
+        return changed
+
+
 class Pictures(Panel):
     name, title, region = "pictures", "Pictures", "stage"
-    actions = ("cancel",)
+    actions = ("cancel", "choose")
     slow_actions = ("draw",)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._problem: Hashable = None
-        self._revision = 0
+        self._problem, self._decisions, self._offer = _Subject(), _Subject(), _Subject()
+        self._scores: dict[str, _Subject] = defaultdict(_Subject)
+        self._choices: dict[str, str] = {}
         self._activity = ""
-        # The numbers behind the present problem's pictures, so that a new size or theme needs no fit.
-        self._found: dict[str, Any] = {}
         self._turns: dict[str, int] = {}
         self._one_at_a_time = threading.Lock()
 
     def view(self) -> View:
         document = self.workspace.document
-        problem = (document.start, document.table, document.ticked, document.settings)
-        if problem != self._problem:
-            self._problem, self._revision, self._found = problem, self._revision + 1, {}
-        return {"kinds": KINDS, "revision": self._revision, "activity": self._activity}
+        self._problem.follow((document.start, document.table, document.ticked, document.settings))
+        if self._offer.follow((document.table, document.learning.target, *self._choices.items())):
+            self._offer.found = fairness.menus(document, self._choices)
+        chosen = self._chosen()
+        self._decisions.follow(None if self._must_wait() else (fairness.scores_key(document, chosen), *chosen.items()))
+        return {
+            "kinds": KINDS,
+            "revision": self._problem.revision,
+            "activity": self._activity,
+            "fairness": {"kinds": [*fairness.KINDS], "menus": self._offer.found, "revision": self._decisions.revision},
+        }
+
+    def _chosen(self) -> dict[str, str]:
+        return {option: menu["chosen"] for option, menu in self._offer.found.items()}
+
+    def _must_wait(self) -> bool:
+        return self._chosen()["model"] == "circuit" and self.workspace.runner.busy
+
+    def choose(self, option: str, value: str) -> None:
+        """The class is the Learn panel's. The other choices are no part of the document."""
+        with self.workspace.changing():
+            check_choice("The option", option, self._offer.found)
+            if option == "target":
+                Learn(self.workspace).choose(option, value or None)
+            else:
+                self._choices[option] = value
 
     def cancel(self, viewer: str, turn: int) -> None:
         """Give up what this view asked for before `turn`. Requests are numbered, as their threads may overtake."""
@@ -60,16 +98,21 @@ class Pictures(Panel):
         size = [check_number("A picture's size", pixels) / _PIXELS_PER_INCH for pixels in (width, height)]
         with self.workspace.lock:
             self.cancel(viewer, turn)
-            document, found, revision = self.workspace.document, self._found, self._revision
+            subject, chosen = self._decisions if kind in fairness.KINDS else self._problem, self._chosen()
+            document, found, revision = self.workspace.document, subject.found, subject.revision
+            if subject is self._decisions and self._must_wait():
+                raise WorkbenchError("The circuit is changing. The picture comes when that ends or is paused.")
 
         def watch(activity: str) -> None:
-            if self.workspace.closed or (self._revision, self._turns[viewer]) != (revision, turn):
+            if self.workspace.closed or (subject.revision, self._turns[viewer]) != (revision, turn):
                 raise _Stale
             self._report(activity)
 
         with self._one_at_a_time:
             try:
-                if kind not in found:
+                if kind not in found and subject is self._decisions:
+                    found[kind] = self._judge(kind, document, chosen, watch)
+                elif kind not in found:
                     found[kind] = _numbers(kind, document, watch)
                 watch("Drawing")
                 return _svg(kind, found[kind], *map(max, size, _LEAST_SIZE), dark=dark)
@@ -77,6 +120,16 @@ class Pictures(Panel):
                 return None
             finally:
                 self._report("")
+
+    def _judge(self, kind: str, document: Document, chosen: dict[str, str], watch: Watcher) -> Any:
+        """A model is kept while the groups and the kind of fairness change."""
+        fairness.check_choices(document, chosen)
+        kept = self._scores[chosen["model"]]
+        kept.follow(fairness.scores_key(document, chosen))
+        if not kept.found:
+            watch("Scoring" if chosen["model"] == "circuit" else "Training the classifier")
+            kept.found["scores"] = fairness.Scores(document, chosen["model"])
+        return kept.found["scores"].table(kind, chosen, watch)
 
     def _report(self, activity: str) -> None:
         if activity != self._activity:
@@ -110,10 +163,12 @@ def _numbers(kind: str, document: Document, watch: Watcher) -> Any:
 
 def _svg(kind: str, numbers: Any, width: float, height: float, *, dark: bool) -> str:
     from workbench.views.plots import probabilities, simplex, style, tradeoff
+    from workbench.views.plots.fairness import draw_audit, draw_tradeoff
 
     looks = replace(style.DARK if dark else style.PAPER, width=width, height=height)
     buffer = io.StringIO()
-    module = {"probabilities": probabilities, "tradeoff": tradeoff, "simplex": simplex}[kind]
+    draw: dict[str, Any] = {"probabilities": probabilities.draw, "tradeoff": tradeoff.draw, "simplex": simplex.draw}
+    draw |= {"audit": draw_audit, "price": draw_tradeoff}
     # It keeps its background, since a saved copy is seen on a page of any colour.
-    module.draw(numbers, looks).savefig(buffer, format="svg")
+    draw[kind](numbers, looks).savefig(buffer, format="svg")
     return buffer.getvalue()

@@ -1,10 +1,25 @@
 // Asks for the chosen picture while the panel is in sight, and again when the problem, size or theme changes.
 /** @import { Link, Reply } from "../frontend/link.js" */
-import { button, div, fill, html, press, span } from "../frontend/base.js";
+import { button, div, fill, fillMenu, html, labelled, menu, press, span } from "../frontend/base.js";
 
 const DELAY_MS = 120;
 
-/** @param {Link<{ kinds: Record<string, string>, revision: number, activity: string }>} link */
+// Each menu's label, and its name for a tooltip and a screen reader.
+const FAIRNESS_MENUS = {
+  target: ["Predict", "What to predict"],
+  positive: ["=", "The positive value"],
+  model: ["with", "The model to judge"],
+  group: ["Groups", "The groups"],
+  also: ["×", "A second grouping"],
+  enforced: ["Enforce", "The kind of fairness to enforce"],
+  criterion: ["Bound", "The kind of fairness to bound"],
+};
+
+/**
+ * @typedef {{ options: [string, string][], chosen: string }} Choice
+ * @typedef {{ kinds: string[], menus: Record<string, Choice>, revision: number }} Fairness
+ * @param {Link<{ kinds: Record<string, string>, revision: number, activity: string, fairness: Fairness }>} link
+ */
 export default function picturesPanel({ watch, ask }) {
   const viewer = Math.random().toString(36).slice(2);
   const [image, activity] = [html("img", { hidden: true }), span("wb-muted")];
@@ -14,6 +29,13 @@ export default function picturesPanel({ watch, ask }) {
   const progress = html("span", { class: "wb-row wb-pictures-progress", hidden: true }, activity, button("Stop", stop));
   const save = html("a", { class: "wb-pictures-save", hidden: true }, "Save SVG");
   let [kind, title, wanted, revision, timer, turn] = ["", "", "", -1, 0, 0];
+  /** @type {Fairness} */
+  let fairness = { kinds: [], menus: {}, revision: -1 };
+  const menus = Object.entries(FAIRNESS_MENUS).map(([option, [label, hint]]) => {
+    const select = Object.assign(menu(hint, (value) => ask("choose", { option, value })), { title: hint });
+    return { option, select, field: labelled(label, select) };
+  });
+  const settings = div("wb-row wb-pictures-settings", ...menus.map(({ field }) => field));
 
   /** @param {Reply} reply */
   function show({ value, error }) {
@@ -24,7 +46,7 @@ export default function picturesPanel({ watch, ask }) {
     frame.dataset.picture = value ? kind : "";
     if (!value) return;
     image.src = save.href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(value)}`;
-    image.alt = `${title}, for the ticked constraints`;
+    image.alt = `${title}, for ${settings.hidden ? "the ticked constraints" : "the chosen class and groups"}`;
     save.download = `${kind}.svg`;
   }
 
@@ -41,9 +63,12 @@ export default function picturesPanel({ watch, ask }) {
   }
 
   function refresh() {
+    settings.hidden = !fairness.kinds.includes(kind);
+    const unused = kind === "audit" ? "criterion" : "enforced";
+    for (const { option, select, field } of menus) field.hidden = option === unused || !select.length;
     const { offsetWidth: width, offsetHeight: height } = frame;
     const request = { kind, width, height, dark: document.body.dataset.jpThemeLight === "false" };
-    const key = width ? JSON.stringify([request, revision]) : "";
+    const key = width ? JSON.stringify([request, settings.hidden ? revision : fairness.revision]) : "";
     if (key === wanted) return;
     wanted = key;
     cancel();
@@ -71,6 +96,11 @@ export default function picturesPanel({ watch, ask }) {
   });
   watch(["revision"], (value) => (revision = value));
   watch(["revision"], refresh);
+  watch(["fairness"], (value) => {
+    fairness = value;
+    for (const { option, select } of menus) fillMenu(select, value.menus[option].options, value.menus[option].chosen);
+    refresh();
+  });
   watch(["activity"], (text) => (activity.textContent = `${text || "Waiting"}…`));
 
   // A hidden or removed frame has no size, which is also when the theme stops mattering.
@@ -81,5 +111,5 @@ export default function picturesPanel({ watch, ask }) {
     else theme.disconnect();
     refresh();
   }).observe(frame, { box: "border-box" });
-  return [div("wb-row wb-pictures-tools", choices, progress, save), frame];
+  return [div("wb-row wb-pictures-tools", choices, progress, save), settings, frame];
 }

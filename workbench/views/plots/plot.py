@@ -1,8 +1,10 @@
-"""`plot`: a picture of a run."""
+"""`plot`: a picture of a run, or of a classifier's fairness."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.training.paths import paths_of
@@ -15,14 +17,18 @@ if TYPE_CHECKING:
 KINDS = ("history", "tradeoff", "probabilities", "simplex")
 
 
-def plot(run: Run, *, kind: str = "history") -> Figure:
+def plot(run: Run | pd.DataFrame, *, kind: str = "history") -> Figure:
     """A matplotlib figure of a run, which shows in a notebook and saves with `savefig`.
 
     `history`: likelihood, penalty and violations at each step.
     `tradeoff`: likelihood against violation as the penalty weight grows. This repeats the fit; see `sweep`.
     `probabilities`: both sides of each constraint, before and after.
     `simplex`: each solver's path among the joint distributions of two two-valued variables. This repeats the fit.
+
+    In place of a run, give what a classifier's `audit` or `tradeoff` returns, or some of its rows.
     """
+    if isinstance(run, pd.DataFrame):
+        return _plot_table(run, kind)
     check_run(run)
     check_choice("kind", kind, KINDS)
     from workbench.views.plots import history, probabilities, simplex, style, tradeoff
@@ -36,3 +42,17 @@ def plot(run: Run, *, kind: str = "history") -> Figure:
     if run.start is None or not run.constraints:
         raise WorkbenchError("This run has no constrained probabilities to show. Fit with at least one constraint.")
     return probabilities.draw(probabilities.compare(run.constraints, run.start, run.circuit), style.PAPER)
+
+
+def _plot_table(table: pd.DataFrame, kind: str) -> Figure:
+    from workbench.engine.learning.classifier import audit
+    from workbench.views.plots import fairness, style
+
+    if set(audit.TRADEOFF_COLUMNS) <= set(table.columns) and kind in ("history", "tradeoff"):
+        return fairness.draw_tradeoff(table, style.PAPER)
+    if set(audit.COLUMNS) <= set(table.columns) and kind in ("history", "audit"):
+        return fairness.draw_audit(table, style.PAPER)
+    raise WorkbenchError(
+        "Expected a run from fit, or with no kind= and all its columns, the table from model.audit(X, y, groups) "
+        "or, for accuracy against the allowed gap, from model.tradeoff(X, y, groups)."
+    )

@@ -20,6 +20,7 @@ from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
 from workbench.engine.learning.classifier.calibration import folds_of
+from workbench.engine.learning.classifier.audit import CRITERIA, Audit, Cases
 from workbench.engine.learning.classifier.constrained import named_in, nearest_under
 from workbench.engine.learning.classifier.decisions import (
     DecisionRule,
@@ -32,6 +33,7 @@ from workbench.engine.learning.classifier.decisions import (
 from workbench.engine.learning.classifier.explanation import as_table, explanation
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_class_mixture
+from workbench.engine.learning.classifier.tradeoff import Trial
 from workbench.engine.learning.psdd.learner import learn_psdd
 from workbench.engine.tables.discretiser import UnfittedError
 from workbench.engine.tables.encoding import Table, as_frame, encode
@@ -180,6 +182,66 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         report.insert(0, "distribution", rates)
         report.insert(0, "rows", groups.size())
         return report
+
+    def audit(
+        self,
+        X: Table,
+        y: Any,
+        groups: Any,
+        *,
+        positive: Any = None,
+        sample_weight: Any = None,
+        confidence: float = 0.95,
+    ) -> Audit:
+        """How `predict` treats each group of the rows X, whose true classes are `y`. `plot` draws it.
+
+        `groups` is the name of a column of X, several names, or labels in the rows' order. The rates are of the class
+        `positive`, by default the last, against all others. A weight counts as so many rows. Intervals are Wilson's.
+        """
+        cases = self._cases(X, y, groups, positive, sample_weight, confidence)
+        return cases.audit((self.predict(X)[:, None] == self.classes_).astype(float))
+
+    def tradeoff(
+        self,
+        X: Table,
+        y: Any,
+        groups: Any,
+        *,
+        criterion: str = "demographic_parity",
+        within: Iterable[float] | None = None,
+        train: tuple[Any, ...] | None = None,
+        positive: Any = None,
+        sample_weight: Any = None,
+        confidence: float = 0.95,
+    ) -> pd.DataFrame:
+        """Accuracy on new rows against each gap in `within` that is allowed between the groups. `plot` draws it.
+
+        `criterion` may also be "equal_opportunity" or "equalised_odds". For each gap, a rule takes the place of any
+        constraints on the decision. It is fitted on `train`, which is the `(X, y)` or `(X, y, sample_weight)` that
+        `fit` had. Without that, it is fitted on half of these rows and measured on the rest. The rest is as in `audit`.
+        """
+        check_choice("criterion", criterion, CRITERIA)
+        cases, log_probs = self._cases(X, y, groups, positive, sample_weight, confidence), self.predict_log_proba(X)
+        if train is None:
+            return Trial.in_halves(cases, log_probs).tradeoff(criterion, within)
+        if not isinstance(train, tuple | list) or len(train) not in (2, 3):
+            raise WorkbenchError("Give train as the pair (X, y) that fit had, with any weights as a third part.")
+        names = [groups] if isinstance(groups, str) else groups
+        if not isinstance(names, list | tuple) or list(names) != list(cases.groups.columns):
+            raise WorkbenchError("With train, give the groups as names of columns that both tables have.")
+        fitting = self._cases(train[0], train[1], names, positive, *train[2:])
+        return Trial.cross_fitted(fitting, self._cross_fitted(*train), cases, log_probs).tradeoff(criterion, within)
+
+    def _cross_fitted(self, X: Table, y: Any, sample_weight: Any = None) -> Scored:
+        """The index of its frame holds the rows' positions in X."""
+        frame = self._frame(X, fitting=False).reset_index(drop=True)
+        return self._scored(*_weighted(frame, self._labels(y, len(frame)), sample_weight))
+
+    def _cases(self, X: Table, *others: Any) -> Cases:
+        features = self._frame(X, fitting=False)
+        # The groups need not be features.
+        frame = as_frame(table, list(features.columns)) if isinstance(table := in_pandas(X), pd.DataFrame) else features
+        return Cases.of(Variable(self.target_, self._features[self.target_].values), frame, *others)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
