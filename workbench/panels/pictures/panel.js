@@ -32,7 +32,10 @@ export default function picturesPanel({ watch, ask }) {
   /** @type {Fairness} */
   let fairness = { kinds: [], menus: {}, revision: -1 };
   const menus = Object.entries(FAIRNESS_MENUS).map(([option, [label, hint]]) => {
-    const select = Object.assign(menu(hint, (value) => ask("choose", { option, value })), { title: hint });
+    const select = Object.assign(
+      menu(hint, (value) => ask("choose", { option, value })),
+      { title: hint },
+    );
     return { option, select, field: labelled(label, select) };
   });
   const settings = div("wb-row wb-pictures-settings", ...menus.map(({ field }) => field));

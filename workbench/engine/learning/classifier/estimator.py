@@ -19,8 +19,8 @@ from workbench.engine.errors import WorkbenchError, check_choice, collected_warn
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
-from workbench.engine.learning.classifier.calibration import folds_of
 from workbench.engine.learning.classifier.audit import CRITERIA, Audit, Cases
+from workbench.engine.learning.classifier.calibration import folds_of
 from workbench.engine.learning.classifier.constrained import named_in, nearest_under
 from workbench.engine.learning.classifier.decisions import (
     DecisionRule,

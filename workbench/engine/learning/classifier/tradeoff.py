@@ -1,14 +1,21 @@
 """What fair decisions cost: a rule is fitted on some rows for each allowed gap, and judged on others."""
 
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.constraints.constraint import Constraint, demographic_parity, equal_opportunity, equalised_odds
+from workbench.engine.constraints.constraint import (
+    as_constraints,
+    demographic_parity,
+    equal_opportunity,
+    equalised_odds,
+)
 from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing, shorten
 from workbench.engine.learning.classifier.audit import CRITERIA, TRADEOFF_COLUMNS, Cases, spread
 from workbench.engine.learning.classifier.decisions import Scored, fit_rule
@@ -59,13 +66,14 @@ class Trial:
         )
         fitting, judged = frame[: len(self.scored.frame)], frame[len(self.scored.frame) :]
         scored = replace(self.scored, frame=fitting, target="class", classes=tuple(range(count)), decision="decision")
-        names, gap = ("decision", "groups"), within or None
-        text = {
-            "demographic_parity": demographic_parity(*names, within=gap),
-            "equal_opportunity": equal_opportunity(*names, truth="class", positive=self.cases.positive, within=gap),
-            "equalised_odds": equalised_odds(*names, truth="class", within=gap),
+        template: Callable[..., str] = {
+            "demographic_parity": partial(demographic_parity),
+            "equal_opportunity": partial(equal_opportunity, truth="class", positive=self.cases.positive),
+            "equalised_odds": partial(equalised_odds, truth="class"),
         }[criterion]
-        return fit_rule(scored, [Constraint(text)]).chances(judged, self.log_probs)
+        pairs = itertools.combinations(fitting["groups"].dropna().unique(), 2)
+        texts = [template("decision", "groups", groups=pair, within=within or None) for pair in pairs]
+        return fit_rule(scored, as_constraints(texts)).chances(judged, self.log_probs)
 
     def gap(self, criterion: str, chances: Floats) -> float:
         """The most by which two groups differ in the chance of a decision, on the rows that are compared."""
