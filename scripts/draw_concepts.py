@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/concepts.md.
+"""Draws the pictures of docs/concepts.md and docs/audit.md.
 
 Usage: ./run python scripts/draw_concepts.py
 """
@@ -14,6 +14,8 @@ def main() -> None:
     rain, wet = wb.variables("rain wet")
     rainbow, table = wb.example("rainbow"), wb.dataset("berkeley")
     run = wb.fit(wb.full_table(table), table, constraints=["admit _|_ gender"], smoothing=0)
+    train, test = ((rows[["dept", "gender"]], rows["admit"]) for rows in wb.hold_out(table, 0.3))
+    model = wb.CircuitClassifier().fit(*train)
     pictures = {
         "lawn": wb.draw(wb.example("lawn")),
         "not-smooth": wb.draw(0.3 * rain * wet(0.9) + 0.7 * ~rain),
@@ -23,6 +25,8 @@ def main() -> None:
         "psdd": wb.draw(rainbow, style="boxes"),
         "before-and-after": wb.plot(run, kind="probabilities"),
         "price": wb.plot(run, kind="tradeoff"),
+        "audit": wb.plot(model.audit(*test, "gender", positive="Admitted")),
+        "allowed-gap": wb.plot(model.tradeoff(*test, "gender", train=train)),
     }
     for name, picture in pictures.items():
         wb.save(picture, IMAGES / f"concepts-{name}.png")

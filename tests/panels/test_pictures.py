@@ -57,17 +57,19 @@ def judged(driver, kind="audit"):
     return driver.pictures_panel._decisions.found[kind]
 
 
-def test_an_audit_asks_for_the_class_and_then_the_groups(drive):
+def test_an_audit_needs_only_the_class(drive):
     driver = drive()
     with pytest.raises(wb.WorkbenchError, match="Choose the class"):
         ask(driver, 1, "audit")
     choose(driver, target="admit")
     assert driver.bench.learn_menus["chosen"]["target"] == "admit"
+    assert driver.bench.pictures_fairness["menus"]["group"]["chosen"] == "gender"
+    choose(driver, group="")
     with pytest.raises(wb.WorkbenchError, match="the groups"):
         ask(driver, 1, "price")
     choose(driver, group="gender", positive="Admitted", target="gender")
     menus = driver.bench.pictures_fairness["menus"]
-    assert (menus["group"]["chosen"], menus["positive"]["chosen"]) == ("", "Male")
+    assert (menus["group"]["chosen"], menus["positive"]["chosen"]) == ("admit", "Male")
 
 
 def test_the_classifier_is_judged_on_rows_it_never_saw_and_trained_once(drive):

@@ -66,7 +66,7 @@ def test_every_way_to_give_the_groups(hiring):
     model, X, y = hiring
     X, both = X.set_axis(X.index[::-1] * 2), ["sex", "town"]
     alone = [["sex"], X["sex"], list(X["sex"]), X["sex"].to_numpy(), X[["sex"]], X["sex"].astype("category")]
-    together = [tuple(both), X[both], X[both].to_numpy(), pl.from_pandas(X[both])]
+    together = [tuple(both), X[both], X[both].to_numpy(), pl.from_pandas(X[both]), ["sex", X["town"]]]
     for names, ways in (("sex", [*alone, pl.from_pandas(X["sex"])]), (both, together)):
         expected = model.audit(X, y, names)
         for groups in ways:
@@ -76,6 +76,14 @@ def test_every_way_to_give_the_groups(hiring):
     assert blind.audit(X, y, "sex").equals(blind.audit(X[["skill"]], y, X["sex"]))
     array = X.to_numpy()
     assert fitted(array, y).audit(array, y, "X2").equals(model.audit(X, y, "sex"))
+
+
+def test_labels_are_matched_by_position_and_a_reordered_index_is_noticed(hiring):
+    model, X, y = hiring
+    assert model.audit(X, y, X["sex"].set_axis(X.index + 1000)).equals(model.audit(X, y, "sex"))
+    with pytest.warns(wb.WorkbenchWarning, match="groups has the table's index in another order"):
+        audit = model.audit(X, y, X["sex"][::-1])
+    assert audit.equals(model.audit(X, y, list(X["sex"])[::-1]))
 
 
 def test_a_weight_counts_as_so_many_rows(hiring):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import Flags, Ints
-from workbench.engine.errors import WorkbenchError, check_number, check_whole, shorten
+from workbench.engine.errors import WorkbenchError, check_number, check_whole, shorten, warn
 from workbench.engine.tables import kin
 from workbench.engine.tables.binning import MAX_LABELS
 from workbench.engine.tables.encoding import Table, as_frame, distinct_cells, known_values
@@ -91,7 +91,19 @@ def row_labels(frame: pd.DataFrame, given: Any, option: str) -> pd.DataFrame:
     named = listed and len(given) <= frame.shape[1] and (len(given) != len(frame) or set(given) <= set(frame.columns))
     if named or isinstance(given, str):
         return frame[list(dict.fromkeys(chosen_columns(frame, given)))].reset_index(drop=True)
+    if (
+        isinstance(given, list | tuple)
+        and len(given) != len(frame)
+        and any(hasattr(key, "__array__") and np.ndim(key) for key in given)
+    ):
+        # Several groupings, as pandas' groupby takes them.
+        return pd.concat([row_labels(frame, key, option) for key in given], axis=1)
     if isinstance(given, pd.Series | pd.DataFrame) and len(given) == len(frame):
+        if not given.index.equals(frame.index) and set(given.index) == set(frame.index):
+            warn(
+                f"{option} has the table's index in another order, and is matched to its rows by position. "
+                f"To match by index, give {option}.loc[table.index]."
+            )
         unnamed = isinstance(given, pd.Series) and given.name is None
         return (given.to_frame("group") if unnamed else pd.DataFrame(given)).reset_index(drop=True)
     if isinstance(given, Sized) and (cells := np.asarray(given, object)).shape[:1] == (len(frame),):

@@ -21,6 +21,7 @@ from workbench.workspace.document import Document
 KINDS = {"audit": "Audit", "price": "Price of fairness"}
 _MODELS = {"classifier": "default classifier", "circuit": "circuit on the screen"}
 _HELD_OUT = 0.3
+_SAMPLED = 2000
 
 
 def menus(document: Document, chosen: dict[str, str]) -> dict[str, View]:
@@ -40,11 +41,18 @@ def menus(document: Document, chosen: dict[str, str]) -> dict[str, View]:
     offer("target", columns("choose a class"), target or "")
     offer("positive", {value: value for value in values}, values[-1] if values else "")
     offer("model", _MODELS, "classifier")
-    group = offer("group", columns("choose a column", target))
+    group = offer("group", columns("choose a column", target), _plainest(frame, target) if target else "")
     offer("also", columns("nothing", target, group) if group else {})
     offer("criterion", CRITERIA, "demographic_parity")
     offer("enforced", {"": "nothing"} | CRITERIA)
     return found
+
+
+def _plainest(frame: pd.DataFrame, target: str) -> str:
+    """The feature with the fewest values that still makes groups."""
+    counts = frame.iloc[:: 1 + len(frame) // _SAMPLED].nunique().drop(target, errors="ignore")
+    counts = counts[counts.between(2, MOST_GROUPS)]
+    return str(counts.idxmin()) if len(counts) else ""
 
 
 def _classes(document: Document) -> tuple[Any, ...]:

@@ -227,7 +227,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(train, tuple | list) or len(train) not in (2, 3):
             raise WorkbenchError("Give train as the pair (X, y) that fit had, with any weights as a third part.")
         names = [groups] if isinstance(groups, str) else groups
-        if not isinstance(names, list | tuple) or list(names) != list(cases.groups.columns):
+        if not isinstance(names, list | tuple) or list(map(str, names)) != list(cases.groups.columns):
             raise WorkbenchError("With train, give the groups as names of columns that both tables have.")
         fitting = self._cases(train[0], train[1], names, positive, *train[2:])
         return Trial.cross_fitted(fitting, self._cross_fitted(*train), cases, log_probs).tradeoff(criterion, within)
