@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from workbench.engine.graph.vtree import Shape, Vtree, chain
 from workbench.engine.language.syntax import Formula, Is, operands_of
 from workbench.engine.logic.cuts import Cut
@@ -76,7 +74,8 @@ class BitCoding:
         def combine(node: Formula, below: list[Gate]) -> Gate:
             if isinstance(node, Is):
                 variable = node.name.text
-                patterns = np.flatnonzero(self._cuts[variable].holds(node)[self._meanings[variable]]).tolist()
+                holds = self._cuts[variable].holds(node).tolist()
+                patterns = [pattern for pattern, cell in enumerate(self._meanings[variable]) if holds[cell]]
                 if not patterns:
                     return join("and", [("bit", [sign * self._bits[variable][0]]) for sign in (1, -1)])
                 return join("or", [spelt(pattern, self._bits[variable]) for pattern in patterns])
@@ -113,5 +112,5 @@ class BitCoding:
 
 def _meanings(cut: Cut) -> list[int]:
     """The cell that each pattern stands for. There are two patterns, or a higher power of two."""
-    cells = np.argsort(~cut.mentioned, kind="stable").tolist()
+    cells = sorted(range(cut.cells), key=cut.mentioned.__getitem__, reverse=True)
     return cells + cells[-1:] * (2 ** max(1, (len(cells) - 1).bit_length()) - len(cells))

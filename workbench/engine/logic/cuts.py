@@ -58,12 +58,11 @@ class Cut:
         return allowed(atom, self.variable)[self.origin]
 
     @functools.cached_property
-    def _cells(self) -> tuple[Ints, dict[tuple[str, str | None], Flags]]:
-        truths = np.array([self.allowed(atom) for atom in self._atoms.values()]).reshape(-1, len(self.parts))
-        first_alike: dict[bytes, int] = {}
-        alike = [first_alike.setdefault(column.tobytes(), part) for part, column in enumerate(truths.T)]
-        firsts = np.array(list(first_alike.values()))
-        return firsts.searchsorted(alike), dict(zip(self._atoms, truths[:, firsts], strict=True))
+    def _cells(self) -> tuple[Ints, list[bytes]]:
+        """Each part's cell, and for each cell a byte for each atom's truth."""
+        truths = b"".join([self.allowed(atom).tobytes() for atom in self._atoms.values()])
+        count, numbers = len(self.parts), dict[bytes, int]()
+        return np.array([numbers.setdefault(truths[part::count], len(numbers)) for part in range(count)]), list(numbers)
 
     @property
     def cell(self) -> Ints:
@@ -72,16 +71,21 @@ class Cut:
 
     @property
     def cells(self) -> int:
-        return int(self.cell.max()) + 1
+        return len(self._cells[1])
 
     @property
-    def mentioned(self) -> Flags:
+    def mentioned(self) -> list[bool]:
         """For each cell, whether any atom holds."""
-        return np.any(list(self._cells[1].values()), axis=0)
+        return [1 in truths for truths in self._cells[1]]
+
+    @functools.cached_property
+    def _truths(self) -> dict[tuple[str, str | None], Flags]:
+        cells = b"".join(self._cells[1])
+        return {key: np.frombuffer(cells[at :: len(self._atoms)], bool) for at, key in enumerate(self._atoms)}
 
     def holds(self, atom: Is) -> Flags:
         """For each cell, whether one of the atoms holds."""
-        return self._cells[1][_key(atom)]
+        return self._truths[_key(atom)]
 
 
 def _key(atom: Is) -> tuple[str, str | None]:

@@ -187,12 +187,13 @@ class Pieces(tuple[Any, ...]):
     def log_density(self, numbers: Any) -> Floats:
         """As numbers by pieces."""
         numbers, (kind, low, high, centre, scale) = np.asarray(numbers, float)[..., None], self._table
-        others = np.flatnonzero((kind != KINDS.index("normal")) | (low > -np.inf) | (high < np.inf) | self.whole)
+        others = np.flatnonzero((kind != KINDS.index("normal")) | (high < np.inf) | self.whole)
         if len(others) == len(self):
             return self.log_density_in(numbers, others)
-        # A mixture has thousands of uncut Gaussians, which need none of the general checks.
+        # A mixture has thousands of Gaussians, which need few of the general checks.
         with np.errstate(all="ignore"):
-            found = SHAPES["normal"].log_density((numbers - centre) / scale) - np.log(scale)
+            found = SHAPES["normal"].log_density((numbers - centre) / scale) - (np.log(scale) + self._log_totals)
+        found[numbers < low] = -np.inf
         found[(np.isnan(numbers) | np.isin(numbers, low[self.is_point]))[..., 0]] = -np.inf
         if len(others):
             found[..., others] = self.log_density_in(numbers, others)

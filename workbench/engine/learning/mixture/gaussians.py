@@ -10,6 +10,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Flags, Floats, Ints, kernel
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.tables.pieces import Piece, Pieces
+from workbench.engine.tables.shapes import SHAPES
 
 # A variance is drawn, as if by this many rows, towards a multiple of the usual one among the column's Gaussians.
 _PSEUDO_ROWS, _WIDENING = 4.0, 1.4
@@ -21,6 +22,8 @@ _BLOCK = 48
 _FINEST, _FAR, _FURTHEST = 1e-4, 30.0, 1e9
 # A whole number is a spike if it has this share of the rows, and is this many times likelier than its neighbours.
 _SPIKE_SHARE, _SPIKE_HEIGHT = 0.03, 3
+# A Gaussian that is this many standard deviations above 0 needs no cutting there.
+_CLEAR = 6.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Measurement:
     unit: float
     # In standard units, the smallest scale that the numbers' rounding allows.
     finest: float
+    never_negative: bool
 
     @staticmethod
     def of(pieces: Pieces, codes: Ints, numbers: Floats, weights: Floats) -> "Measurement | None":
@@ -56,7 +60,7 @@ class Measurement:
             return None
         finest = np.clip(np.diff(distinct).min() / 2, _FINEST * unit, unit) / unit
         shares = np.where(spiked, 0, counts) / counts[~spiked].sum()
-        return Measurement(pieces, np.flatnonzero(spiked).tolist(), shares, centre, unit, finest)
+        return Measurement(pieces, np.flatnonzero(spiked).tolist(), shares, centre, unit, finest, not (numbers < 0).any())
 
     def states(self, codes: Ints) -> Ints:
         found = np.full(len(self.pieces) + 1, len(self.spikes))
@@ -71,8 +75,15 @@ class Measurement:
         return np.array([standard, np.maximum(heights * self.shares[codes], 1e-20)])
 
     def normals(self, centres: Floats, scales: Floats) -> list[Piece]:
-        pairs = zip((self.centre + self.unit * centres).tolist(), (self.unit * scales).tolist(), strict=True)
-        return [Piece.normal(centre, scale, self.pieces.whole) for centre, scale in pairs]
+        """If the column is never negative they are cut off at 0, and moved down so that they keep their means."""
+        whole, scales = self.pieces.whole, self.unit * scales
+        centres = self.centre + self.unit * centres + 0.5 * whole
+        cut = self.never_negative & (centres < _CLEAR * scales)
+        moved = np.linspace(-2, _CLEAR, 200)
+        means = moved + np.exp(SHAPES["normal"].log_density(moved) - SHAPES["normal"].log_above(-moved))
+        centres = np.where(cut, scales * np.interp(centres / scales, means, moved), centres)
+        fields = zip(np.where(cut, 0, -np.inf).tolist(), centres.tolist(), scales.tolist(), strict=True)
+        return [Piece("normal", low, np.inf, centre, scale, whole) for low, centre, scale in fields]
 
     def histogram(self, out: Assembler, variable: int) -> int:
         codes = np.flatnonzero(self.shares)

@@ -16,6 +16,7 @@ from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.rest import CompiledRest, RestForm
 from workbench.engine.errors import LimitError, Note, StructureError, WorkbenchError, listing, shorten
 from workbench.engine.graph import support
+from workbench.engine.inference.terms import piece_advice
 from workbench.engine.kernels.passes import sample_codes
 from workbench.engine.logic.conditions import describe_state
 from workbench.engine.solvers.lagrangian import lagrangian
@@ -85,6 +86,7 @@ def top_variables(problem: Problem) -> list[int]:
         raise LimitError(
             f"rebuild makes a copy of the circuit for each state of {listing(circuit.vocabulary.names(variables))}, "
             f"and the limit is {MAX_TABLE_STATES:,} states. Constrain fewer variables, or use another method."
+            + piece_advice(variables, circuit.vocabulary)
         )
     return variables
 
