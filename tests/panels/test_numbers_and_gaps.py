@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import workbench as wb
 from workbench.panels.data import histograms
+from workbench.workspace.opening import modelled
 
 
 def clinic(rows=240):
@@ -160,3 +161,16 @@ def test_a_label_that_the_circuit_lacks_is_not_taken_for_a_gap(drive, tmp_path):
     driver.toolbar_panel.save("filled", "full.csv", str(tmp_path))
     exported = wb.read_table(tmp_path / "full.csv")
     assert (exported.ill[row], exported.isna().sum().sum()) == ("unsure", 0)
+
+
+def test_the_type_numbers_makes_a_column_of_few_numbers_numeric(drive):
+    driver = drive(table=pd.DataFrame({"dose": [1, 2, 3, 5, 8] * 20, "ill": [0, 1, 1, 0] * 25}))
+    assert driver.bench.circuit.variables[0].values == (1, 2, 3, 5, 8)
+    for column in ("dose", "ill"):
+        driver.data_panel.set_kind(column, "numbers")
+    driver.data_panel.hold_out(20)
+    driver.learn_panel.choose("learner", "chow-liu")
+    driver.learn_panel.learn()
+    driver.wait()
+    for circuit in (driver.bench.circuit, modelled(driver.bench._document)[0].circuit):
+        assert [isinstance(variable, wb.Numeric) for variable in circuit.variables] == [True, False]

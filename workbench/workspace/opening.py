@@ -39,14 +39,15 @@ def with_preparation(document: Document, preparation: Preparation) -> Document:
     return document.with_data(document.table and document.table.source, document.own_valid, preparation)
 
 
-def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> tuple[str, Circuit]:
+def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None, preparation: Preparation) -> tuple[str, Circuit]:
     """A model for a table that came without one, and its name. It also has the values that only `valid` has."""
+    typed = preparation.numeric(frame)
     if valid is not None:
         frame = frame.copy(deep=False)
-        for name in frame.columns.intersection(valid.columns):
+        for name in frame.columns.intersection(valid.columns).difference(typed):
             if not (needs_bins(valid[name]) or is_measurement(frame[name])):
                 frame[name] = declaring(frame[name], valid[name])
-    domains = table_domains(frame, None if valid is None else valid.select_dtypes("number"))
+    domains = table_domains(frame, None if valid is None else valid.select_dtypes("number"), numeric=typed)
     numeric = {name: values for name, values in domains.items() if isinstance(values, Pieces)}
     most = _MOST_SPARSE_STATES if numeric or frame.isna().any(axis=None) else _MOST_TABLE_STATES
     if math.prod(map(len, domains.values())) <= most:
@@ -57,7 +58,8 @@ def first_circuit(frame: pd.DataFrame, valid: pd.DataFrame | None = None) -> tup
 def modelled(document: Document) -> tuple[Document, str]:
     """With a first circuit for its table, and the words that say what the table needed."""
     document, notice = tidy(document)
-    made = first_circuit(document.require_table().frame, document.valid.frame if document.valid else None)
+    valid = document.valid.frame if document.valid else None
+    made = first_circuit(document.require_table().frame, valid, document.preparation)
     return with_circuit(document, *made), notice
 
 
@@ -149,7 +151,8 @@ def with_vtree(document: Document, vtree: Vtree) -> Document:
     # The vtree's new names are declared as the table has them.
     known = document.table.frame.columns if document.table else ()
     if new := [name for name in vtree.variables if name in known and name not in draft.vocabulary.positions]:
-        declared = variables(table_domains(document.require_table().frame[new]))
+        columns = document.require_table().frame[new]
+        declared = variables(table_domains(columns, numeric=document.preparation.numeric(columns)))
         draft = replace(draft, variables=(*draft.variables, *declared))
     return with_draft(document, editing.with_vtree(draft, vtree))
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from workbench.engine.tables.binning import as_numbers, mdl_cuts, quantile_cuts
-from workbench.engine.tables.preparing import Column, prepare
+from workbench.engine.tables.measurements import has_infinities, holds_numbers, is_measurement
+from workbench.engine.tables.preparing import NUMBER_KINDS, Column, prepare
 from workbench.engine.tables.splitting import hold_out, old_hold_out
 
 # So many equally full bins, or the name of the column whose classes the bins should tell apart.
@@ -67,6 +68,12 @@ class Preparation:
         """What `prepare` is to do to a table as it was opened."""
         used = [column for column in self.columns if column.name not in self.unticked and column.name in frame]
         return used + [Column(name, "unused") for name in frame.columns if name in self.unticked]
+
+    def numeric(self, prepared: pd.DataFrame) -> list[str]:
+        """The columns that are numeric only because their type says so."""
+        typed = (prepared[c.name] for c in self.columns if c.kind in NUMBER_KINDS and c.name in prepared)
+        unsure = (cells for cells in typed if holds_numbers(cells) and not is_measurement(cells))
+        return [str(cells.name) for cells in unsure if not has_infinities(cells)]
 
     def training_rows(self, frame: pd.DataFrame, columns: list[Column], seed: int | None) -> pd.DataFrame:
         """Just these columns, corrected as they say. With a `seed`, rows are held out as in the whole table."""

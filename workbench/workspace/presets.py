@@ -88,7 +88,7 @@ def first_document(
 def _modelled(raw: Data, valid: Table, preparation: Preparation) -> Document:
     data = raw.prepared(preparation)
     held_out = None if valid is None else Data("", as_frame(valid)).prepared(preparation).frame
-    name, circuit = first_circuit(data.frame, held_out)
+    name, circuit = first_circuit(data.frame, held_out, preparation)
     return Document(name, circuit, circuit, data, preparation=preparation)
 
 

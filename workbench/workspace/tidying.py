@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from workbench.engine.errors import listing
-from workbench.engine.tables.binning import as_numbers, needs_bins
+from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, stray_words
+from workbench.engine.tables.measurements import has_infinities
 from workbench.engine.tables.numerals import doubtful_amount
 from workbench.engine.tables.preparing import prepare
 from workbench.workspace.preparation import Preparation
@@ -43,11 +43,6 @@ def tidied(preparation: Preparation, raw: pd.DataFrame) -> tuple[Preparation, st
     lists = {"Read as numbers:": read, "Binned": binned, "Left out": left_out}
     done = [f"{verb} {listing(names, 12)}." for verb, names in lists.items() if names]
     return preparation, " ".join(done + notes)
-
-
-def has_infinities(cells: pd.Series) -> bool:
-    """No density covers them, but the outer bins do."""
-    return bool(np.isinf(as_numbers(cells)).any())
 
 
 def _unfit(cells: pd.Series) -> str:

@@ -105,3 +105,24 @@ def test_refusals_say_what_to_write():
     x, y = (wb.Numeric(name, edges=range(401))([1 / 400] * 400) for name in "xy")
     with pytest.raises(wb.LimitError, match="'x' has 400 pieces: use a threshold, as in x > 200"):
         wb.violation(x * y, "x _|_ y")
+
+
+def test_a_mean_takes_soft_evidence():
+    on_label = {"ill": {1: 3, 0: 1}}
+    assert CLINIC.prob("E[age]", likelihood=on_label) == pytest.approx((54 + 42) / 2)
+    on_itself = {"age": {"age < 30": 1, "age >= 30": 0.5}}
+    expected = (0.25 * 25 + 0.125 * 35 + 0.25 * 60) / 0.625
+    assert CLINIC.prob("E[age]", likelihood=on_itself) == pytest.approx(expected)
+    assert CLINIC.expectation("age", likelihood=on_itself) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("query", ["P(C | A > -2.5, B <= 1)", "E[A | A <= 1.25 or C]", "E[B | D=1]"])
+def test_pytorch_differentiates_thresholds_and_means(query):
+    circuit = random_mixed_circuit(0)
+    module, direction = circuit.to_torch(), np.random.default_rng(0).normal(size=circuit.num_parameters)
+    found = module.prob(query)
+    found.backward()
+    moved = (circuit.structure.normalised(circuit.weights * np.exp(step * direction)) for step in (1e-5, -1e-5))
+    ahead, behind = (circuit.with_weights(weights).prob(query) for weights in moved)
+    assert found.item() == pytest.approx(circuit.prob(query))
+    assert module.logits.grad.numpy() @ direction == pytest.approx((ahead - behind) / 2e-5, abs=1e-7)

@@ -161,3 +161,14 @@ def test_a_long_table_is_sampled_and_says_so(monkeypatch):
     run = learn(rows)
     assert run.log_likelihood == pytest.approx(run.circuit.log_prob(rows).mean(), abs=0.2)
     assert "400 rows" in run.notes[0]
+
+
+@pytest.mark.parametrize("decimals", [0, 3])
+def test_a_column_that_is_never_negative_keeps_its_sign_and_its_mean(decimals):
+    random = np.random.default_rng(0)
+    x = random.exponential(30, 200)
+    table = pd.DataFrame({"x": x, "y": x * random.uniform(0.8, 1.2, 200)}).round(decimals)
+    circuit = wb.learn_mixture(table, max_edges=3000, progress=False).circuit
+    assert any(piece.kind == "normal" for piece in circuit.variables[0].values)
+    assert circuit.prob("x < 0") < 0.002
+    assert circuit.expectation("x") == pytest.approx(x.mean(), rel=0.1)

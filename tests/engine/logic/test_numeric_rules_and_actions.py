@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import workbench as wb
 from tests.mixed import random_mixed_circuit
+from workbench.engine.constraints.lowering import lower
 from workbench.engine.graph.factorisation import tied
 from workbench.engine.inference.events import EventSet
 from workbench.engine.language.parser import parse_formula
@@ -121,3 +122,27 @@ def test_a_formula_over_numbers_compiles():
     circuit = wb.compile_formula("ill -> age >= 30", variables=[ILL, AGE])
     assert list(map(str, circuit.variables[1].values)) == ["[20, 30)", "[30, 40)", "[40, 80)"]
     assert circuit.prob("ill") == pytest.approx(2 / 5)
+
+
+@pytest.mark.parametrize("text", ["P(ill=1 | age > 30) = 0.5", "E[age | ill=1, age < 55] = 40"])
+def test_gradients_of_thresholds_by_tied_tables_match_differences(text):
+    network = tied(confounded().with_network(PARENTS))
+    structure, weights = network.structure, network.weights
+    assert structure.ties
+    compiled, direction = lower(wb.Constraint(text), network), np.random.default_rng(0).normal(size=len(weights))
+    direction -= structure.group_totals(direction * weights)
+    ahead, behind = (compiled.state_at(structure.normalised(weights * np.exp(h * direction))) for h in (1e-5, -1e-5))
+    slopes = (ahead.residuals - behind.residuals) / 2e-5
+    assert compiled.state_at(weights).jacobian() @ direction == pytest.approx(slopes, abs=1e-7)
+
+
+def test_certainty_given_one_number_is_trained():
+    run = wb.fit(PATIENTS, ROWS, constraints="P(ill=1 | age=25.3) = 1")
+    assert run.converged
+    assert run.circuit.prob("ill", given="age=25.3") == pytest.approx(1, abs=1e-7)
+
+
+def test_rebuild_points_from_too_many_pieces_to_thresholds():
+    x, y = (wb.Numeric(name, edges=range(101)) for name in "xy")
+    with pytest.raises(wb.WorkbenchError, match="100 pieces: use a threshold"):
+        wb.fit(x([0.01] * 100) * y([0.01] * 100), {"x": [1], "y": [2]}, constraints="x _|_ y", method="rebuild")

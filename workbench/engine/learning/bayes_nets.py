@@ -39,7 +39,11 @@ class Tree:
         path = [next(reversed(parents))]
         while parents[path[-1]] >= 0:
             path.append(parents[path[-1]])
-        parents = _breadth_first(neighbours, path[len(path) // 2])
+        return Tree.rooted(neighbours, path[len(path) // 2])
+
+    @staticmethod
+    def rooted(neighbours: dict[int, list[int]], root: int) -> "Tree":
+        parents = _breadth_first(neighbours, root)
         return Tree({v: sorted(other for other in neighbours[v] if other != parents[v]) for v in parents})
 
     @property
@@ -66,15 +70,15 @@ class Tree:
                 tables[child] = smoothed(counts[1:, 1:], smoothing * priors[child])
         return tables
 
-    def assemble(self, out: Assembler, tables: dict[int, Floats]) -> int:
-        """A deterministic node that follows `shape`."""
+    def assemble(self, out: Assembler, tables: dict[int, Floats], states: Sequence[list[int]] | None = None) -> int:
+        """A deterministic node that follows `shape`. With `states`, a node for each value, the products are flat."""
         given_parent: dict[int, list[int]] = {}
         for variable, children in reversed(self.children.items()):
-            below = [given_parent.pop(child) for child in children]
-            elements = [out.indicator(variable, code) for code in range(out.vocabulary.sizes[variable])]
-            if below:
-                subs = [out.balanced_product(factors) for factors in zip(*below, strict=True)]
-                elements = [out.product(pair) for pair in zip(elements, subs, strict=True)]
+            below, size = [given_parent.pop(child) for child in children], tables[variable].shape[1]
+            elements = states[variable] if states else [out.indicator(variable, code) for code in range(size)]
+            if below and not states:
+                below = [[out.balanced_product(factors) for factors in zip(*below, strict=True)]]
+            elements = [out.product(factors) for factors in zip(elements, *below, strict=True)]
             given_parent[variable] = [out.sum(elements, row) for row in tables[variable].tolist()]
         return given_parent[self.root][0]
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, Floats, Ints
 from workbench.engine.errors import check_number
-from workbench.engine.tables.binning import as_numbers
 from workbench.engine.tables.encoding import Table, as_frame, encode
-from workbench.engine.tables.measurements import is_measurement, table_domains
+from workbench.engine.tables.measurements import has_infinities, is_measurement, table_domains
 from workbench.engine.tables.one_hot import chosen_columns
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.tables.values import MAX_VALUES
@@ -119,7 +118,7 @@ def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, s
     # Within a piece a number still varies, so it shields less well than its own values do, given rows to test them.
     most = min(MAX_VALUES, row_weights.sum() / _ROWS_PER_VALUE)
     measured = (cells for _, cells in frame.items() if is_measurement(cells))
-    kept = {cells.name: False for cells in measured if cells.nunique() <= most or np.isinf(as_numbers(cells)).any()}
+    kept = {cells.name: False for cells in measured if cells.nunique() <= most or has_infinities(cells)}
     domains = table_domains(frame, weights=row_weights, numeric=kept)
     [variable] = chosen_columns(frame, [variable])
     rows = Rows(encode(frame, domains), row_weights).merged()

@@ -28,13 +28,18 @@ _IN_TAIL, _LEAST_IN_PEAK = 10, 4
 
 def is_measurement(column: pd.Series) -> bool:
     """Whether it holds numbers, and too many different ones to be labels."""
-    return needs_bins(column) and _holds_numbers(column)
+    return needs_bins(column) and holds_numbers(column)
 
 
-def _holds_numbers(column: pd.Series) -> bool:
+def holds_numbers(column: pd.Series) -> bool:
     """Other than just 0 and 1."""
     kinds, cells = ("integer", "floating", "mixed-integer-float", "decimal"), column.dropna()
     return pd.api.types.infer_dtype(cells) in kinds and not cells.isin(BOOLEAN).all()
+
+
+def has_infinities(cells: pd.Series) -> bool:
+    """No density covers them, but the outer bins do."""
+    return bool(np.isinf(as_numbers(cells)).any())
 
 
 def refuse_identifiers(frame: pd.DataFrame, numeric: NumericColumns = None) -> None:
@@ -81,7 +86,7 @@ def _choices(frame: pd.DataFrame, numeric: NumericColumns, detect: bool) -> dict
 
 def _as_mapping(frame: pd.DataFrame, numeric: NumericColumns) -> dict[str, Any]:
     if isinstance(numeric, bool):
-        return {name: numeric for name in frame.columns if _holds_numbers(frame[name])}
+        return {name: numeric for name in frame.columns if holds_numbers(frame[name])}
     if isinstance(numeric, Mapping):
         return {str(name): getattr(choice, "pieces", choice) for name, choice in numeric.items()}
     listed = [] if numeric is None else numeric if pd.api.types.is_list_like(numeric) else [numeric]

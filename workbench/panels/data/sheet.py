@@ -6,6 +6,7 @@ import pandas as pd
 from workbench.engine.errors import shorten
 from workbench.engine.tables.binning import needs_bins
 from workbench.engine.tables.inspecting import likely_codes, numbers_the_rows, respellings, stray_words
+from workbench.engine.tables.measurements import has_infinities
 from workbench.engine.tables.numerals import numbers_among
 from workbench.engine.tables.preparing import NUMBER_KINDS, Column, prepare
 from workbench.engine.tables.values import Value, in_order, plain
@@ -14,7 +15,6 @@ from workbench.panels.panel import View
 from workbench.workspace.document import Data, Document
 from workbench.workspace.filling import filled
 from workbench.workspace.preparation import Preparation
-from workbench.workspace.tidying import has_infinities
 
 PAGE = 50
 _PREVIEW_ROWS, _MOST_VALUES = 30, 40

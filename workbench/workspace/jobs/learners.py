@@ -78,10 +78,11 @@ def start(document: Document) -> Any:
     options: dict[str, Any] = {"valid": document.valid.frame if document.valid else None}
     options |= {} if learning.target is None else {"target": learning.target}
     options |= {"seed": seed} if learner.seeded else {}
+    options["numeric"] = document.preparation.numeric(frame) or None
     if vtrees(learning):
         options |= {"algorithm": "published" if unbiased else learning.learner, "discriminative": not unbiased}
         if learning.vtree == "circuit":
-            options["start"] = document.circuit
+            options["start"], options["numeric"] = document.circuit, None
             options["valid"] = document.valid and new_values.scored(document.circuit, document.valid)
         elif learning.vtree == "vtree":
             if document.circuit.vtree is None:
@@ -93,6 +94,7 @@ def start(document: Document) -> Any:
                 target=learning.target if _is_biased(learning) else None,
                 method=learning.vtree.removesuffix("-mi"),
                 conditional=not learning.vtree.endswith("-mi"),
+                numeric=options["numeric"],
                 seed=seed,
             )
     return getattr(wb, learner.function)(frame, **options)

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.engine.arrays import Codes, Flags, Floats, Ints, kernel
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.learning.bayes_nets import heaviest_edges
+from workbench.engine.learning.bayes_nets import Tree, heaviest_edges
 from workbench.engine.tables.information import information_totals
 
 # A variable with more states than this has no links, nor has a component with fewer rows than this.
@@ -53,25 +53,17 @@ class Forests:
         children: dict[int, list[int]] = {variable: [] for variable in range(-1, len(parents))}
         for variable, parent in enumerate(parents):
             children[parent].append(variable)
-        order = list(children[-1])
-        for variable in order:
-            order += children[variable]
-        # For each variable, a node for each state of its parent.
-        given: dict[int, list[int]] = {}
-        for variable in reversed(order):
-            below = (given.pop(child) for child in children[variable])
-            elements = [out.product(factors) for factors in zip(states[variable], *below, strict=True)]
-            width, rows = (
-                len(elements) + 1,
-                [0] if parents[variable] < 0 else range(1, len(states[parents[variable]]) + 1),
-            )
-            table = self.cells[starts[variable] : starts[variable] + (rows[-1] + 1) * width].tolist()
-            given[variable] = (
-                [out.sum(elements, table[row * width + 1 : (row + 1) * width]) for row in rows]
-                if width > 2
-                else elements
-            )
-        return out.product([given[root][0] for root in children[-1]])
+
+        def table(variable: int) -> Floats:
+            width, parent = len(states[variable]) + 1, parents[variable]
+            height = 1 if parent < 0 else len(states[parent]) + 1
+            return self.cells[starts[variable] :][: height * width].reshape(height, width)[int(parent >= 0) :, 1:]
+
+        def node(root: int) -> int:
+            tree = Tree.rooted(children, root)
+            return tree.assemble(out, {variable: table(variable) for variable in tree.children}, states)
+
+        return out.product([node(root) if len(states[root]) > 1 else states[root][0] for root in children[-1]])
 
 
 def linkable(sizes: Ints) -> Flags:
