@@ -11,8 +11,9 @@ from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
 from workbench.engine.errors import LimitError, Note, WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
-from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
+from workbench.engine.kernels.structure import Structure
 from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
+from workbench.engine.solvers.smoothing import edge_shares, piece_shares
 from workbench.engine.tables.encoding import Table, as_frame, read_cells
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.information import pairwise_information
@@ -30,8 +31,6 @@ Target = str | Sequence[str] | None
 _MOST_VALUES = 2048
 _HELD_OUT_SHARE = 0.1
 _LEAST_ROWS_TO_SPARE = 100
-# In rows.
-_UNSEEN_PIECE = 0.2
 
 
 @dataclass(frozen=True)
@@ -58,28 +57,16 @@ class TrainingData:
 
     @functools.cached_property
     def priors(self) -> list[Floats]:
-        """How each variable's pseudo-counts are shared among its values, with a mean of 1.
-
-        Values share them equally. Pieces share them as the rows do, or a wide, rare one would pull every mean its way.
-        """
-        priors = [np.ones(size) for size in self.vocabulary.sizes]
-        for position, variable in enumerate(self.vocabulary.variables):
-            if variable.pieces:
-                codes = self.rows.codes[:, position]
-                counts = np.bincount(codes - MISSING, self.rows.weights, len(variable.pieces) + 1)
-                amounts = counts[1:] + _UNSEEN_PIECE * min(1.0, self.rows.total / len(self.rows))
-                priors[position] = amounts / amounts.mean()
-        return priors
+        """How each variable's pseudo-counts are shared among its values, with a mean of 1."""
+        return [
+            piece_shares(variable.pieces, self.rows, position) if variable.pieces else np.ones(len(variable.values))
+            for position, variable in enumerate(self.vocabulary.variables)
+        ]
 
     def pseudo_counts(self, structure: Structure, smoothing: float) -> Floats | float:
-        """For each weight. One that leads to a piece, or to a product that starts with one, follows `priors`."""
-        if not any(variable.pieces for variable in self.vocabulary.variables):
-            return smoothing
-        below = structure.child[np.repeat(structure.kind == SUM, np.diff(structure.start))]
-        below = np.where(structure.kind[below] == PRODUCT, structure.child[structure.start[below]], below)
-        places = np.cumsum([0, *self.vocabulary.sizes])[structure.variable[below]] + structure.code[below]
-        priors = np.append(np.concatenate(self.priors), 1.0)
-        return smoothing * priors[np.where(structure.kind[below] == INDICATOR, places, -1)]
+        """For each weight."""
+        numeric = {at: self.priors[at] for at, variable in enumerate(self.vocabulary.variables) if variable.pieces}
+        return smoothing * edge_shares(structure, numeric)
 
     def classes(self) -> tuple[Ints, int]:
         """Each row's class, MISSING if it has none, and the number of classes. Without a target there is one."""

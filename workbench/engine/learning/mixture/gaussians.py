@@ -60,7 +60,8 @@ class Measurement:
             return None
         finest = np.clip(np.diff(distinct).min() / 2, _FINEST * unit, unit) / unit
         shares = np.where(spiked, 0, counts) / counts[~spiked].sum()
-        return Measurement(pieces, np.flatnonzero(spiked).tolist(), shares, centre, unit, finest, not (numbers < 0).any())
+        spikes = np.flatnonzero(spiked).tolist()
+        return Measurement(pieces, spikes, shares, centre, unit, finest, not (numbers < 0).any())
 
     def states(self, codes: Ints) -> Ints:
         found = np.full(len(self.pieces) + 1, len(self.spikes))
