@@ -21,7 +21,7 @@ def piece_shares(pieces: Pieces, rows: Rows, variable: int) -> Floats:
         counted = [code for code, piece in enumerate(pieces) if piece.kind != "normal"]
         if not (histogram := Pieces(pieces[code] for code in counted)) or not histogram.disjoint:
             return shares
-        codes = histogram.locate(rows.soft[variable].numbers)
+        codes = histogram.locate(rows.soft[variable].numbers).astype(codes.dtype)
     counts = np.bincount(codes - MISSING, rows.weights, len(counted) + 1)
     amounts = counts[1:] + _UNSEEN_PIECE * min(1.0, rows.total / len(rows))
     shares[counted] = amounts / amounts.mean()
