@@ -97,8 +97,8 @@ def repeats(names: Iterable[str]) -> list[str]:
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:
-    """` Did you mean 'x'?` for the nearest known word, or nothing if none is near. Digits are not misspelt."""
-    if str(word).isdigit():
+    """` Did you mean 'x'?` for the nearest known word, or nothing if none is near. Numbers are not misspelt."""
+    if str(word).removeprefix("-").replace(".", "", 1).isdigit():
         return ""
     by_folded = {str(item).casefold(): str(item) for item in known}
     near = difflib.get_close_matches(str(word).casefold()[:200], by_folded, n=1, cutoff=0.5)

@@ -71,6 +71,15 @@ def test_mistakes_are_named(table, weights, message):
         Rows.from_table(table, DOMAINS, weights)
 
 
-def test_an_unseen_count_is_not_taken_for_a_slip():
-    with pytest.raises(wb.WorkbenchError, match=r"holds 16, but its known values are 5, 6\. Correct"):
-        wb.Variable("n", [5, 6])([0.5, 0.5]).log_prob({"n": [16]})
+@pytest.mark.parametrize(
+    ("values", "cell", "message"),
+    [
+        ([5, 6], 16, r"holds 16, but its known values are 5, 6\. Correct.*numeric=\['n'\]"),
+        ([-3.7, 6], -3.8, r"values are -3\.7, 6\. Correct.*numeric="),
+        (["up to 2.5", "over 2.5"], 2.4, r"over 2\.5\. Correct.*cut this column"),
+        (["red", "blue"], 2, r"sum them out\.$"),
+    ],
+)
+def test_an_unseen_number_is_not_taken_for_a_slip(values, cell, message):
+    with pytest.raises(wb.WorkbenchError, match=message):
+        wb.Variable("n", values)([0.5, 0.5]).log_prob({"n": [cell]})

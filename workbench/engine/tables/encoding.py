@@ -241,6 +241,11 @@ def _strangers(name: object, unseen: list[Value], values: tuple[Value, ...]) -> 
 def _refusal(name: object, unseen: list[Value], values: tuple[Value, ...], otherwise: str = "") -> WorkbenchError:
     if isinstance(values, Pieces) and not otherwise and ranges_in(pd.Series(unseen), unseen)[0]:
         otherwise = ". If they are bins, give the numbers instead, or make the circuit from the binned table"
+    elif not isinstance(values, Pieces) and values != BOOLEAN and all(isinstance(cell, int | float) for cell in unseen):
+        if all(isinstance(value, int | float) for value in values):
+            otherwise += f". To allow any number, give a learner numeric={[name]!r}"
+        elif len(ranges_in(pd.Series(values), list(values))[0]) == len(values):
+            otherwise += ". If those values are bins, cut this column at the same places first"
     problem = _strangers(name, unseen, values) + suggestion(unseen[0], () if isinstance(values, Pieces) else values)
     return WorkbenchError(f"{problem} Correct or blank those cells{otherwise}.")
 
