@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from torch.testing import assert_close
 import workbench as wb
 from tests import oracle
 from workbench.engine.constraints.lowering import lower
+from workbench.engine.circuits.constructors import table_circuit
 
 (ill,) = wb.variables("ill")
 age, x = wb.Numeric("age", edges=[20, 40, 60, 80]), wb.Numeric("x")
@@ -117,3 +119,77 @@ def test_gradients_for_each_row():
     found = vmap(grad(lambda at, row: functional_call(module, {"logits": at}, row[None])[0]), (None, 0))
     expected = [torch.autograd.grad(value, module.logits, retain_graph=True)[0] for value in module(rows)]
     assert_close(found(module.logits, rows), torch.stack(expected))
+
+
+def test_thresholds_means_and_soft_evidence_by_hand():
+    module, sign = CLINIC.to_torch(), {"ill": {1: 0.9, 0: 0.1}}
+    below = [(1 + math.erf(z / math.sqrt(2))) / 2 for z in (0.5, -1.5)]
+    ill_and_old, well_and_old = 0.25 * (0.25 + 0.3), 0.75 * (0.05 + 0.3)
+    for event, options, expected in [
+        ("age > 50", {}, ill_and_old + well_and_old),
+        ("ill", {"given": "age > 50"}, ill_and_old / (ill_and_old + well_and_old)),
+        ("age > 50 or x < 0.5", {}, 1 - 0.25 * 0.45 * (1 - below[0]) - 0.75 * 0.65 * (1 - below[1])),
+        ("age > 50", {"do": {"ill": 1}, "parents": {"ill": []}}, 0.55),
+        # The sign makes illness 0.75 probable. The ill have a mean age of 52, and the others of 44.
+        ("E[age]", {"likelihood": sign}, 0.75 * 52 + 0.25 * 44),
+        ("E[x]", {"likelihood": sign}, 0.25 * 2),
+        ("E[age | age > 60]", {"likelihood": sign}, 70),
+        # The stretches between 20, 40, 50, 60 and 80 have masses 0.2, 0.25, 0.25 and 0.3, and the last two count thrice.
+        ("E[age | ill=1]", {"likelihood": {"age": {"age > 50": 3, "age <= 50": 1}}}, (17.25 + 3 * 34.75) / 2.1),
+    ]:
+        assert CLINIC.prob(event, **options) == pytest.approx(expected)
+        assert module.prob(event, **options).item() == pytest.approx(expected)
+    assert CLINIC.expectation("age", likelihood=sign) == pytest.approx(50)
+    with pytest.raises(wb.WorkbenchError):
+        module.prob("ill", given="age > 90")
+
+
+@pytest.mark.parametrize("flat", [False, True], ids=["shared entries", "products of entries"])
+def test_gradients_of_thresholds_on_tied_weights(flat):
+    sore, ages = wb.Variable("sore"), ([0.2, 0.5, 0.3], [0.6, 0.1, 0.3])
+    nested = 0.25 * ill * age(ages[0]) * sore(0.3) + 0.75 * ~ill * age(ages[1]) * sore(0.3)
+    network = (table_circuit([sore, age, ill]) if flat else nested).with_network({"ill": [], "age": "ill", "sore": []})
+    module = network.to_torch()
+    assert len(module.logits) == 10 < network.num_parameters
+    point = torch.linspace(-1, 1, 10, dtype=torch.float64).square().requires_grad_()
+
+    def from_tables(logits):
+        module.logits.data = logits.detach()
+        tables = module.to_circuit().network.tables
+        old = tables["ill"] * (tables["age"] @ [0, 0.25, 1])
+        either = old + (tables["ill"] - old) * tables["sore"][1]
+        return either[1] / either.sum()
+
+    value, steps = from_tables(point), 1e-6 * torch.eye(10, dtype=point.dtype)
+    slopes = torch.tensor([(from_tables(point + step) - from_tables(point - step)) / 2e-6 for step in steps])
+    for loss, expected in [
+        (Loss(module, "prob", "ill | (age > 55 or sore)"), slopes),
+        (Loss(module, "penalty", "P(ill=1 | (age > 55 or sore=1)) = 0.9"), 2 * (value - 0.9) * slopes),
+    ]:
+        assert_close(torch.autograd.grad(loss.at(point), point)[0], expected)
+        assert_close(grad(loss.at)(point), expected)
+
+
+def test_extreme_logits_keep_their_values_and_gradients():
+    module = (ill(0.5) * age([0.2, 0.5, 0.3])).to_torch()
+    module.logits.data *= 3000
+    assert module(pd.DataFrame({"ill": [None], "age": [30]})).item() == pytest.approx(
+        3000 * math.log(0.4) - math.log(20)
+    )
+    assert module.prob("ill", given="age < 40").item() == pytest.approx(0.5)
+    module.penalty("always age < 40").backward()
+    assert module.logits.grad.abs().sum().item() == pytest.approx(2)
+
+
+def test_a_mean_far_from_zero_keeps_its_precision_in_float32():
+    when = wb.Numeric("when", edges=[1e9, 1e9 + 10, 1e9 + 20])
+    module = (0.5 * ill * when([0.2, 0.8]) + 0.5 * ~ill * when([0.6, 0.4])).to_torch()
+    exact = module.penalty("E[when | ill] = E[when]").item()
+    assert module.float().penalty("E[when | ill] = E[when]").item() == pytest.approx(exact, rel=1e-4)
+    assert exact > 0
+
+
+def test_a_module_opens_under_its_released_name():
+    module = GAPPY.to_torch()
+    saved = pickle.dumps(module, 0).replace(b"engine.neural.module", b"engine.circuits.torch_module")
+    assert pickle.loads(saved).penalty("A _|_ B") == module.penalty("A _|_ B")

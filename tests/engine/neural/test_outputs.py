@@ -13,7 +13,7 @@ from torch.testing import assert_close
 import workbench as wb
 from tests import oracle
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.neural import levels
+from workbench.engine.neural import levels, outputs
 
 RULE = wb.compile_formula("(A or B) and (A -> C)")
 CIRCUITS = [oracle.random_circuit(seed, deterministic=seed % 2, gaps=True) for seed in range(8)]
@@ -69,9 +69,41 @@ def test_the_loss_and_its_derivatives_agree_with_enumeration_at_zeros_too(circui
             assert_close(found, derivative(lambda at: listed_loss(circuit, at), row))
 
 
-def test_the_loss_ignores_weights_and_the_order_of_a_booleans_values():
+@pytest.mark.filterwarnings("ignore:.*not known to be deterministic")
+@pytest.mark.parametrize("circuit", CIRCUITS[:4])
+def test_a_zero_weight_rules_its_states_out(circuit):
+    weights, group = circuit.weights, circuit.structure.group
+    least = weights == [weights[group == own].min() for own in group]
+    circuit = circuit.with_weights(circuit.structure.normalised(weights * ~(least & (weights < 1))))
+    row = in_columns([normal(size).softmax(0) for size in circuit.vocabulary.sizes])
+    assert_close(wb.semantic_loss(circuit, row), listed_loss(circuit, row))
+    layer = wb.CircuitLayer(circuit)
+    logits = normal(20, layer.in_features)
+    own = circuit.with_weights(circuit.structure.normalised(logits[0].exp().numpy() * (circuit.weights > 0)))
+    assert_close(layer.log_prob(logits[0], states_of(circuit)).exp(), torch.tensor(oracle.joint(own)).ravel())
+    assert np.isfinite(circuit.log_prob(layer.mpe(logits.masked_fill(logits > 1, math.nan)).numpy())).all()
+
+
+def test_overlapping_parts_of_a_large_circuit_count_once():
+    variables = wb.variables([f"X{at}" for at in range(40)])
+    extras = wb.Variable("only", ["one"])([1.0]) * wb.Numeric("x", edges=[0, 1, 2, 3])([0.5, 0, 0.5])
+    one, other = (math.prod(v(1.0 if at == sure else 0.3) for at, v in enumerate(variables)) for sure in (0, 39))
+    circuit = (0.5 * one + 0.5 * other) * extras
+    chances = {"X0": [0.2], "X39": [0.6], "only": [1.0], "x": [0.1, 0.3, 0.6]}
+    row = torch.tensor([p for variable in circuit.variables for p in chances.get(variable.name, [0.5])])
+    assert wb.semantic_loss(circuit, row).item() == pytest.approx(-math.log((1 - 0.8 * 0.4) * 0.7))
+
+
+def test_a_support_past_the_budget_is_refused(monkeypatch):
+    monkeypatch.setattr(outputs, "_SECONDS", 1e-3)
+    (a,), (b,) = wb.variables("a"), wb.variables("b")
+    with pytest.raises(wb.LimitError, match="not deterministic"):
+        wb.semantic_loss(0.5 * a(0.2) * b(0.3) + 0.5 * a * b(0.6), torch.zeros(2))
+
+
+def test_the_loss_ignores_positive_weights_and_the_order_of_a_booleans_values():
     row = torch.tensor([[0.2, 0.5, 0.9]])
-    lopsided = RULE.with_weights(RULE.structure.normalised(np.arange(RULE.num_parameters) % 2.0))
+    lopsided = RULE.with_weights(RULE.structure.normalised(np.arange(RULE.num_parameters) % 2 + 1e-200))
     assert wb.semantic_loss(lopsided, row).item() == pytest.approx(-math.log(0.2 * 0.9 + 0.8 * 0.5))
     backwards = wb.compile_formula("A=1", variables={"A": [1, 0]})
     assert wb.semantic_loss(backwards, torch.tensor([0.2])).item() == pytest.approx(-math.log(0.2))
@@ -185,14 +217,12 @@ def test_states_under_vmap_and_on_the_meta_device():
 def test_bad_input_is_named():
     layer, colour = wb.CircuitLayer(RULE), wb.Variable("colour", ["red", "green", "blue"])([0.2, 0.3, 0.5])
     logits = torch.zeros(2, layer.in_features)
-    one, other = (math.prod(v(p) for v in wb.variables(list("ABCDEFGHIJKLM"))) for p in (0.2, 0.7))
     for call, message in [
         (lambda: wb.semantic_loss("A or B", torch.zeros(2)), "Expected a circuit"),
         (lambda: wb.semantic_loss(RULE, torch.zeros(3, 2)), "3 numbers for each row"),
         (lambda: wb.semantic_loss(RULE, torch.ones(2, 3).long()), "floating-point"),
         (lambda: wb.semantic_loss(RULE, torch.tensor([0.5, -2, 0])), "sigmoid"),
         (lambda: wb.semantic_loss(colour, torch.full((2, 3), 0.5)), "'colour' add up to 1.5"),
-        (lambda: wb.semantic_loss(0.5 * one + 0.5 * other, torch.zeros(13)), "deterministic"),
         (lambda: layer.mpe(logits[:, 1:]), "in_features"),
         (lambda: layer.log_prob(logits, [0, 2, 0]), "'B' has the state 2"),
         (lambda: layer.log_prob(logits, [0.5, 1, 0]), "'A' has the state 0.5"),

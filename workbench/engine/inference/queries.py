@@ -88,6 +88,15 @@ def single_term(events: EventSet, whole: Probability, causes: Causes, likelihood
     return written_term(events, Grid.over((), vocabulary), whole, causes, may_range=False, soft=soft)
 
 
+def single_value(events: EventSet, term: Term, whole: Probability) -> float:
+    logs = events.log_probs(events.graph.weights)
+    term.check(logs)
+    values, defined = term.values(logs)
+    if not defined[0]:
+        raise impossible(whole.givens, soft=True)
+    return float(values[0] if term.quantity else min(1.0, values[0]))
+
+
 def probability(
     graph: WeightedGraph,
     event: Event,
@@ -106,14 +115,10 @@ def probability(
         # Too many states to sum over one by one, which the circuit after the intervention need not do.
         events = EventSet(after_actions(causes, whole.interventions))
         term = single_term(events, replace(whole, interventions=()), causes, likelihood)
-    logs = events.log_probs(events.graph.weights)
-    term.check(logs)
-    values, defined = term.values(logs)
-    if not defined[0]:
-        raise impossible(whole.givens, soft=True)
+    value = single_value(events, term, whole)
     if whole.interventions:
         warn_if_unfactorised(graph)
-    return float(values[0] if term.quantity else min(1.0, values[0]))
+    return value
 
 
 def conditioned(

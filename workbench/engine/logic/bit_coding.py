@@ -1,9 +1,10 @@
 """A formula and its vtree in terms of bits, which is all that PySDD knows, and the way back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workbench.engine.graph.vtree import Shape, Vtree, chain
+from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.language.syntax import Formula, Is, operands_of
 from workbench.engine.logic.cuts import Cut
 from workbench.engine.logic.sdd import FALSE, TRUE, Sdd, SddNode
@@ -84,6 +85,27 @@ class BitCoding:
             return join(node.operator, below)
 
         add(fold(self._formula, operands_of, combine))
+        return gates
+
+    def gates_of(self, structure: Structure, names: Sequence[str]) -> list[Gate]:
+        """A circuit's graph in place of the formula, with its nodes still shared. Each value must be a cell."""
+        gates: list[Gate] = []
+        numbers: list[int] = []
+
+        def add(operator: str, inputs: list[int]) -> int:
+            gates.append((operator, inputs))
+            return len(gates) - 1
+
+        def spelt(pattern: int, bits: range) -> int:
+            return add("and", [add("bit", [bit if pattern >> k & 1 else -bit]) for k, bit in enumerate(bits)])
+
+        for node, (kind, children) in enumerate(zip(structure.kind.tolist(), structure.children, strict=True)):
+            inputs = [numbers[child] for child in children]
+            if kind == INDICATOR:
+                name = names[structure.variable[node]]
+                patterns = np.flatnonzero(self._meanings[name] == self._cuts[name].cell[structure.code[node]])
+                inputs = [spelt(pattern, self._bits[name]) for pattern in patterns.tolist()]
+            numbers.append(add("and" if kind == PRODUCT else "or", inputs))
         return gates
 
     def decode(self, nodes: list[tuple[int, Any]], root: int) -> Sdd:

@@ -19,7 +19,7 @@ from workbench.engine.graph.variables import Domain, Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree, halve
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT
-from workbench.engine.language.syntax import Formula, Is, conjuncts, operands_of
+from workbench.engine.language.syntax import Connective, Formula, Is, Word, conjuncts, operands_of
 from workbench.engine.logic import sdd_worker
 from workbench.engine.logic.bit_coding import BitCoding, Gate
 from workbench.engine.logic.conditions import cuts_of, position_of
@@ -68,6 +68,16 @@ def sdd_of(
 ) -> Sdd:
     coding = BitCoding(formula, cuts, vtree)
     return coding.decode(*_compiled(coding.vtree_text(), coding.bit_tree, coding.gates(), time_limit, max_nodes))
+
+
+def one_path_each(graph: WeightedGraph, time_limit: float) -> WeightedGraph:
+    """A deterministic circuit that allows the same states as this graph. Its values are their positions."""
+    coded = [Domain(variable.name, range(len(variable.values))) for variable in graph.variables]
+    values = Connective("or", tuple(Is(Word(v.name), Word(str(code))) for v in coded for code in v.values))
+    coding = BitCoding(values, cuts_of(values, Vocabulary(coded)), graph.vtree or Vtree.balanced(coded))
+    gates = coding.gates_of(graph.structure, [variable.name for variable in coded])
+    diagram = _compiled(coding.vtree_text(), coding.bit_tree, gates, time_limit, MAX_NODES)
+    return uniform_psdd(coding.decode(*diagram), coded, max_nodes=MAX_NODES)
 
 
 def support_diagram(

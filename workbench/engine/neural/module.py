@@ -1,6 +1,7 @@
 """A circuit as a PyTorch module whose parameters are its weights."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,13 +14,15 @@ from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.errors import WorkbenchError, check_whole
-from workbench.engine.graph.factorisation import untied
+from workbench.engine.graph.factorisation import untied, warn_if_unfactorised
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference import queries
 from workbench.engine.inference.events import CERTAIN, EventSet
 from workbench.engine.inference.means import means_of
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import Plan, plan_for
+from workbench.engine.logic.causes import ParentNames
+from workbench.engine.logic.soft_evidence import Likelihood
 from workbench.engine.neural.levels import Evaluator, indices, log_softmax, readable, widened
 from workbench.engine.neural.penalties import penalty_of, term_values
 from workbench.engine.tables.encoding import Table
@@ -27,6 +30,8 @@ from workbench.engine.tables.rows import Rows
 
 # A zero weight gets this logit: a weight of about 4e-18, but finite so that gradients are.
 _ZERO_LOGIT = -40.0
+# The kernels take weights, not their logarithms, and below this those underflow.
+_LEAST_LOG = -700.0
 _Graph = TypeVar("_Graph", bound=WeightedGraph)
 
 
@@ -56,7 +61,8 @@ class LogProbabilities(torch.autograd.Function):
 
 
 def _log_probs(log_weights: Tensor, plan: Plan, codes: Codes, soft: batches.Soft) -> Tensor:
-    plain = readable(log_weights) is not None and unpack_dual(log_weights).tangent is None
+    plain = (logs := readable(log_weights)) is not None and not (logs < _LEAST_LOG).any()
+    plain = plain and unpack_dual(log_weights).tangent is None
     return (LogProbabilities.apply if plain else _by_levels)(log_weights, plan, codes, soft)
 
 
@@ -83,7 +89,9 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         self.logits = torch.nn.Parameter(logits.nan_to_num(neginf=_ZERO_LOGIT))
 
     def _log_weights(self) -> Tensor:
-        return log_softmax(widened(self.logits)[:, None], self._circuit.structure.group)[:, 0]
+        # A gap is a small difference of large numbers. Not every other device has float64.
+        logits = self.logits.double() if self.logits.is_cpu else widened(self.logits)
+        return log_softmax(logits[:, None], self._circuit.structure.group)[:, 0]
 
     def log_weights(self) -> Tensor:
         """The logarithms of the weights, normalised within each sum."""
@@ -116,12 +124,23 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         """The log-probability of each row, with gradients."""
         return self(table, unknown=unknown)
 
-    def prob(self, event: queries.Event, *, given: queries.Event | None = None) -> Tensor:
+    def prob(
+        self,
+        event: queries.Event,
+        *,
+        given: queries.Event | None = None,
+        do: Mapping[str, Any] | None = None,
+        parents: ParentNames | None = None,
+        likelihood: Likelihood | None = None,
+    ) -> Tensor:
         """A differentiable `circuit.prob`, for writing losses of your own."""
         log_weights = self._log_weights()
-        events = EventSet(circuit := self._at(log_weights) or _positive(self._circuit))
-        term = queries.single_term(events, *queries.question(circuit, event, given, do=None, parents=None))
-        term.check(events.log_probs(circuit.weights))
+        events = EventSet(circuit := _positive(self._at(log_weights) or self._circuit))
+        whole, causes = queries.question(circuit, event, given, do, parents)
+        term = queries.single_term(events, whole, causes, likelihood)
+        queries.single_value(events, term, whole)  # refuses an impossible condition
+        if whole.interventions:
+            warn_if_unfactorised(circuit)
         return term_values(term, _event_logs(events, log_weights))[0][0].to(self.logits.dtype)
 
     def penalty(self, constraints: Constraints, *, seed: int | None = None) -> Tensor:

@@ -8,17 +8,18 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from workbench.engine.arrays import MISSING
-from workbench.engine.errors import WorkbenchError, shorten, warn
+from workbench.engine.arrays import MISSING, Ints
+from workbench.engine.errors import LimitError, WorkbenchError, shorten, warn
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.graph.support import allowed_states, state_count
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit, remembered
 from workbench.engine.kernels.plan import plan_for
-from workbench.engine.kernels.structure import Structure
+from workbench.engine.kernels.structure import SUM, Structure
+from workbench.engine.logic.compiling import one_path_each
 from workbench.engine.neural.levels import Evaluator, can_look, indices, log_softmax, readable, totals, widened
 from workbench.engine.tables.rows import Rows
 
-_MAX_LISTED = 2**12
+# What compiling the support of a circuit that is not deterministic may take.
+_SECONDS = 10.0
 # How far a probability may be out by rounding, besides that of its dtype.
 _SLACK = 1e-4
 
@@ -51,17 +52,36 @@ def _as_columns(name: str, given: Any, width: int, meaning: str) -> Tensor:
     return widened(given).reshape(math.prod(given.shape[:-1]), width).T.contiguous()
 
 
+def _without_zeros(circuit: WeightedGraph) -> tuple[WeightedGraph, Ints]:
+    """The circuit with no edge of weight zero, and which of its parameters are left."""
+    if circuit.weights.all():
+        return circuit, np.arange(circuit.num_parameters)
+    out, structure = Assembler(circuit.variables), circuit.structure
+    copies: list[int] = []
+    for node, kind in enumerate(structure.kind.tolist()):
+        children, first = [copies[child] for child in structure.children[node]], structure.first_parameter[node]
+        if kind == SUM:
+            kept = np.flatnonzero(circuit.weights[first : first + len(children)])
+            # Each edge carries its parameter's number in place of a weight.
+            copies.append(out.sum([children[edge] for edge in kept], first + kept))
+        else:
+            own = int(structure.variable[node]), int(structure.code[node])
+            copies.append(out.product(children) if children else out.indicator(*own))
+    pruned, numbers, _ = out.finish(copies[-1])
+    left = numbers.astype(np.int64)
+    return WeightedGraph(circuit.variables, pruned, circuit.weights[left], vtree=circuit.vtree), left
+
+
 def _support(circuit: WeightedGraph) -> Structure:
-    """A graph with one path for each state that the circuit allows."""
-    if circuit.properties.deterministic:
-        return circuit.structure
-    everything = range(len(circuit.variables))
-    if state_count(circuit, everything) > _MAX_LISTED:
-        advice = f"Beyond {_MAX_LISTED:,} states the semantic loss needs a deterministic one, as compile_formula gives."
-        circuit.properties.require("deterministic", purpose=advice)
-    out, states = Assembler(circuit.variables), allowed_states(circuit, everything).tolist()
-    paths = [out.product([out.indicator(*pair) for pair in enumerate(state)]) for state in states]
-    return out.finish(out.sum(paths, [1.0] * len(paths)))[0]
+    """A graph with one path for each state of positive probability."""
+    possible, _ = _without_zeros(circuit)
+    try:
+        return (possible if possible.properties.deterministic else one_path_each(possible, _SECONDS)).structure
+    except LimitError:
+        raise LimitError(
+            "This circuit is not deterministic, and its support is too intricate to compile. "
+            "Give the semantic loss a deterministic circuit, as compile_formula makes."
+        ) from None
 
 
 def _check_probabilities(circuit: WeightedGraph, columns: _Columns, numbers: Any, slack: float) -> None:
@@ -82,7 +102,7 @@ def _check_probabilities(circuit: WeightedGraph, columns: _Columns, numbers: Any
 def semantic_loss(circuit: WeightedGraph, probabilities: Tensor) -> Tensor:
     """For each row, −log of the chance that independent variables with these probabilities are in the support.
 
-    The support is the states that the circuit's graph allows, whatever its weights. The columns follow
+    The support is the states to which the circuit gives a probability above zero. The columns follow
     `circuit.variables`: one for a Boolean, which is its chance of being 1, and one for each value of any other.
     """
     check_circuit(circuit)
@@ -101,21 +121,22 @@ def semantic_loss(circuit: WeightedGraph, probabilities: Tensor) -> Tensor:
 
 
 class CircuitLayer(torch.nn.Module):
-    """A network's output layer that gives no probability to a state which the circuit's graph rules out.
+    """A network's output layer that gives no probability to a state which the circuit rules out.
 
     It has no parameters. Each row brings `in_features` logits, one for each of `circuit.weights`, and a softmax at
-    each sum makes them that row's weights. Calling it gives `marginals`.
+    each sum makes them that row's weights. A zero weight stays zero. Calling it gives `marginals`.
     """
 
     def __init__(self, circuit: WeightedGraph) -> None:
         super().__init__()
         check_circuit(circuit)
-        self._circuit, self._columns = circuit, _Columns(circuit, circuit.structure)
+        self._circuit, self._used = _without_zeros(circuit)
+        self._width, self._columns = circuit.num_parameters, _Columns(circuit, self._circuit.structure)
 
     @property
     def in_features(self) -> int:
         """The number of logits for each row."""
-        return self._circuit.num_parameters
+        return self._width
 
     def extra_repr(self) -> str:
         """What PyTorch prints for the layer."""
@@ -123,6 +144,8 @@ class CircuitLayer(torch.nn.Module):
 
     def _log_weights(self, logits: Tensor) -> Tensor:
         turned = _as_columns("logits", logits, self.in_features, "the layer's in_features")
+        if len(self._used) < self._width:
+            turned = turned.index_select(0, indices(self._used, turned))
         return log_softmax(turned, self._circuit.structure.group)
 
     def _states(self, given: Any) -> Tensor:

@@ -1,5 +1,7 @@
 """The engine's terms and compiled constraints, as differentiable functions of their events' log-probabilities."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -27,7 +29,7 @@ def term_values(term: Term, log_probs: Tensor) -> tuple[Tensor, Tensor]:
 def penalty_of(compiled: CompiledConstraint, log_probs: Tensor) -> Tensor:
     """As `compiled.penalty` of its residuals. It knows only gaps and terms, not the kind of constraint."""
     if isinstance(compiled, CompiledAlways):
-        return (-log_probs[compiled._kept.item()]).clamp(0, _HOPELESS)
+        return (-log_probs[compiled._kept.item()]).nan_to_num(math.nan, _HOPELESS).clamp(min=0)
     found = {
         probability: term_values(term, log_probs)
         for probability, term in getattr(compiled, "_scaled", compiled.terms).items()
