@@ -11,8 +11,8 @@ from torch.testing import assert_close
 
 import workbench as wb
 from tests import oracle
-from workbench.engine.constraints.lowering import lower
 from workbench.engine.circuits.constructors import table_circuit
+from workbench.engine.constraints.lowering import lower
 
 (ill,) = wb.variables("ill")
 age, x = wb.Numeric("age", edges=[20, 40, 60, 80]), wb.Numeric("x")
@@ -134,7 +134,7 @@ def test_thresholds_means_and_soft_evidence_by_hand():
         ("E[age]", {"likelihood": sign}, 0.75 * 52 + 0.25 * 44),
         ("E[x]", {"likelihood": sign}, 0.25 * 2),
         ("E[age | age > 60]", {"likelihood": sign}, 70),
-        # The stretches between 20, 40, 50, 60 and 80 have masses 0.2, 0.25, 0.25 and 0.3, and the last two count thrice.
+        # The parts between 20, 40, 50, 60 and 80 have masses 0.2, 0.25, 0.25 and 0.3, and the last two count thrice.
         ("E[age | ill=1]", {"likelihood": {"age": {"age > 50": 3, "age <= 50": 1}}}, (17.25 + 3 * 34.75) / 2.1),
     ]:
         assert CLINIC.prob(event, **options) == pytest.approx(expected)
