@@ -32,6 +32,7 @@ from .engine.learning.bayes_nets import learn_tan as learn_tan
 from .engine.learning.classifier.estimator import CircuitClassifier as CircuitClassifier
 from .engine.learning.mixture.learner import grow_mixture as grow_mixture
 from .engine.learning.mixture.learner import learn_mixture as learn_mixture
+from .engine.learning.networks import learn_network as learn_network
 from .engine.learning.psdd.learner import grow_psdd as grow_psdd
 from .engine.learning.psdd.learner import learn_psdd as learn_psdd
 from .engine.learning.psdd.manual import clone as clone

@@ -9,9 +9,13 @@ import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
 from workbench.engine.circuits.circuit import Circuit, Variable, variables
+from workbench.engine.circuits.constructors import factorised
+from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.errors import LimitError, Note, WorkbenchError, listing
 from workbench.engine.graph.variables import Vocabulary
+from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import Structure
+from workbench.engine.language.syntax import Formula
 from workbench.engine.solvers.likelihood import log_probs, mean_log_likelihood, possible_rows
 from workbench.engine.solvers.smoothing import edge_shares, piece_shares
 from workbench.engine.tables.encoding import Table, as_frame, read_cells
@@ -22,7 +26,9 @@ from workbench.engine.tables.numbers import Densities, numbers_in
 from workbench.engine.tables.pieces import Pieces
 from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.tables.values import Domains
+from workbench.engine.training.problem import cut_for_rules
 from workbench.engine.training.records import Run, Step
+from workbench.engine.transforms.restriction import restrict
 
 # The class: one column, or the Boolean columns of a one-hot class.
 Target = str | Sequence[str] | None
@@ -40,6 +46,20 @@ class TrainingData:
     held_out: Rows | None = None
     # The positions of the class's variables.
     target: tuple[int, ...] = ()
+    # Known beforehand: formulas that always hold, and pairs of variables that are independent given some others.
+    rules: tuple[Formula, ...] = ()
+    apart: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def uniform(self) -> Circuit:
+        """The simplest circuit over these variables."""
+        return factorised(Vtree.balanced(list(self.vocabulary.positions)), variables=self.vocabulary.variables)
+
+    def ruled(self, circuit: Circuit) -> Circuit:
+        """Without the states that break the rules."""
+        for rule in self.rules:
+            circuit = Circuit.of(restrict(circuit, rule))
+        return circuit
 
     @property
     def features(self) -> list[int]:
@@ -80,12 +100,20 @@ class TrainingData:
         return np.where(possible.sum(axis=1) == 1, possible.argmax(axis=1), MISSING), len(self.target)
 
     def information(self, *, conditional: bool = True) -> Floats:
-        """The mutual information of every two features, given the class if there is one and `conditional`."""
+        """The mutual information of every two features, given the class if there is one and `conditional`.
+
+        It is 0 for those known to be `apart`, so that no structure is spent on linking them directly.
+        """
         self.require_countable()
         features = self.features
         sizes = [self.vocabulary.sizes[position] for position in features]
         given = self.classes()[0] if self.target and conditional else None
-        return pairwise_information(self.rows.codes[:, features], self.rows.weights, sizes, given)
+        information = pairwise_information(self.rows.codes[:, features], self.rows.weights, sizes, given)
+        places = {position: place for place, position in enumerate(features)}
+        for one, other in self.apart:
+            if one in places and other in places:
+                information[places[one], places[other]] = information[places[other], places[one]] = 0
+        return information
 
     def require_countable(self) -> None:
         if wide := [repr(v.name) for v in self.vocabulary.variables if len(v.values) > _MOST_VALUES]:
@@ -155,6 +183,27 @@ def gather(
         None if valid is None else _counted(valid, vocabulary.domains, weights if counted else None, keep_numbers),
         _target_positions(vocabulary, target),
     )
+
+
+def gather_for_rules(
+    data: TrainingData, constraints: Sequence[Constraint], table: Table, *, valid: Table | None, weights: RowWeights
+) -> TrainingData:
+    """The same data, read again if a hard rule has a threshold inside a piece, which is then cut there."""
+    if not constraints or (cut := cut_for_rules(data.uniform, constraints).variables) == data.vocabulary.variables:
+        return data
+    again = gather(table, valid=valid, weights=weights, known=cut, keep_numbers=bool(data.rows.densities))
+    return replace(again, target=data.target)
+
+
+def rows_for(circuit: Circuit, rows: Rows) -> Rows:
+    """Rows that kept their numbers, for a circuit that may have other pieces than they were read for."""
+    if not rows.densities:
+        return rows
+    codes, densities = rows.codes.copy(), []
+    for each in rows.densities:
+        densities.append(Densities(each.variable, circuit.variables[each.variable].pieces or each.pieces, each.numbers))
+        codes[:, each.variable] = MISSING
+    return Rows(codes, rows.weights, None, tuple(densities))
 
 
 def _counted(table: Table, domains: Domains, weights: RowWeights, keep_numbers: bool) -> Rows:

@@ -6,10 +6,12 @@ import numpy as np
 
 from workbench.engine.arrays import Floats, Ints, log_sum_exp
 from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import check_choice, check_number, check_whole
 from workbench.engine.graph.assembler import Assembler
 from workbench.engine.learning.bayes_nets import Tree, marginal, smoothed
-from workbench.engine.learning.data import TrainingData, finished, gather
+from workbench.engine.learning.data import TrainingData, finished, gather, gather_for_rules
+from workbench.engine.learning.knowledge.informed import Informed, Learner, to_the_end
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.information import indicators, information_totals
@@ -29,6 +31,7 @@ _Slice = tuple[bytes, tuple[int, ...]]
 def learn_spn(
     table: Table,
     *,
+    constraints: Constraints = (),
     valid: Table | None = None,
     weights: RowWeights = None,
     numeric: NumericColumns = None,
@@ -44,7 +47,7 @@ def learn_spn(
     Variables stay together if a G test rejects their independence at `significance`. A slice of fewer than `min_rows`
     rows becomes a Chow-Liu tree, or with `leaves="factorised"` a product of marginals. Unless `min_rows` is given, it
     is chosen on `valid`, or on a tenth of the rows, after which all are used. Up to `em_steps` of EM then refine the
-    weights, unless that does worse on those rows.
+    weights, unless that does worse on those rows. The result satisfies `constraints`.
 
     Measurements become numeric variables. `numeric` names further ones, or maps columns to their edges or to False.
     """
@@ -52,20 +55,30 @@ def learn_spn(
     options = (check_number("significance", significance, positive=True), leaves, check_number("smoothing", smoothing))
     seed, data = check_whole("seed", seed), gather(table, valid=valid, weights=weights, numeric=numeric)
     data.require_countable()
-    em_steps = check_whole("em_steps", em_steps)
+    em_steps, constraints = check_whole("em_steps", em_steps), as_constraints(constraints)
+    min_rows = None if min_rows is None else check_number("min_rows", min_rows, positive=True)
+    if not constraints:
+        return _best(data, min_rows, options, em_steps, seed)
+    learner = Learner(lambda source, _: _best(source, min_rows, options, em_steps, seed), seed, smoothing)
+    data = gather_for_rules(data, constraints, table, valid=valid, weights=weights)
+    return to_the_end(Informed(data, constraints, learner), progress=False)
 
+
+def _best(
+    data: TrainingData, min_rows: float | None, options: tuple[float, str, float], em_steps: int, seed: int
+) -> Run:
     def learned(source: TrainingData, least: float) -> Run:
         learner = _Learner(source, least, *options, np.random.default_rng(seed))
         everything = (np.arange(len(source.rows)).tobytes(), tuple(source.features))
         circuit = Circuit.of(learner.out.graph(recurse(learner.visit, everything)))
-        return finished(circuit, source, _AVAILABLE)
+        return finished(source.ruled(circuit), source, _AVAILABLE)
 
     def refined(source: TrainingData, run: Run) -> Run:
-        pseudo_counts = source.pseudo_counts(run.circuit.structure, smoothing)
+        pseudo_counts = source.pseudo_counts(run.circuit.structure, options[-1])
         return finished(fitted(run.circuit, source.rows, pseudo_counts, em_steps=em_steps), source, _AVAILABLE)
 
     trial = data.holding_out(np.random.default_rng(seed))
-    least = 2 * data.rows.total if min_rows is None else check_number("min_rows", min_rows, positive=True)
+    least = 2 * data.rows.total if min_rows is None else min_rows
     runs = [(learned(trial, least), least)]
     # Clustering is random, so one worse result is not the end.
     while min_rows is None and trial.held_out is not None and least > 64 and max(runs, key=_merit) in runs[-2:]:

@@ -34,7 +34,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     """A run that ended at `point`, with its prices and notes. It stays converged only if the hard constraints hold."""
     hard = {c.text: run.violations[c.text] for c in problem.constraints if c.hard}
     unmet = {text: violation for text, violation in hard.items() if not relative(violation) <= problem.tolerance}
-    notes = list(_impossible_rows(problem))
+    notes = list(impossible_rows(problem))
     if untied(problem.circuit).structure is not problem.given.structure:
         notes.append(Note(_RESTRICTED, "states removed"))
     if problem.keep_arrows and (network := factorisation(run.circuit)) and not network.holds:
@@ -78,7 +78,7 @@ def assessed(run: Run, problem: Problem, method: Method, point: Point, *, cut_sh
     return replace(run, notes=(*notes, *run.notes))
 
 
-def _impossible_rows(problem: Problem) -> Iterator[Note]:
+def impossible_rows(problem: Problem) -> Iterator[Note]:
     counts = [("training", problem.likelihood.impossible, problem.rows.total)]
     if problem.held_out is not None and problem.possible_held_out is not None:
         counts.append(("held-out", problem.held_out.total - problem.possible_held_out.total, problem.held_out.total))

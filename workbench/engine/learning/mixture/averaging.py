@@ -9,16 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import MISSING, Floats, clock
+from workbench.engine.arrays import Floats, clock
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import LimitError, Note
 from workbench.engine.graph.assembler import Assembler
-from workbench.engine.learning.data import TrainingData, gap_notes
+from workbench.engine.learning.data import TrainingData, gap_notes, rows_for
 from workbench.engine.learning.mixture.members import MOST_ROWS, Family
 from workbench.engine.learning.psdd.growth import EditStep
 from workbench.engine.solvers.likelihood import log_probs
-from workbench.engine.tables.numbers import Densities
-from workbench.engine.tables.rows import Rows
 from workbench.engine.training.records import Run
 
 # A size is tried with a few members, and only if `_FEWEST_MEMBERS` of it would fit within the limits.
@@ -71,6 +69,7 @@ class Averaging(Iterator[EditStep]):
     criterion = "the average of all the members so far"
     # As `Growth` means it: no score is of gaps that were filled in.
     has_gaps = False
+    cautions: tuple[Note, ...] = ()
 
     def __init__(self, data: TrainingData, deadline: float, max_edges: int, random: np.random.Generator) -> None:
         self._data, self._deadline, self._max_edges, self._random = data, deadline, max_edges, random
@@ -170,8 +169,8 @@ class Averaging(Iterator[EditStep]):
 
     def _member(self, family: Family, size: int, weights: Floats) -> _Average:
         began = clock()
-        circuit = family.member(size, weights, self._random, self._is_late)
-        scores = np.concatenate([_scores(circuit, rows) for rows in self._scored])
+        circuit = self._data.ruled(family.member(size, weights, self._random, self._is_late))
+        scores = np.concatenate([log_probs(circuit, rows_for(circuit, rows)) for rows in self._scored])
         work = family.work(size, circuit.num_edges, len(scores))
         self._work += work
         costs = [circuit.num_edges + 1, size if family.measurements else 0, work, clock() - began]
@@ -204,15 +203,6 @@ class Averaging(Iterator[EditStep]):
         self._last = step
         self._history.append(step.row())
         return step
-
-
-def _scores(member: Circuit, rows: Rows) -> Floats:
-    """The rows were read for the histograms. Where the member adds Gaussians, a number may come from any piece."""
-    codes, densities = rows.codes.copy(), []
-    for each in rows.densities:
-        densities.append(Densities(each.variable, member.variables[each.variable].pieces or each.pieces, each.numbers))
-        codes[:, each.variable] = MISSING
-    return log_probs(member, Rows(codes, rows.weights, None, tuple(densities)))
 
 
 def _joined(members: Sequence[Circuit]) -> Circuit:

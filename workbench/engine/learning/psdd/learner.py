@@ -1,6 +1,5 @@
 """`learn_psdd` and `grow_psdd`: from a user's table and options to a search."""
 
-import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,22 +8,25 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, clock
 from workbench.engine.circuits.circuit import Circuit
-from workbench.engine.errors import Note, WorkbenchError, check_choice, check_number, check_whole, warn
+from workbench.engine.constraints.constraint import Constraints, as_constraints
+from workbench.engine.errors import Note, WorkbenchError, check_choice, check_number, check_whole
 from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.kernels.passes import node_log_values, sample_codes
 from workbench.engine.learning.bayes_nets import chow_liu_from
-from workbench.engine.learning.data import Target, TrainingData, gather
+from workbench.engine.learning.data import Target, TrainingData, gather, gather_for_rules
+from workbench.engine.learning.knowledge.informed import Growing, Informed, Learner, to_the_end
 from workbench.engine.learning.psdd import starts
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.graph import Graph
 from workbench.engine.learning.psdd.growth import Growth, Limits
-from workbench.engine.learning.psdd.search import ALGORITHMS, Search
+from workbench.engine.learning.psdd.search import ALGORITHMS, Algorithm, Search
 from workbench.engine.learning.vtrees import vtree_from
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import Rows, RowWeights
-from workbench.engine.training.records import Run, with_progress
+from workbench.engine.training.problem import cut_for_rules
+from workbench.engine.training.records import Run
 
 STARTS = ("factorised", "chow-liu")
 _MOST_DRAWS = 16
@@ -33,6 +35,7 @@ _MOST_DRAWS = 16
 def learn_psdd(
     table: Table,
     *,
+    constraints: Constraints = (),
     valid: Table | None = None,
     target: Target = None,
     discriminative: bool = True,
@@ -57,10 +60,13 @@ def learn_psdd(
     `algorithm` is "default", "published" or "strudel". `depth` is how many vtree levels an edit copies. `time_limit` is
     in wall seconds from this call. `patience` is how many edits may pass without a better held-out likelihood.
 
+    The result satisfies `constraints`. Rules hold from the start, and the last steps enforce the others.
+
     Measurements become numeric variables. `numeric` names further ones, or maps columns to their edges or to False.
     """
     growth = grow_psdd(
         table,
+        constraints=constraints,
         valid=valid,
         target=target,
         discriminative=discriminative,
@@ -77,18 +83,13 @@ def learn_psdd(
         patience=patience,
         seed=seed,
     )
-    with contextlib.suppress(KeyboardInterrupt):
-        for _ in with_progress(growth, "Learning", max_steps, show=progress):
-            pass
-    run = growth.result()
-    for note in growth.cautions:
-        warn(note)
-    return run
+    return to_the_end(growth, max_steps, progress=progress)
 
 
 def grow_psdd(
     table: Table,
     *,
+    constraints: Constraints = (),
     valid: Table | None = None,
     target: Target = None,
     discriminative: bool = True,
@@ -104,7 +105,7 @@ def grow_psdd(
     max_size: int | None = None,
     patience: int | None = None,
     seed: int = 0,
-) -> Growth:
+) -> Growing:
     """`learn_psdd`, which explains the options, an edit at a time. `result()` gives the best model so far."""
     limits = Limits(
         math.inf if max_steps is None else check_whole("max_steps", max_steps),
@@ -115,9 +116,45 @@ def grow_psdd(
     check_choice("algorithm", algorithm, ALGORITHMS)
     variant, smoothing = ALGORITHMS[algorithm], check_number("smoothing", smoothing, positive=True)
     variant = variant if depth is None else replace(variant, depth=check_whole("depth", depth))
-    random = np.random.default_rng(check_whole("seed", seed))
+    seed, constraints = check_whole("seed", seed), as_constraints(constraints)
+    start = cut_for_rules(start, constraints) if isinstance(start, Circuit) else start
     known = start.variables if isinstance(start, Circuit) else None
     data = gather(table, valid=valid, weights=weights, numeric=numeric, target=target, known=known)
+
+    def grow(source: TrainingData, deadline: float) -> Growth:
+        until = replace(limits, deadline=deadline)
+        return _growth(source, start, vtree, variant, smoothing, until, seed, discriminative=discriminative)
+
+    if not constraints:
+        return grow(data, limits.deadline)
+    learner = Learner(
+        grow,
+        seed,
+        smoothing,
+        limits.deadline,
+        _size,
+        lambda circuit: _size(circuit) > limits.size,
+        keeps_structure=known is not None or vtree is not None or bool(discriminative and data.target),
+    )
+    return Informed(gather_for_rules(data, constraints, table, valid=valid, weights=weights), constraints, learner)
+
+
+def _size(circuit: Circuit) -> int:
+    return Imported(circuit).graph.size
+
+
+def _growth(
+    data: TrainingData,
+    start: Circuit | str | None,
+    vtree: Vtree | Shape | None,
+    variant: Algorithm,
+    smoothing: float,
+    limits: Limits,
+    seed: int,
+    *,
+    discriminative: bool,
+) -> Growth:
+    random = np.random.default_rng(seed)
     # With no features there is nothing to put under the class.
     biased = discriminative and 0 < len(data.target) < len(data.vocabulary.variables)
     shaping = data if biased else replace(data, target=())
@@ -125,6 +162,7 @@ def grow_psdd(
         few = len(data.vocabulary.variables) <= variant.few_variables
         start = variant.start if vtree is None and not (biased or few) else "factorised"
     graph = _starting_graph(shaping, start, None if vtree is None else Vtree(vtree))
+    graph = Imported(data.ruled(export(graph, 0)[0])).graph if data.rules else graph
     first = export(graph, 0)[0]
     given = data.possible_in(first)
     impossible = data.rows.total - given.rows.total if len(given.rows) < len(data.rows) else 0.0

@@ -1,0 +1,1 @@
+"""Learning under constraints: one mechanism for every structure learner."""
