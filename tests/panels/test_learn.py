@@ -97,3 +97,32 @@ def test_the_last_run_stays_for_comparison_while_it_is_comparable(drive, table):
     driver.learn_panel.choose("target", "B")
     driver.wait()
     assert driver.bench.learn_earlier is None
+
+
+@pytest.mark.parametrize("learner", ["default", "spn"])
+def test_the_ticked_constraints_are_obeyed_unless_that_is_turned_off(drive, table, learner):
+    driver = drive(table=table[["A", "B", "C"]], constraints="A _|_ C")
+    driver.learn_panel.choose("learner", learner)
+    status = learned(driver)
+    assert (status["constrained"], status["shown"]["candidate"]) == (True, True)
+    assert wb.violation(driver.bench.circuit, "A _|_ C") < 1e-8
+    driver.learn_panel.set_constrained(False)
+    assert not learned(driver)["constrained"]
+    assert wb.violation(driver.bench.circuit, "A _|_ C") > 1e-6
+    assert driver.bench.learn_earlier["name"].endswith("under 1 constraint")
+
+
+def test_a_search_does_not_go_on_under_constraints_that_have_changed(drive, table):
+    driver = drive(table=table[["A", "C"]])
+    driver.learn_panel.step()
+    driver.wait()
+    driver.bench.constraints = "always A -> C"
+    learned(driver)
+    assert driver.bench.circuit.prob("A and not C") == 0
+
+
+def test_a_constraint_may_name_a_value_that_only_the_circuit_has(drive, table):
+    rows = table[["A", "B"]]
+    driver = drive(wb.full_table(rows), rows[rows["B"] != 2], constraints="P(B=2) = 0.1")
+    assert learned(driver)["error"] == ""
+    assert driver.bench.circuit.prob("B=2") == pytest.approx(0.1)

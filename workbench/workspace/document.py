@@ -143,6 +143,8 @@ class Learning:
     target: str | None = None
     learner: str = "default"
     vtree: str = "auto"
+    # Whether a learner that takes constraints is given the ticked ones.
+    constrained: bool = True
 
 
 @dataclass(frozen=True)

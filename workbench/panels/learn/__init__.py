@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, replace
 
-from workbench.engine.errors import Note, Remedy, check_choice, check_whole
+from workbench.engine.errors import Note, Remedy, check_choice, check_flag, check_whole
 from workbench.panels.panel import Panel, View
 from workbench.workspace import opening
 from workbench.workspace.document import Document
@@ -16,7 +16,7 @@ _CURVES = ("log_likelihood", "valid_log_likelihood", "accuracy", "valid_accuracy
 
 class Learn(Panel):
     name, title, region = "learn", "Learn", "side"
-    actions = ("choose", "learn", "pause", "step", "show", "show_best")
+    actions = ("choose", "set_constrained", "learn", "pause", "step", "show", "show_best")
     slow_actions = ("tidy",)
 
     def view(self) -> View:
@@ -30,6 +30,8 @@ class Learn(Panel):
                 "learner": learners.learners(learning),
                 "vtree": learners.vtrees(learning),
                 "chosen": asdict(learning),
+                "ticked": len(document.ticked),
+                "takes_constraints": learners.LEARNERS[learning.learner].takes_constraints,
             },
             "status": {
                 "running": job.running,
@@ -42,6 +44,7 @@ class Learn(Panel):
                 "last": len(rows) - 1,
                 "shown": _point(rows[job.shown]) if rows else None,
                 "best": job.showing_best,
+                "constrained": bool(search and learners.knowledge(search.document)),
                 "criterion": search.growth.criterion if search and search.growth else None,
                 "gaps_filled": bool(search and search.growth and search.growth.has_gaps),
             },
@@ -74,6 +77,14 @@ class Learn(Panel):
 
         self.workspace.edit(f"choosing the {'class' if option == 'target' else option}", change)
 
+    def set_constrained(self, used: bool) -> None:
+        """Whether the learner is given the ticked constraints."""
+        used = check_flag("used", used)
+        self.workspace.edit(
+            "choosing whether to learn under the constraints",
+            lambda document: replace(document, learning=replace(document.learning, constrained=used)),
+        )
+
     def learn(self) -> None:
         with self.workspace.changing():
             self.workspace.learning.start(math.inf)
@@ -101,7 +112,7 @@ class Learn(Panel):
 def _points(rows: list[View]) -> list[View]:
     """A model that gave way to a smaller one is left out, or the curve would double back."""
     rising: list[View] = []
-    for row in rows:
+    for row in learners.growth_of(rows):
         while rising and rising[-1]["size"] > row["size"]:
             rising.pop()
         rising.append(row)
@@ -109,4 +120,5 @@ def _points(rows: list[View]) -> list[View]:
 
 
 def _point(row: View) -> View:
-    return {key: row.get(key) for key in ("step", "size", "edit")} | {key: finite(row.get(key)) for key in _CURVES}
+    facts = {key: row.get(key) for key in ("step", "size", "edit")} | {"candidate": bool(row.get("candidate"))}
+    return facts | {key: finite(row.get(key)) for key in _CURVES}

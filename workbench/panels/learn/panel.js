@@ -7,12 +7,15 @@ import { tell } from "../frontend/link.js";
 
 /**
  * @typedef {keyof typeof SCORES} Score
- * @typedef {{ step: number, size: number, edit: string } & Record<Score | `valid_${Score}`, number | null>} Point
+ * @typedef {{ step: number, size: number, edit: string, candidate: boolean }
+ *   & Record<Score | `valid_${Score}`, number | null>} Point
  * @typedef {{
  *   menus: { data: string | null, target: string[], learner: Record<string, string>, vtree: Record<string, string>,
- *     chosen: { target: string | null, learner: string, vtree: string } },
+ *     chosen: { target: string | null, learner: string, vtree: string, constrained: boolean },
+ *     ticked: number, takes_constraints: boolean },
  *   status: { running: boolean, finished: boolean, text: string, error: string, offers_tidying: boolean, notes: string[],
- *     unit: string, last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean },
+ *     unit: string, last: number, shown: Point | null, best: boolean, criterion: string | null, gaps_filled: boolean,
+ *     constrained: boolean },
  *   points: Point[], earlier: { name: string, points: Point[] } | null,
  * }} View
  */
@@ -20,6 +23,7 @@ import { tell } from "../frontend/link.js";
 const percent = (/** @type {number | null | undefined} */ value) => (value == null ? "–" : `${value.toFixed(1)}%`);
 const SCORES = { log_likelihood: { format: nats, scale: 1 }, accuracy: { format: percent, scale: 100 } };
 const HINT = "Learn grows a new circuit for the data, a step at a time. Undo brings the present one back.";
+const PENDING = ". Only rules such as “always” hold so far. The last steps enforce the other constraints.";
 
 /** @param {Score} score @param {Point[]} points @param {Point | null} [shown] */
 function growthSeries(score, points, shown) {
@@ -41,11 +45,20 @@ function earlierSeries(score, run) {
 }
 
 /** @param {View["status"]} status */
-function editInWords({ shown, best, last, unit }) {
+function editInWords({ shown, best, last, unit, constrained }) {
   if (!shown) return HINT;
   const edit = shown.step ? `${unit[0].toUpperCase()}${unit.slice(1)} ${shown.step}: ${shown.edit}` : "The start";
-  const heading = best ? `Best model${last ? `, ${unit} ${shown.step}` : ""}` : edit;
-  return [ui.bold(heading), ` · size ${shown.size.toLocaleString("en")}`];
+  const which = last && !constrained ? `, ${unit} ${shown.step}` : "";
+  const heading = best ? `Best model${which}` : shown.candidate ? `Candidate: ${shown.edit}` : edit;
+  const pending = constrained && !best && !shown.candidate ? PENDING : "";
+  return [ui.bold(heading), ` · size ${shown.size.toLocaleString("en")}${pending}`];
+}
+
+/** @param {View["menus"]} menus */
+function constraintsInWords({ ticked, takes_constraints }) {
+  if (!takes_constraints) return "This learner takes no constraints";
+  if (!ticked) return "Obey ticked constraints (none now)";
+  return ticked === 1 ? "Obey the ticked constraint" : `Obey the ${ticked} ticked constraints`;
 }
 
 /** @param {Link<View>} link */
@@ -56,6 +69,9 @@ export default function learnPanel({ watch, ask, screen }) {
   const data = ui.button("", () => tell(screen, "wb-open"), { title: "Open another table" });
   const named = Object.entries({ Data: data, Class: target, Learner: learner, Vtree: vtree });
   const fields = ui.div("wb-form", ...named.map(([name, control]) => ui.labelled(name, control)));
+  const [obey, obeyText] = [ui.input("checkbox"), ui.span("")];
+  obey.addEventListener("change", () => run("set_constrained", { used: obey.checked }));
+  const knowledge = ui.html("label", { class: "wb-field" }, obey, obeyText);
   const tidy = ui.button("Tidy up the table", () => ui.busyWith(tidy, run("tidy")));
   const [notes, status] = [ui.html("ul", { class: "wb-notes" }), ui.span("wb-status")];
 
@@ -81,6 +97,9 @@ export default function learnPanel({ watch, ask, screen }) {
     ui.fillMenu(learner, Object.entries(now.learner), now.chosen.learner);
     ui.fillMenu(vtree, Object.entries({ auto: "the learner's own", ...now.vtree }), now.chosen.vtree);
     vtree.disabled = !Object.keys(now.vtree).length;
+    obey.checked = now.chosen.constrained && now.takes_constraints;
+    obey.disabled = !now.takes_constraints;
+    obeyText.textContent = constraintsInWords(now);
   });
 
   watch(["status", "points", "earlier"], (now, points, earlier) => {
@@ -96,10 +115,10 @@ export default function learnPanel({ watch, ask, screen }) {
     status.textContent = status.title = now.text;
     runError.report(now);
     tidy.hidden = !now.offers_tidying;
-    carryOn.hidden = !now.shown || now.running;
+    carryOn.hidden = !now.shown || now.running || (now.constrained && now.best);
     notes.replaceChildren(...now.notes.map((note) => ui.html("li", {}, note)));
     ui.fill(edit, editInWords(now));
-    const steps = Math.max(0, ...[...points, ...(earlier?.points ?? [])].map((point) => point.size));
+    const steps = Math.max(now.shown?.size ?? 0, ...[...points, ...(earlier?.points ?? [])].map((point) => point.size));
     /** @param {Score} score */
     const plot = (score) => ({
       steps,
@@ -110,5 +129,5 @@ export default function learnPanel({ watch, ask, screen }) {
     accuracy.draw({ ...plot("accuracy"), empty: "Shown when there is a class" });
   });
 
-  return [ui.div("wb-scroll", fields, error, runError, tidy, edit, notes, carryOn)];
+  return [ui.div("wb-scroll", fields, knowledge, error, runError, tidy, edit, notes, carryOn)];
 }

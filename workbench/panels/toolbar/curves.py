@@ -101,7 +101,7 @@ class LearningCurves:
         self._searches = [(f"last run: {job.earlier[0]}", job.earlier[1])] if job.earlier else []
         self._shown: dict[str, Any] | None = None
         if job.run is not None and job.run.rows:
-            self._searches.append((learners.description(job.run.document.learning), list(job.run.rows)))
+            self._searches.append((learners.description(job.run.document), list(job.run.rows)))
             self._shown = job.run.rows[job.shown]
 
     def __bool__(self) -> bool:
@@ -119,8 +119,9 @@ class LearningCurves:
         def curves(score: str, scale: float) -> Iterator[Curve]:
             for number, (name, rows) in enumerate(reversed(self._searches)):
                 for look, (part, key) in enumerate({"train": score, "held-out": f"valid_{score}"}.items(), 2 * number):
-                    if key in rows[0]:
-                        yield Curve(f"{part}, {name}", look, [r["size"] for r in rows], [scale * r[key] for r in rows])
+                    if grown := [row for row in learners.growth_of(rows) if key in row]:
+                        sizes, scores = [row["size"] for row in grown], [scale * row[key] for row in grown]
+                        yield Curve(f"{part}, {name}", look, sizes, scores)
 
         scores = (("Log-likelihood, nats per row", "log_likelihood", 1), ("Accuracy, %", "accuracy", 100))
         charts = [Chart(title, list(curves(score, scale))) for title, score, scale in scores]

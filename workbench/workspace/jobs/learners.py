@@ -1,11 +1,18 @@
 """The learners and vtrees on offer, and the public call that a choice of them stands for."""
 
+import contextlib
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 import workbench as wb
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError
+from workbench.engine.tables.encoding import encode_column
 from workbench.workspace import new_values
-from workbench.workspace.document import Document, Learning
+from workbench.workspace.document import Document, Entry, Learning
 
 
 class Learner(NamedTuple):
@@ -18,6 +25,7 @@ class Learner(NamedTuple):
     seeded: bool = False
     # What one of its steps is called.
     unit: str = "edit"
+    takes_constraints: bool = True
 
 
 # The keys are kept in saved files.
@@ -28,9 +36,9 @@ LEARNERS = {
     "strudel": Learner("grow_psdd", "Strudel", None, seeded=True),
     "spn": Learner("learn_spn", "LearnSPN", None, seeded=True),
     "mixture": Learner("grow_mixture", "Average of mixtures", None, seeded=True, unit="step"),
-    "chow-liu": Learner("learn_chow_liu", "Chow-Liu tree", None),
-    "naive-bayes": Learner("learn_naive_bayes", None, "Naive Bayes"),
-    "tan": Learner("learn_tan", None, "TAN"),
+    "chow-liu": Learner("learn_chow_liu", "Chow-Liu tree", None, takes_constraints=False),
+    "naive-bayes": Learner("learn_naive_bayes", None, "Naive Bayes", takes_constraints=False),
+    "tan": Learner("learn_tan", None, "TAN", takes_constraints=False),
 }
 VTREES = {
     "auto": "the learner's choice",
@@ -52,10 +60,23 @@ def title(learning: Learning) -> str:
     return learners(learning)[learning.learner]
 
 
-def description(learning: Learning) -> str:
-    """The title, with the vtree if one was chosen."""
+def knowledge(document: Document) -> tuple[Entry, ...]:
+    """The constraints that the chosen learner is given."""
+    learning = document.learning
+    return document.ticked if learning.constrained and LEARNERS[learning.learner].takes_constraints else ()
+
+
+def description(document: Document) -> str:
+    """The title, with the vtree if one was chosen, and the number of constraints."""
+    learning, count = document.learning, len(knowledge(document))
     vtree = learning.vtree != "auto" and vtrees(learning).get(learning.vtree)
-    return title(learning) + (f", vtree: {vtree}" if vtree else "")
+    under = f", under {count} constraint{'s' * (count > 1)}" if count else ""
+    return title(learning) + (f", vtree: {vtree}" if vtree else "") + under
+
+
+def growth_of(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The records that make a curve. The candidates of a run under constraints are no part of its growth."""
+    return [row for row in rows if not row.get("candidate")] or rows
 
 
 def vtrees(learning: Learning) -> dict[str, str]:
@@ -79,6 +100,9 @@ def start(document: Document) -> Any:
     options |= {} if learning.target is None else {"target": learning.target}
     options |= {"seed": seed} if learner.seeded else {}
     options["numeric"] = document.preparation.numeric(frame) or None
+    if constraints := [entry.constraint for entry in knowledge(document)]:
+        options["constraints"] = constraints
+        frame = _with_known_values(frame, document.circuit, constraints)
     if vtrees(learning):
         options |= {"algorithm": "published" if unbiased else learning.learner, "discriminative": not unbiased}
         if learning.vtree == "circuit":
@@ -98,3 +122,15 @@ def start(document: Document) -> Any:
                 seed=seed,
             )
     return getattr(wb, learner.function)(frame, **options)
+
+
+def _with_known_values(frame: pd.DataFrame, circuit: Circuit, constraints: list[Constraint]) -> pd.DataFrame:
+    """Constraints were written for the circuit's values and their order, which a few rows may not show."""
+    frame = frame.copy(deep=False)
+    for position in {position for constraint in constraints for position in variables_of(constraint, circuit)}:
+        variable = circuit.variables[position]
+        if variable.name in frame.columns and not variable.pieces:
+            with contextlib.suppress(WorkbenchError):  # The table has other values, so the learner goes by those.
+                codes = encode_column(frame[variable.name], variable.values)
+                frame[variable.name] = pd.Categorical.from_codes(codes, pd.Index(variable.values))
+    return frame

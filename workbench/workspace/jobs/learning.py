@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from workbench.engine.arrays import MISSING
 from workbench.engine.circuits.circuit import Circuit
@@ -20,8 +21,8 @@ from workbench.workspace.jobs import learners
 from workbench.workspace.undo import History
 
 if TYPE_CHECKING:
-    from workbench.engine.learning.mixture.averaging import Averaging
-    from workbench.engine.learning.psdd.growth import EditStep, Growth
+    from workbench.engine.learning.knowledge.informed import Growing
+    from workbench.engine.learning.psdd.growth import EditStep
 
 # Early edits are held back so that people can follow them, by about eight seconds in all.
 FIRST_EDIT_SECONDS = 0.9
@@ -53,10 +54,18 @@ def _accuracies(document: Document, circuit: Circuit) -> dict[str, float]:
     return found
 
 
+def _differ(one: Document, other: Document) -> bool:
+    return learners.knowledge(one) != learners.knowledge(other)
+
+
+def _chosen(run: Run) -> pd.DataFrame:
+    return run.history[run.history["chosen"]] if "chosen" in run.history else run.history
+
+
 @dataclass
 class _Search:
     document: Document
-    growth: Growth | Averaging | None = None
+    growth: Growing | None = None
     result: Run | None = None
     steps: list[EditStep] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -67,7 +76,8 @@ class _Search:
             started = learners.start(self.document)
             if isinstance(started, Run):
                 accuracies = _accuracies(self.document, started.circuit)
-                self.result, self.rows = started, started.history.assign(**accuracies).to_dict("records")
+                # A learner without steps shows only its result.
+                self.result, self.rows = started, _chosen(started).assign(step=0, **accuracies).to_dict("records")
                 return
             self.growth = started
         assert self.growth is not None
@@ -75,7 +85,8 @@ class _Search:
             self.result = self.growth.result()
         else:
             self.steps.append(step)
-            self.rows.append(step.row())
+            accuracies = _accuracies(self.document, step.circuit) if step.details.get("candidate") else {}
+            self.rows.append(step.row() | accuracies)
 
     def model(self, index: int) -> tuple[int, Highlight]:
         if self.growth is None:
@@ -95,7 +106,7 @@ class LearningJob:
         self._history, self._runner = history, history.runner
         self.highlight: Highlight | None = None
         self._wanted: int | None = None
-        # The last search with another learner or vtree, to compare with: its description and its records.
+        # The last search with other choices or constraints, to compare with: its description and its records.
         self.earlier: tuple[str, list[dict[str, Any]]] | None = None
         self.clear()
 
@@ -114,6 +125,8 @@ class LearningJob:
 
     def start(self, steps: float) -> None:
         """Take that many more steps, or search afresh if the last search has ended. A step leaves that one alone."""
+        if self.run is not None and _differ(self.run.document, self._history.document):
+            self._set_aside()
         if self.run is not None and self.run.result is not None and math.isfinite(steps):
             return
         if self.run is None or self.run.result is not None:
@@ -138,17 +151,22 @@ class LearningJob:
         self._wanted = wanted
 
     def follow(self, before: Document, after: Document) -> None:
-        """Keep up with an edit: other data or choices end the search, and another circuit stops it."""
+        """Keep up with an edit: other data or choices end the search, and another circuit or rule stops it."""
         if (before.table, before.valid, before.learning.target) != (after.table, after.valid, after.learning.target):
             self.earlier = None
             self.clear()
         elif before.learning != after.learning:
-            if self.run is not None and self.run.rows:
-                self.earlier = learners.description(self.run.document.learning), self.run.rows
-            self.clear()
+            self._set_aside()
         elif before.circuit is not after.circuit and not self._is_mine(after.circuit):
             self._halt()
             self.highlight = None
+        elif _differ(before, after):
+            self.pause()
+
+    def _set_aside(self) -> None:
+        if self.run is not None and self.run.rows:
+            self.earlier = learners.description(self.run.document), self.run.rows
+        self.clear()
 
     def _is_mine(self, circuit: Circuit) -> bool:
         return self.highlight is not None and self.highlight.circuit is circuit

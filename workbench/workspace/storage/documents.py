@@ -158,6 +158,7 @@ def _settings(fields: Fields) -> Settings:
 
 def _learning(fields: Fields) -> Learning:
     learning = Learning(fields.get("target", str, None), fields.get("learner", str), fields.get("vtree", str))
+    learning = replace(learning, constrained=fields.get("constrained", bool, learning.constrained))
     check_choice("The learner", learning.learner, learners(learning))
     check_choice("The vtree", learning.vtree, VTREES)
     return learning

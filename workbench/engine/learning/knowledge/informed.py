@@ -270,7 +270,7 @@ class Informed(Iterator[EditStep]):
             return
         for step in self._grown:
             # Only a candidate is measured against the constraints.
-            self._history.append(step.row() | {"violation": math.nan})
+            self._history.append(step.row() | {"violation": math.nan, "candidate": False})
             yield step
 
     def _choose(self) -> Iterator[EditStep]:
@@ -346,7 +346,7 @@ class Informed(Iterator[EditStep]):
             lambda: run.circuit,
             run.valid_log_likelihood,
             violations=run.violations,
-            details={"size": self.learner.size(run.circuit), "edit": edit, **details},
+            details={"size": self.learner.size(run.circuit), "edit": edit, "candidate": edit != "start", **details},
         )
 
     def _record(self, run: Run, edit: str, **details: float) -> EditStep:
