@@ -32,6 +32,7 @@ def table():
     ],
 )
 def test_the_result_satisfies_the_constraints(table, name, constraints):
+    table = table if "x" in str(constraints) else table.drop(columns="x")
     run = LEARNERS[name](table, valid=table.tail(40), constraints=constraints)
     assert list(run.violations) == constraints
     assert max(wb.violation(run.circuit, text) for text in constraints) < 1e-6
@@ -48,6 +49,12 @@ def test_the_candidate_of_best_cross_validated_likelihood_is_chosen(table):
     assert run.history["chosen"].idxmax() == run.history["trial_log_likelihood"].idxmax()
     assert run.circuit.prob("a and b") == pytest.approx(run.circuit.prob("a") * run.circuit.prob("b"))
     assert run.circuit.network is None
+
+
+def test_a_candidate_that_is_no_psdd_does_not_end_the_run(table):
+    text = "P(rest | do(a=0)) = P(rest) with parents(a) = none"
+    run = wb.learn_psdd(table, valid=table.tail(40), constraints=text)
+    assert wb.violation(run.circuit, text) < 1e-6
 
 
 @pytest.mark.parametrize("grow", [wb.grow_psdd, wb.grow_mixture])

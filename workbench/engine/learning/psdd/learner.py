@@ -9,7 +9,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, clock
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.errors import Note, WorkbenchError, check_choice, check_number, check_whole
+from workbench.engine.errors import Note, StructureError, WorkbenchError, check_choice, check_number, check_whole
 from workbench.engine.graph.vtree import Shape, Vtree
 from workbench.engine.kernels.passes import node_log_values, sample_codes
 from workbench.engine.learning.bayes_nets import chow_liu_from
@@ -140,7 +140,11 @@ def grow_psdd(
 
 
 def _size(circuit: Circuit) -> int:
-    return Imported(circuit).graph.size
+    """Rebuilding for `rest` can cost determinism, and then there are no elements to count."""
+    try:
+        return Imported(circuit).graph.size
+    except StructureError:
+        return circuit.num_parameters
 
 
 def _growth(
