@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from workbench.engine.graph.vtree import Shape, Vtree, chain
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, Structure
 from workbench.engine.language.syntax import Formula, Is, operands_of
