@@ -161,7 +161,7 @@ def test_the_layer_agrees_with_enumeration(circuit, either_pass):
 
 
 @pytest.mark.parametrize("value", [0, 1e30, math.inf, -math.inf, math.nan])
-def test_predictions_keep_the_rule_whatever_the_logits(value):
+def test_predictions_keep_the_rule_whatever_the_logits(value, either_pass):
     layer = wb.CircuitLayer(RULE)
     logits = normal(50, layer.in_features).float()
     predicted = layer.mpe(logits.masked_fill(logits > -0.5, value))

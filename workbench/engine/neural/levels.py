@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 from workbench.engine.arrays import Ints
 from workbench.engine.kernels.plan import Plan
+from workbench.engine.neural import sweeps
 
 # Stands for log 0, whose derivatives would be NaN. Even float32 holds the sum of a million of these.
 LOG_ZERO = -1e30
@@ -94,6 +96,7 @@ class Levels:
 
     def __init__(self, owner: Ints, left: Ints, right: Ints) -> None:
         self.owner, self.left, self.right = owner, left, right
+        self.terms = np.array([np.arange(len(owner)), owner, left, right]).take(np.argsort(owner, kind="stable"), 1)
         count = int(owner.max()) + 1
         depths = [0] * count
         for cell, one, other in sorted(zip(owner.tolist(), left.tolist(), right.tolist(), strict=True)):
@@ -122,6 +125,13 @@ class Levels:
 
     def sweep(self, combine: Combine, leaves: Tensor, weights: Tensor, *, root_only: bool = False) -> Tensor:
         """Every cell or just the last, from the leaves and a weight for each term."""
+        if combine is _sum and can_look(leaves, weights) and not has_tangent(leaves, weights):
+            (rows,) = np.broadcast_shapes(leaves.shape[1:], weights.shape[1:])
+            cells = _KernelSums.apply(self, *(each.expand(-1, rows) for each in (leaves, weights)))
+            return cells[-1] if root_only else cells
+        return self.by_levels(combine, leaves, weights, root_only=root_only)
+
+    def by_levels(self, combine: Combine, leaves: Tensor, weights: Tensor, *, root_only: bool = False) -> Tensor:
         place, order, *routes = torch.from_numpy(self._indices).to(leaves.device).split(self._lengths)
         by_level = weights.index_select(0, order).split([level.terms for level in self._levels])
         inboxes: list[list[Tensor]] = [[] for _ in self._levels]
@@ -137,6 +147,29 @@ class Levels:
             for reader, part in zip(level.readers, parts, strict=False):
                 inboxes[reader].append(part)
         return found[-1][-1] if root_only else torch.cat(found).index_select(0, place)
+
+
+def _doubles(tensor: Tensor) -> Any:
+    return np.array(readable(tensor), float, order="C")
+
+
+class _KernelSums(torch.autograd.Function):
+    """Every cell of a plain sweep, and its first derivative."""
+
+    @staticmethod
+    def forward(context: Any, levels: Levels, leaves: Tensor, weights: Tensor) -> Tensor:
+        context.save_for_backward(leaves, weights)
+        context.levels, context.weights = levels, _doubles(weights)
+        context.cells = sweeps.cell_values(levels.terms, _doubles(leaves), context.weights)
+        return torch.tensor(context.cells, dtype=leaves.dtype, device=leaves.device)
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[None, Tensor, Tensor]:
+        levels, (leaves, weights) = context.levels, context.saved_tensors
+        if torch.is_grad_enabled() or readable(slope) is None:
+            return None, *torch.func.vjp(functools.partial(levels.by_levels, _sum), leaves, weights)[1](slope)
+        by_weight = sweeps.pull_back(levels.terms, context.cells, context.weights, by_cell := _doubles(slope))
+        return None, torch.from_numpy(by_cell[1 : len(leaves) + 1]).to(leaves), torch.from_numpy(by_weight).to(weights)
 
 
 class Evaluator:
@@ -217,6 +250,9 @@ class Evaluator:
     def best_path(self, log_weights: Tensor) -> Tensor:
         """1 for the leaves of the path with the largest product of weights, and 0 for the others."""
         up, weights = self._up, self._by_term(log_weights.detach())
+        if can_look(weights):
+            chosen = sweeps.best_terms(up.terms, _doubles(weights))[up.owner] == np.arange(len(up.owner))[:, None]
+            return self._flows(torch.from_numpy(chosen).to(weights))
         cells = up.sweep(_log_max, weights.new_zeros((len(self.plan.leaf_code), weights.shape[1])), weights)
         owner, left, right = (indices(each, cells) for each in (up.owner, up.left, up.right))
         # Each cell takes the first term that is not beaten, so ties and NaN still give one whole path.
@@ -229,6 +265,11 @@ class Evaluator:
 def _log_unless(is_zero: Tensor, values: Tensor) -> Tensor:
     """A zero gives −∞, with a gradient of 0 rather than NaN."""
     return values.masked_fill(is_zero, 1).log().masked_fill(is_zero, -math.inf)
+
+
+def has_tangent(*tensors: Tensor) -> bool:
+    """Whether a derivative is being carried forwards, which the kernels cannot do."""
+    return any(unpack_dual(tensor).tangent is not None for tensor in tensors)
 
 
 def can_look(*tensors: Tensor) -> bool:

@@ -1,5 +1,6 @@
 """A circuit as a PyTorch module whose parameters are its weights."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
@@ -7,7 +8,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.forward_ad import unpack_dual
 
 from workbench.engine.arrays import Codes
 from workbench.engine.constraints.compiled import CompiledConstraint
@@ -23,7 +23,7 @@ from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import Plan, plan_for
 from workbench.engine.logic.causes import ParentNames
 from workbench.engine.logic.soft_evidence import Likelihood
-from workbench.engine.neural.levels import Evaluator, indices, log_softmax, readable, widened
+from workbench.engine.neural.levels import Evaluator, has_tangent, indices, log_softmax, readable, widened
 from workbench.engine.neural.penalties import penalty_of, term_values
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.rows import Rows
@@ -33,6 +33,8 @@ _ZERO_LOGIT = -40.0
 # The kernels take weights, not their logarithms, and below this those underflow.
 _LEAST_LOG = -700.0
 _Graph = TypeVar("_Graph", bound=WeightedGraph)
+# A training loop gives the same text at every step.
+_parsed = functools.lru_cache(as_constraints)
 
 
 def _by_levels(log_weights: Tensor, plan: Plan, codes: Codes, soft: batches.Soft) -> Tensor:
@@ -62,7 +64,7 @@ class LogProbabilities(torch.autograd.Function):
 
 def _log_probs(log_weights: Tensor, plan: Plan, codes: Codes, soft: batches.Soft) -> Tensor:
     plain = (logs := readable(log_weights)) is not None and not (logs < _LEAST_LOG).any()
-    plain = plain and unpack_dual(log_weights).tangent is None
+    plain = plain and not has_tangent(log_weights)
     return (LogProbabilities.apply if plain else _by_levels)(log_weights, plan, codes, soft)
 
 
@@ -151,7 +153,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         """
         log_weights = self._log_weights()
         total, seed = 0 * log_weights.exp().sum(), None if seed is None else check_whole("seed", seed)
-        for constraint in as_constraints(constraints):
+        for constraint in (_parsed if isinstance(constraints, str) else as_constraints)(constraints):
             compiled = self._lowered(constraint, log_weights)
             if compiled.estimated and not log_weights.is_meta:
                 if (current := self._at(log_weights)) is None:

@@ -16,7 +16,8 @@ def _log_totals(monomials: Monomials, log_probs: Tensor) -> Tensor:
     impossible = factors.isneginf()
     products = (factors.masked_fill(impossible, 0) * log_probs.new_tensor(monomials.powers)).sum(-1)
     products = products + log_probs.new_tensor(monomials.log_coefficient)
-    return products.masked_fill(impossible.any(-1), LOG_ZERO).clamp(min=LOG_ZERO).logsumexp(-1)
+    products = products.masked_fill(impossible.any(-1), LOG_ZERO).clamp(min=LOG_ZERO)
+    return products.squeeze(-1) if products.shape[-1] == 1 else products.logsumexp(-1)
 
 
 def term_values(term: Term, log_probs: Tensor) -> tuple[Tensor, Tensor]:
