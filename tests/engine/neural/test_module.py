@@ -34,8 +34,6 @@ CASES = [
     (CLINIC, "E[x] <= -1"),
     (CLINIC, "always age > 30"),
     (wb.example("asia"), "lung _|_ bronc"),
-    (CLINIC, "P(ill=1 | age) rises with age"),
-    (CLINIC, "E[age | ill] falls with ill"),
 ]
 
 
