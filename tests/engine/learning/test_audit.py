@@ -181,11 +181,23 @@ def test_without_training_rows_the_tradeoff_uses_halves(hiring):
     assert "fitted on 2,000 rows, measured on 2,000" in " ".join(figure.get_suptitle().split())
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_tradeoff_says_what_makes_its_gaps_unsure(hiring):
+    model, X, y = hiring
+    new = X.assign(sex=[None] * 5 + list(X["sex"][5:]), site=[None] * 5 + ["far"] * 3 + ["near"] * 292)
+    train = X.assign(site=["near", "other"] * 150)
+    caption = model.tradeoff(new, y, "site", within=[0], train=(train, y)).attrs["caption"]
+    assert "missing or new (8)" in caption
+    assert "size is 3," in caption
+    assert model.tradeoff(X, y, "sex", within=[0]).attrs["caption"].endswith("95%.")
+
+
 def test_a_tradeoff_names_bad_input(hiring):
     model, X, y = hiring
     for change, words in [
         ({"groups": ["all"] * len(X)}, "two groups"),
         ({"criterion": "equalized_odds"}, "Did you mean 'equalised_odds'"),
+        ({"groups": X.index % 70}, "70 groups"),
         ({"within": 0.1}, "list of gaps"),
         ({"train": X}, "the pair"),
         ({"groups": X["skill"] > 2, "train": (X, y)}, "names of columns"),

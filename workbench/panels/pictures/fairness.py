@@ -129,7 +129,9 @@ class Scores:
         if kind == "price":
             table, rule = trial().tradeoff(chosen["criterion"], None, watch), ""
         elif enforced:
-            table, rule = cases.audit(trial().chances(enforced, 0)), f" Decisions under {CRITERIA[enforced]}."
+            rules = trial()
+            table = cases.audit(rules.chances(enforced, 0))
+            rule = f" Decisions under {CRITERIA[enforced]}.{rules.cautions()}"
         else:
             table, rule = cases.audit(likeliest(self._log_probs)), ""
         table.attrs["caption"] = f"{self._caption}\n{table.attrs['caption']}{rule}"

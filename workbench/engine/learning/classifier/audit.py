@@ -26,7 +26,7 @@ ENDS = ("", "_low", "_high")
 COLUMNS = ("rows", *RATES, *(rate + end for rate in RATES for end in ENDS[1:]), "note")
 TRADEOFF_COLUMNS = ("allowed_gap", "gap", *("accuracy" + end for end in ENDS))
 CRITERIA = {name: name.replace("_", " ") for name in ("demographic_parity", "equal_opportunity", "equalised_odds")}
-# For a picture.
+# For a picture or a trade-off.
 MOST_GROUPS = 60
 
 

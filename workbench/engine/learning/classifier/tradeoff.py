@@ -16,15 +16,23 @@ from workbench.engine.constraints.constraint import (
     equal_opportunity,
     equalised_odds,
 )
-from workbench.engine.errors import WorkbenchError, check_choice, check_number, listing, shorten
-from workbench.engine.learning.classifier.audit import CRITERIA, TRADEOFF_COLUMNS, Cases, spread
+from workbench.engine.errors import (
+    LimitError,
+    WorkbenchError,
+    check_choice,
+    check_number,
+    collected_warnings,
+    listing,
+    shorten,
+)
+from workbench.engine.learning.classifier.audit import CRITERIA, MOST_GROUPS, TRADEOFF_COLUMNS, Cases, spread
 from workbench.engine.learning.classifier.decisions import Scored, fit_rule
 from workbench.engine.tables.splitting import hold_out
 from workbench.engine.training.sweep import Watcher, unwatched
 
 # The default gaps, as shares of the gap that is there without a bound.
 _SHARES = np.array([0, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
-_LEAST_RANGE = 0.02
+_LEAST_RANGE, _FEW_ROWS = 0.02, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +69,10 @@ class Trial:
             return likeliest(self.log_probs)
         # As one column of labels, the groups are exactly the audit's, and no name of the user's can clash.
         numbers = _numbered(pd.concat([self.scored.frame, self.cases.groups], ignore_index=True))
+        if numbers.max() >= MOST_GROUPS:
+            raise LimitError(
+                f"There are {numbers.max() + 1:,} groups, and the limit is {MOST_GROUPS}. Bin or merge them."
+            )
         frame = pd.DataFrame(
             {"groups": pd.Categorical.from_codes(numbers, [f"g{n}" for n in range(numbers.max() + 1)])}
         )
@@ -73,7 +85,29 @@ class Trial:
         }[criterion]
         pairs = itertools.combinations(fitting["groups"].dropna().unique(), 2)
         texts = [template("decision", "groups", groups=pair, within=within or None) for pair in pairs]
-        return fit_rule(scored, as_constraints(texts)).chances(judged, self.log_probs)
+        # The warning of rows that no rule covers would use the names above; `cautions` has the user's terms.
+        with collected_warnings():
+            return fit_rule(scored, as_constraints(texts)).chances(judged, self.log_probs)
+
+    def cautions(self) -> str:
+        """Why a measured gap may be far from the allowed one, as sentences to add to a caption."""
+        numbers, weights = (
+            _numbered(pd.concat([self.scored.frame, self.cases.groups], ignore_index=True)),
+            self.cases.weights,
+        )
+        fitting, judged = np.split(numbers, [len(self.scored.frame)])
+        known = judged != MISSING
+        uncovered, sizes = (
+            weights[~(known & np.isin(judged, fitting))].sum(),
+            np.bincount(judged[known], weights[known]),
+        )
+        smallest = sizes[sizes > 0].min(initial=math.inf)
+        notes = [
+            uncovered and f" No rule covers rows whose group is missing or new ({uncovered:,.10g}).",
+            smallest < _FEW_ROWS
+            and f" The smallest group's size is {smallest:.3g}, so gaps are much a matter of luck.",
+        ]
+        return "".join(note for note in notes if note)
 
     def gap(self, criterion: str, chances: Floats) -> float:
         """The most by which two groups differ in the chance of a decision, on the rows that are compared."""
@@ -102,6 +136,7 @@ class Trial:
         table.attrs["caption"] = (
             f"{CRITERIA[criterion].capitalize()} by {names}{among}. Rules fitted on {self.scored.weights.sum():,.10g} "
             f"rows, measured on {self.cases.weights.sum():,.10g}. The band is {100 * self.cases.confidence:g}%."
+            + self.cautions()
         )
         return table
 
