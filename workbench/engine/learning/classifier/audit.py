@@ -45,16 +45,18 @@ class Audit(pd.DataFrame):
         return f"{self._brief().to_string(max_rows=60)}\n{self.attrs.get('caption', '')}"
 
     def _repr_html_(self) -> str:
-        return f"{self._brief().to_html(max_rows=60, border=0)}<p>{html.escape(self.attrs.get('caption', ''))}</p>"
+        # A line may not break inside an interval.
+        table = self._brief("–\N{WORD JOINER}").to_html(max_rows=60, border=0)
+        return f"{table}<p>{html.escape(self.attrs.get('caption', ''))}</p>"
 
-    def _brief(self) -> pd.DataFrame:
+    def _brief(self, dash: str = "–") -> pd.DataFrame:
         """Each rate in one cell with its interval, unless the columns have been changed."""
         if tuple(self.columns) != COLUMNS:
             return pd.DataFrame(self)
         shown = pd.DataFrame({"rows": self["rows"].map("{:,.10g}".format)})
         for rate in RATES:
             cells = self[[rate + end for end in ENDS]].to_numpy()
-            shown[rate] = ["–" if np.isnan(cell[0]) else "{:.3f} ({:.3f}–{:.3f})".format(*cell) for cell in cells]
+            shown[rate] = ["–" if np.isnan(p) else f"{p:.3f} ({low:.3f}{dash}{high:.3f})" for p, low, high in cells]
         return shown.assign(note=self["note"]) if (self["note"] != "").any() else shown
 
 
