@@ -19,7 +19,6 @@ KNOWLEDGE = {
         "lung _|_ bronc | smoke",
         "xray _|_ dysp | either",
     ],
-    "earthquake": ["Burglary _|_ Earthquake", "JohnCalls _|_ MaryCalls | Alarm"],
 }
 ROWS, SEEDS = (30, 100, 1000), 5
 

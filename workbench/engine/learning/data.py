@@ -53,7 +53,8 @@ class TrainingData:
     @property
     def uniform(self) -> Circuit:
         """The simplest circuit over these variables."""
-        return factorised(Vtree.balanced(list(self.vocabulary.positions)), variables=self.vocabulary.variables)
+        domains = self.vocabulary.domains
+        return factorised(Vtree.balanced(list(domains)), variables=variables(domains))
 
     def ruled(self, circuit: Circuit) -> Circuit:
         """Without the states that break the rules."""

@@ -330,7 +330,7 @@ class Informed(Iterator[EditStep]):
         return replace(
             run,
             log_likelihood=mean,
-            valid_log_likelihood=data.held_out and mean_log_likelihood(run.circuit, data.held_out),
+            valid_log_likelihood=mean_log_likelihood(run.circuit, data.held_out) if data.held_out else None,
             notes=tuple(note for note in run.notes if note.kind not in ("states removed", "arrows")),
             unconstrained_log_likelihood=None if run.price is None else free,
             price=None if run.price is None else free - mean,
