@@ -10,6 +10,8 @@ from workbench.engine.arrays import Codes, Flags, Floats, Ints
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.isotonic import isotonic
+from workbench.engine.constraints.monotone import Trend
 from workbench.engine.constraints.rest import RestForm, mentions_rest
 from workbench.engine.constraints.rules import has_mean, is_ranging, spelt_out
 from workbench.engine.graph.variables import Vocabulary
@@ -77,6 +79,40 @@ class ClosedForm:
         return best
 
 
+@dataclass(frozen=True)
+class IsotonicForm:
+    """Trends of one probability. The best table keeps the conditions' shares, and has the isotonic rates."""
+
+    vocabulary: Vocabulary
+    trends: tuple[Trend, ...]
+
+    def over(self, variables: Sequence[int], states: Codes) -> Callable[[Floats], Floats] | None:
+        columns, probability = dict(zip(variables, states.T, strict=True)), self.trends[0].probability
+        holds = functools.partial(_holds, self.vocabulary, columns, len(states))
+        inside = holds(probability.givens)
+        cases = _cases(self.vocabulary, columns, len(states), probability.givens)[inside]
+        _, firsts, cell = np.unique(cases, return_index=True, return_inverse=True)
+        happens = holds(probability.targets)[inside]
+        by_outcome = 2 * cell + happens
+        if not len(firsts) or len(np.unique(by_outcome)) < 2 * len(firsts):
+            return None
+        pairs = []
+        for trend in self.trends:
+            cells = np.column_stack([columns[variable][inside][firsts] for variable in trend.ranging])
+            pairs.append(trend.neighbours(cells)[:: 1 if trend.rises else -1])
+
+        def best(shares: Floats) -> Floats:
+            table = shares + _NOT_QUITE_ZERO / len(shares)
+            part = table[inside]
+            of_cell, of_outcome = np.bincount(cell, part), np.bincount(by_outcome, part)
+            rates = isotonic(of_outcome[1::2] / of_cell, of_cell, np.hstack(pairs))
+            rate = np.clip(rates, _NOT_QUITE_ZERO, 1 - _NOT_QUITE_ZERO)[cell]
+            table[inside] = of_cell[cell] * np.where(happens, rate, 1 - rate) * part / of_outcome[by_outcome]
+            return table / table.sum()
+
+        return best
+
+
 def _holds(vocabulary: Vocabulary, columns: Mapping[int, Codes], count: int, items: _Items) -> Flags:
     truths = (holds_in(item, vocabulary, columns) for item in spelt_out(items))
     return functools.reduce(np.logical_and, truths, np.ones(count, bool))
@@ -100,11 +136,22 @@ def _numbered(first: Ints, second: Ints | None = None) -> Ints:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def closed_form(constraint: Constraint, graph: WeightedGraph) -> ClosedForm | None:
-    """For an independence in any of its spellings, two equal conditionals, `rest`, or a bound on one probability."""
-    statement, vocabulary = constraint.statement, graph.vocabulary
-    if not _is_about_states(statement, vocabulary):
+def closed_form(constraints: Iterable[Constraint], graph: WeightedGraph) -> ClosedForm | IsotonicForm | None:
+    """For one constraint of a few kinds, or any number of trends in the same probability."""
+    statements, vocabulary = [constraint.statement for constraint in constraints], graph.vocabulary
+    trends = tuple(Trend.of(each, vocabulary) for each in statements if isinstance(each, syntax.Monotone))
+    if not all(_is_about_states(statement, vocabulary) for statement in statements):
         return None
+    if not trends:
+        return _of_one(statements[0], graph) if len(statements) == 1 else None
+    written = [trend.probability for trend in trends]
+    alike = len({(_texts(p.targets), _texts(p.givens)) for p in written}) == 1 and len(trends) == len(statements)
+    return IsotonicForm(vocabulary, trends) if alike and not any(p.interventions for p in written) else None
+
+
+def _of_one(statement: syntax.Statement, graph: WeightedGraph) -> ClosedForm | None:
+    """For an independence in any of its spellings, two equal conditionals, `rest`, or a bound on one probability."""
+    vocabulary = graph.vocabulary
     if isinstance(statement, syntax.Independence):
         return ClosedForm(vocabulary, statement.left, statement.givens, statement.right)
     assert isinstance(statement, Comparison)

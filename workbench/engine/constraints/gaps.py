@@ -12,6 +12,7 @@ from workbench.engine.arrays import Flags, Floats, Ints, log_sum_exp
 from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.lowering import lower, warn_if_causal
+from workbench.engine.constraints.monotone import CompiledMonotone
 from workbench.engine.constraints.rest import CompiledRest
 from workbench.engine.constraints.rules import is_ranging, rule_of
 from workbench.engine.constraints.sides import side_values, spell_condition, spell_side, term_values
@@ -102,9 +103,9 @@ class Cases:
         if isinstance(statement, syntax.Always):
             holds, (broken,) = Probability((statement.formula,)), self._values.values()
             return _Comparison((holds, Number(Fraction(1))), "=", 1 - broken, np.ones(1), {holds: np.zeros(1)})
-        one, other = (
-            compiled.gaps[0].operands if isinstance(compiled, CompiledRest) else (statement.left, statement.right)
-        )
+        # These two spell `rest` out.
+        spelt_out = isinstance(compiled, CompiledRest | CompiledMonotone)
+        one, other = compiled.terms if spelt_out else (statement.left, statement.right)
         left, right = (side_values(side, self._values) for side in (one, other))
         conditions = {p: self._log(term.denominator) for p, term in compiled.terms.items()}
         return _Comparison((one, other), statement.relation, left, right, conditions)
@@ -160,9 +161,14 @@ class Cases:
         grid, vocabulary = self._compiled.grid, self._compiled.events.graph.vocabulary
         columns = {variable: column for column, variable in enumerate(grid.variables)}
 
+        # Under monotonicity one variable has two columns, and the first side reads the first.
+        lower_side = self._compiled.sides[0] if isinstance(self._compiled, CompiledMonotone) else Probability(())
+        lower_items = lower_side.givens + lower_side.interventions
+
         def field(item: Formula) -> str:
             if columns and isinstance(item, syntax.Is) and is_ranging(item):
-                return f"{{{columns[position_of(item.name, vocabulary)]}}}"
+                position, is_lower = position_of(item.name, vocabulary), item in lower_items
+                return f"{{{grid.variables.index(position) if is_lower else columns[position]}}}"
             return syntax.spell(item).replace("{", "{{").replace("}", "}}")
 
         template, variables = speller(field), (vocabulary.variables[variable] for variable in grid.variables)
@@ -171,7 +177,8 @@ class Cases:
 
     def hidden_group(self, violation: float) -> str | None:
         """What a small violation does not show, if anything, in words that follow "The violation"."""
-        if violation >= _SMALL_VIOLATION or rule_of(self._statement) or isinstance(self._compiled, CompiledRest):
+        has_no_groups = rule_of(self._statement) or isinstance(self._compiled, CompiledRest | CompiledMonotone)
+        if violation >= _SMALL_VIOLATION or has_no_groups:
             return None
         independence = isinstance(self._statement, syntax.Independence)
         return next(self._hidden_in_independence(violation) if independence else self._hidden_in_comparison(), None)

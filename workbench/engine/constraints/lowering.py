@@ -8,6 +8,7 @@ import numpy as np
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint, as_constraint
+from workbench.engine.constraints.monotone import CompiledMonotone, Trend
 from workbench.engine.constraints.rest import CompiledRest, RestForm, is_rest, mentions_rest
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
 from workbench.engine.graph.factorisation import warn_if_unfactorised
@@ -65,6 +66,8 @@ def lower(
     statement = constraint.statement
     if isinstance(statement, syntax.Always):
         return _always(constraint, circuit, statement.formula)
+    if isinstance(statement, syntax.Monotone):
+        return CompiledMonotone(constraint, circuit)
     statement = _as_comparison(statement)
     causes = Causes(circuit, statement.parents)
     if mentions_rest(statement):
@@ -91,12 +94,14 @@ def _always(constraint: Constraint, circuit: WeightedGraph, formula: Formula) ->
 
 
 def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
-    """The variables that a constraint names, with the parents of those it acts on. `rest` names none."""
+    """The variables that a constraint names, with the parents of those it acts on. `rest` as an outcome names none."""
     statement, vocabulary = constraint.statement, circuit.vocabulary
     if isinstance(statement, syntax.Always):
         return sorted({position_of(atom.name, vocabulary) for atom in syntax.atoms(statement.formula)})
     statement = _as_comparison(statement)
     causes, found = Causes(circuit, statement.parents), set()
+    if isinstance(statement, syntax.Monotone):
+        found |= set(Trend.of(statement, vocabulary).ranging)
     for p in syntax.probabilities(difference(statement.left, statement.right)):
         items = (item for item in p.targets + p.givens + p.interventions if not is_rest(item))
         found |= {position_of(atom.name, vocabulary) for item in items for atom in syntax.atoms(item)}

@@ -10,6 +10,7 @@ from workbench.engine.constraints import arithmetic
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower
+from workbench.engine.constraints.monotone import CompiledMonotone
 from workbench.engine.constraints.rest import CompiledRest, is_rest
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
@@ -58,7 +59,7 @@ def side_values(side: Expression, values: Mapping[Probability, Floats]) -> Float
 def _compared(compiled: CompiledConstraint) -> tuple[Expression, ...]:
     """The sides as written, except that a bound on abs(x − y) compares x with y."""
     statement = compiled.constraint.statement
-    if not isinstance(statement, syntax.Comparison) or isinstance(compiled, CompiledRest):
+    if not isinstance(statement, syntax.Comparison) or isinstance(compiled, CompiledRest | CompiledMonotone):
         return compiled.gaps[0].operands
     for side, other in ((statement.left, statement.right), (statement.right, statement.left)):
         match side, other:

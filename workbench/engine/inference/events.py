@@ -99,6 +99,16 @@ class EventSet:
             self._count += number == self._count
         return found[positions]
 
+    def only(self, wanted: Ints) -> tuple["EventSet", Ints]:
+        """A set of just these events, and each old event's number in it. One that is left out has -1."""
+        kept, numbers, found = np.union1d(wanted, [NEVER, CERTAIN]), np.full(len(self), -1), EventSet(self.graph)
+        numbers[kept] = np.arange(len(kept))
+        new = numbers.tolist()
+        found._conditions, found._count = dict(self._conditions), len(kept)
+        for key, rows in self._numbers.items():
+            found._numbers[key] = {row: new[old] for row, old in rows.items() if new[old] >= 0}
+        return found, numbers
+
     @functools.cached_property
     def batches(self) -> list[Batch]:
         found = (self._batch(self._conditions[key], numbers) for key, numbers in self._numbers.items() if numbers)

@@ -6,7 +6,7 @@ the variables that were left without one.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,18 @@ class Term:
 
     def stretched(self, ratio: Any) -> Any:
         return self.low + float(self.quantity.width) * ratio if self.quantity else ratio
+
+    def taken(self, entries: Ints) -> "Term":
+        above, below = (
+            Monomials(part.index[entries], part.powers, part.log_coefficient[entries])
+            for part in (self.numerator, self.denominator)
+        )
+        return replace(self, numerator=above, denominator=below)
+
+    def renumbered(self, numbers: Ints) -> "Term":
+        """With new numbers for the events in its ratio, and no requirements."""
+        above, below = (replace(part, index=numbers[part.index]) for part in (self.numerator, self.denominator))
+        return Term(above, below, quantity=self.quantity)
 
     def check(self, log_probs: Floats) -> None:
         for requirement in self.requirements:

@@ -1,5 +1,6 @@
 """Text to syntax trees, with errors that point at the column."""
 
+import dataclasses
 import functools
 import re
 from fractions import Fraction
@@ -39,6 +40,7 @@ _EXAMPLES = {
     "context": "A condition reads like `A=1, B=red` or `do(A=1) with parents(A) = Z`.",
     "items": "A formula reads like `A and not (B=red or C)`.",
 }
+_TREND = "Write, for example, `P(ill=1 | dose, age) rises with dose`, or `falls with`."
 
 
 def parse_statement(text: str) -> syntax.Statement:
@@ -98,6 +100,8 @@ def _syntax_error(text: str, start: str, error: lark.UnexpectedInput, accepted: 
         advice = "This quote is never closed."
     elif re.search(r"\bE\s*$", text[:position]) and text[position:].startswith("("):
         advice = "A mean has square brackets, as in `E[age | ill=1]`."
+    elif "TREND" in accepted and text[position : position + 1].isalpha():
+        advice = f"{advice} {_TREND}"
     elif rest and accepted & {"_EQUALS", "VALUE", "_AND"}:
         advice = f"Names and values with spaces or symbols go in quotes. {advice}"
     return located_error(f"{found}: expected {expected or 'something else'}. {advice}", text, position)
@@ -174,6 +178,12 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
                 f"Write {relation}= here: the best fit usually lies on the bound, which {relation} leaves out."
             )
         return syntax.Comparison(left, _RELATIONS[relation], right, parents or ())  # type: ignore[arg-type]
+
+    def monotone(self, subject: Any, trend: lark.Token, variable: Word, parents: Any) -> syntax.Monotone:
+        if not isinstance(subject, syntax.Probability):
+            raise self.name(trend).error(f"Only a single P(...) or E[...] can rise or fall. {_TREND}")
+        relation: Any = "<=" if trend.startswith("rises") else ">="
+        return syntax.Monotone(subject, relation, dataclasses.replace(subject), parents or (), variable=variable)
 
     def __default__(self, rule: str, parts: list[Any], meta: Any) -> Any:
         """Any other rule is an operator, or a statement whose parts are its class's fields, empty if left out."""

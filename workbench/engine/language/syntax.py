@@ -94,6 +94,14 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
+class Monotone(Comparison):
+    """`left rises with variable`, or falls. It compares `left` with itself at the variable's next value."""
+
+    left: Probability
+    variable: Word = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
 class Independence:
     left: tuple[Formula, ...]
     right: tuple[Formula, ...]

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import Flags
+from workbench.engine.arrays import Flags, Ints
 from workbench.engine.errors import WorkbenchError, listing, shorten
 from workbench.engine.graph.variables import Domain
-from workbench.engine.language.syntax import Is, spell, spell_is
+from workbench.engine.language.syntax import Is, Word, spell, spell_is
 from workbench.engine.tables.pieces import Pieces, Span
 from workbench.engine.tables.ranges import number_in, span_in
 from workbench.engine.tables.values import Ordered, in_order, plain
@@ -89,7 +89,7 @@ def allowed(atom: Is, variable: Domain) -> Flags:
     spans = list(itertools.takewhile(bool, map(span_in, variable.values)))
     number = number_in(atom.value.text)
     if len(spans) < len(variable.values):
-        ranks = _label_ranks(atom, variable)
+        ranks = _label_ranks(atom.name, variable, "Name the values you mean, joined by `or`. Or declare")
     elif number is not None:
         return _on_a_cut(atom, variable, spans, number)  # type: ignore[arg-type]
     else:
@@ -98,13 +98,25 @@ def allowed(atom: Is, variable: Domain) -> Flags:
     return np.array([_COMPARE[atom.relation](rank, bound) for rank in ranks])
 
 
-def _label_ranks(atom: Is, variable: Domain) -> Sequence[Any]:
+def rising_order(name: Word, variable: Domain) -> Ints:
+    """The codes from the lowest value to the highest. An interval comes again after each point inside it."""
+    if (pieces := variable.pieces) is not None:
+        places = [(piece.low, piece.high, code) for code, piece in enumerate(pieces)]
+        for at in pieces.lows[pieces.is_point].tolist():
+            places += [(at, math.inf, code) for code in np.flatnonzero((pieces.lows < at) & (at < pieces.highs))]
+        return np.array([code for *_, code in sorted(places)])
+    spans = [span[:2] for span in map(_span_in, variable.values) if span]
+    ranks = spans if len(spans) == len(variable.values) else _label_ranks(name, variable, "Declare")
+    return np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
+
+
+def _label_ranks(name: Word, variable: Domain, advice: str) -> Sequence[Any]:
     """Labels are in the order listed, unless that is only the alphabet's, as a column of plain text gives."""
     values = variable.values
     if values == in_order(values) and not isinstance(values, Ordered):
-        raise atom.name.error(
+        raise name.error(
             f"{variable.name!r} has no known order: its values, {listing(values)}, are just in alphabetical order. "
-            "Name the values you mean, joined by `or`. Or declare the order, by making the column or the variable's "
+            f"{advice} the order, by making the column or the variable's "
             "values a pd.Categorical(..., categories=[...], ordered=True)."
         )
     return range(len(values))

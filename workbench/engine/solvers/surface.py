@@ -54,11 +54,16 @@ class Tangent:
         coordinates = self._inverse * (self._residuals[self._equality] @ self._left)
         step = -self._along(pull) - self._right @ coordinates
         multipliers = np.zeros(len(self._residuals))
-        overshoot = self._residuals[~self._equality] + self._bounds @ step
-        if (overshoot > 0).any():
-            free = self._along(self._bounds)
-            multipliers[~self._equality] = pushes = self._pushes(free @ self._bounds.T, overshoot)
-            step, pull = step - pushes @ free, pull + pushes @ self._bounds
+        overshoot = left = self._residuals[~self._equality] + self._bounds @ step
+        pushes, unbounded, used = np.zeros(len(overshoot)), step, np.zeros(len(overshoot), bool)
+        # Most of many inequalities are slack, so each joins only once a step has broken it.
+        while (broken := (left > 0) & ~used).any():
+            used |= broken
+            free = self._along(self._bounds[used])
+            pushes[used] = self._pushes(free @ self._bounds[used].T, overshoot[used])
+            step = unbounded - pushes[used] @ free
+            left = overshoot + self._bounds @ (step - unbounded)
+        multipliers[~self._equality], pull = pushes, pull + pushes @ self._bounds
         multipliers[self._equality] = self._left @ (self._inverse * (coordinates - pull @ self._right))
         return step * self._scale, multipliers / self.sensitivities
 

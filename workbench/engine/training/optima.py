@@ -87,11 +87,11 @@ def _flows(circuit: Circuit, weights: Floats, variables: Sequence[int], states: 
 
 
 def _by_formula(problem: Problem, circuit: Circuit, start: Point) -> tuple[Point, bool] | None:
-    """For a flat table under one constraint with a closed form. Pseudo-counts count as rows, and EM fills in cells."""
+    """For a flat table under constraints with a closed form. Pseudo-counts count as rows, and EM fills in cells."""
     objective = start.objective
-    if len(objective.hard) != 1 or objective.soft or circuit.structure.group.any():
+    if objective.soft or circuit.structure.group.any():
         return None
-    form = closed_form(objective.hard[0].constraint, circuit)
+    form = closed_form((compiled.constraint for compiled in objective.hard), circuit)
     if form is None or not can_hold_any_table(circuit):
         return None
     variables = _positions(problem, circuit)

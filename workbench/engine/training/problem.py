@@ -156,7 +156,7 @@ class Problem:
             states = all_states([circuit.vocabulary.sizes[variable] for variable in variables])
             rows = rows.with_states(states, self.prior_counts(variables, states))
         hard, soft = self.objective.hard, [compiled for compiled, _ in self.objective.soft]
-        has_formula = len(constraints) == 1 and closed_form(constraints[0], circuit) is not None
+        has_formula = closed_form(constraints, circuit) is not None
         one_optimum = has_formula or is_convex(hard, soft, complete=bool((rows.codes != MISSING).all()))
         rules = self._restricted[1]
         return FullTable(circuit, variables, rows, constraints, rules, self.all_soft, self.tolerance, one_optimum)

@@ -127,8 +127,8 @@ class FullTable:
         return states[support.allows(self.circuit, self.variables, states)] if self.allowed_only else states
 
     def _best(self, watch: _Watcher, *, quick: bool, restarts: bool) -> Optimum | None:
-        states, (first, *others) = self._states(), self.constraints
-        form = closed_form(first, self.circuit) if first.hard and not (others or self.all_soft) else None
+        states, all_hard = self._states(), not self.all_soft and all(c.hard for c in self.constraints)
+        form = closed_form(self.constraints, self.circuit) if all_hard else None
         formula = form.over(self.variables, states) if form else None
         partial = int((self.rows.codes == MISSING).any(axis=1).sum())
         if formula and not partial:
