@@ -1,10 +1,13 @@
 """The augmented Lagrangian: minimise with multipliers and a quadratic penalty, update both, and repeat."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from workbench.engine.constraints.monotone import CompiledMonotone
 from workbench.engine.solvers.descent import Augmentation, descend
 from workbench.engine.solvers.falls import is_dead_end
-from workbench.engine.solvers.objective import Point, Solver
+from workbench.engine.solvers.objective import Point, Solver, finished
 from workbench.engine.solvers.surface import restore, sensitivities
 
 _MAX_ROUNDS = 80
@@ -17,9 +20,39 @@ _FINAL_GAIN = 1e-14
 # Below this violation, Gauss-Newton finishes the job at no cost that a likelihood could show.
 _NEAR = 1e-8
 _PATIENCE, _DEAD_ENDS = 5, 2
+# Past this many inequalities of monotonicity, each constraint's are taken in so many at a time.
+_MANY, _AT_A_TIME, _MAX_INTAKES = 300, 40, 60
 
 
 def lagrangian(point: Point, random: np.random.Generator) -> Solver:
+    many = sum(len(compiled) for compiled in point.objective.hard if isinstance(compiled, CompiledMonotone)) > _MANY
+    return (_by_parts if many else _all_at_once)(point, random)
+
+
+def _by_parts(point: Point, random: np.random.Generator) -> Solver:
+    """Solve under only the inequalities that have been broken so far, until no other is. Each round is one step.
+
+    Thousands of them bear on a few weights, so a few settle the matter, and the others need only be checked.
+    """
+    objective = point.objective
+    trends = {compiled: np.zeros(0, int) for compiled in objective.hard if isinstance(compiled, CompiledMonotone)}
+    others = tuple(compiled for compiled in objective.hard if compiled not in trends)
+    for _ in range(_MAX_INTAKES):
+        parts = tuple(compiled.part(cases) for compiled, cases in trends.items() if len(cases))
+        start = Point(replace(objective, hard=others + parts), point.weights)
+        end, settled = finished(start, _all_at_once(start, random))
+        yield (point := Point(objective, end.weights))
+        if point.violation <= objective.tolerance or end.violation > objective.tolerance:
+            return settled
+        for compiled, state in zip(objective.hard, point.hard_states, strict=True):
+            if isinstance(compiled, CompiledMonotone):
+                # Equal residuals are nearly always one inequality, in contexts that make no difference to it.
+                gaps, cases = np.unique(state.residuals.astype(np.float32), return_index=True)
+                trends[compiled] = np.union1d(trends[compiled], cases[gaps > objective.tolerance / 2][-_AT_A_TIME:])
+    return False
+
+
+def _all_at_once(point: Point, random: np.random.Generator) -> Solver:
     objective, stages = point.objective, point.stages()
     near = _NEAR if objective.has_jacobian else min(_NEAR, objective.tolerance / 2)
     multipliers, stiffness = np.zeros(len(point.residuals)), 1.0

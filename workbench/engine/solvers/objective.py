@@ -229,6 +229,15 @@ def last_point(start: Point, solver: Solver) -> Point:
     return (deque(solver, maxlen=1) or [start])[-1]
 
 
+def finished(start: Point, solver: Solver) -> tuple[Point, bool]:
+    """The last point, and whether the solver had converged."""
+    while True:
+        try:
+            start = next(solver)
+        except StopIteration as end:
+            return start, bool(end.value)
+
+
 def lifted(structure: Structure, weights: Floats) -> Floats:
     """The weights with any zeros raised a little, since no gradient moves a weight that is exactly zero."""
     stuck = structure.group_totals((weights < 1e-30).astype(float)) > 0

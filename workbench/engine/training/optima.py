@@ -13,7 +13,7 @@ from workbench.engine.kernels.plan import plan_for
 from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import maximise_likelihood
-from workbench.engine.solvers.objective import Point, Solver
+from workbench.engine.solvers.objective import Point, Solver, finished
 from workbench.engine.solvers.projected import projected
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.problem import Problem
@@ -59,16 +59,6 @@ def _kept(point: Point, solver: Solver) -> Generator[Point, None, tuple[Point, b
         yield point
 
 
-def _finished(start: Point, solver: Solver) -> tuple[Point, bool]:
-    """The last point, and whether the solver had converged."""
-    steps = _kept(start, solver)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-
-
 def _is_sound(point: Point) -> bool:
     return point.violation <= point.objective.tolerance and not emptied(point)
 
@@ -100,7 +90,7 @@ def _by_formula(problem: Problem, circuit: Circuit, start: Point) -> tuple[Point
         return None
     # EM is slow to raise a weight that starts near zero.
     even = Point(objective, circuit.structure.uniform_weights)
-    end, settled = _finished(even, maximise_likelihood(even, formula))
+    end, settled = finished(even, maximise_likelihood(even, formula))
     return (end, settled) if end.violation <= objective.tolerance else None
 
 
@@ -131,7 +121,7 @@ def _from_table(
     gain = known.log_likelihood - known.penalty - (end.log_likelihood - end.penalty)
     if (end.loss - known.loss if table.has_one_optimum else gain) < _GAIN:
         return None
-    return _finished(known, (projected if objective.has_jacobian else lagrangian)(known, random))
+    return finished(known, (projected if objective.has_jacobian else lagrangian)(known, random))
 
 
 def _expressed(problem: Problem, circuit: Circuit, end: Point, optimum: Optimum) -> Point | None:
