@@ -105,7 +105,7 @@ def rising_order(name: Word, variable: Domain) -> Ints:
         for at in pieces.lows[pieces.is_point].tolist():
             places += [(at, math.inf, code) for code in np.flatnonzero((pieces.lows < at) & (at < pieces.highs))]
         return np.array([code for *_, code in sorted(places)])
-    spans = [span[:2] for span in map(_span_in, variable.values) if span]
+    spans = [span[:2] for span in map(span_in, variable.values) if span]
     ranks = spans if len(spans) == len(variable.values) else _label_ranks(name, variable, "Declare")
     return np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
 

@@ -7,6 +7,7 @@ import numpy as np
 from workbench.engine.arrays import MISSING, Codes, Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.closed_forms import closed_form
+from workbench.engine.constraints.monotone import CompiledMonotone
 from workbench.engine.graph import support
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import plan_for
@@ -37,7 +38,10 @@ def at_best(problem: Problem, circuit: Circuit, start: Point, solver: Solver, ra
     sound = _is_sound(end)
     # After a failure the constraints probably conflict, and a search of the table would fail as slowly.
     better = exact or (_from_table(problem, circuit, end, random) if sound else None)
-    if better and (not sound or better[0].loss < end.loss - (_GAIN if settled else 0)) and _is_sound(better[0]):
+    # Where two rates tie by themselves the likelihood is flat, and a search stops a few digits short of the formula.
+    is_isotonic = exact and isinstance(start.objective.hard[0], CompiledMonotone)
+    needed = -np.inf if is_isotonic or not sound else _GAIN if settled else 0
+    if better and better[0].loss < end.loss - needed and _is_sound(better[0]):
         yield better[0]
         return better[1]
     return settled
