@@ -103,7 +103,8 @@ def rising_order(name: Word, variable: Domain) -> Ints:
     if (pieces := variable.pieces) is not None:
         places = [(piece.low, piece.high, code) for code, piece in enumerate(pieces)]
         for at in pieces.lows[pieces.is_point].tolist():
-            places += [(at, math.inf, code) for code in np.flatnonzero((pieces.lows < at) & (at < pieces.highs))]
+            around = np.flatnonzero((pieces.lows < at) & (at < pieces.highs))
+            places += [(at, math.inf, code) for code in around.tolist()]
         return np.array([code for *_, code in sorted(places)])
     spans = [span[:2] for span in map(span_in, variable.values) if span]
     ranks = spans if len(spans) == len(variable.values) else _label_ranks(name, variable, "Declare")
