@@ -29,27 +29,34 @@ _Conditional = tuple[int | None, float]
 
 
 def shannon_expansion(
-    graph: WeightedGraph, variables: Sequence[int], states: Codes, pools: Mapping[tuple[int, int], frozenset[int]]
+    graph: WeightedGraph,
+    variables: Sequence[int],
+    states: Codes,
+    pools: Mapping[tuple[int, int], frozenset[int]],
+    leaves: Mapping[int, Floats] | None = None,
 ) -> tuple[WeightedGraph, Floats]:
     """The rewritten circuit, whose last weights are q, and q's present value.
 
     `pools` gives, for a variable and a code, the codes that the conditional does not tell from it. With none, the
-    distribution is unchanged.
+    distribution is unchanged. Each variable in `leaves` is summed out, and gets a row of its table in each state.
     """
     conditioner = _Conditioner(graph := untied(graph))
     out, elements, log_masses = conditioner.out, [], []
-    for state in states.tolist():
+    leaves = leaves or {}
+    summed = tuple((variable, frozenset(range(table.shape[1]))) for variable, table in leaves.items())
+    for row, state in enumerate(states.tolist()):
         allowed = tuple(
             (variable, pools.get((variable, code), frozenset([code])))
             for variable, code in zip(variables, state, strict=True)
         )
-        others, log_mass = recurse(conditioner.visit, (graph.structure.root, allowed), conditioner.memo)
+        others, log_mass = recurse(conditioner.visit, (graph.structure.root, allowed + summed), conditioner.memo)
         prime = out.product([out.indicator(variable, code) for variable, code in zip(variables, state, strict=True)])
-        elements.append(prime if others is None else out.product([prime, others]))
+        fresh = [out.leaf(variable, table[row].tolist()) for variable, table in leaves.items()]
+        elements.append(out.product([prime, *fresh] if others is None else [prime, *fresh, others]))
         log_masses.append(log_mass - sum(math.log(len(values)) for _, values in allowed))
     masses = np.exp(np.array(log_masses) - max(log_masses))
     masses /= masses.sum()
-    vtree = _vtree_with_top(graph, graph.vocabulary.names(variables))
+    vtree = None if leaves else _vtree_with_top(graph, graph.vocabulary.names(variables))
     network = graph.network and graph.network.outdated()
     return out.graph(out.sum(elements, masses), vtree=vtree).with_network(network), masses
 

@@ -11,8 +11,10 @@ from matplotlib.figure import SubFigure
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.sides import Sides, sides_of
+from workbench.engine.language.syntax import Monotone
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import FLOOR, Style
+from workbench.views.plots.trends import Curves, curves_of, draw_band
 
 # Beyond this many cases, each is a point against the diagonal instead of a labelled row.
 _MOST_ROWS = 12
@@ -30,18 +32,37 @@ class Change(NamedTuple):
     def in_rows(self) -> bool:
         return 0 < len(self.before.cases) <= _MOST_ROWS and self.before.cases == self.after.cases
 
+    @property
+    def inches(self) -> float:
+        return _FRAME_INCHES + _ROW_INCHES * len(self.before.cases) if self.in_rows else _SCATTER_INCHES
 
-def compare(constraints: Iterable[Constraint], before: Circuit, after: Circuit) -> list[Change]:
-    return [Change(c.text, sides_of(c, before), sides_of(c, after)) for c in constraints]
+
+class TrendChange(NamedTuple):
+    text: str
+    before: Curves
+    after: Curves
+    inches: float = _SCATTER_INCHES
 
 
-def draw(changes: Sequence[Change], style: Style) -> Sheet:
-    heights = [_FRAME_INCHES + _ROW_INCHES * len(c.before.cases) if c.in_rows else _SCATTER_INCHES for c in changes]
+def compare(constraints: Iterable[Constraint], before: Circuit, after: Circuit) -> list[Change | TrendChange]:
+    return [
+        TrendChange(c.text, curves_of(c, before), curves_of(c, after))
+        if isinstance(c.statement, Monotone)
+        else Change(c.text, sides_of(c, before), sides_of(c, after))
+        for c in constraints
+    ]
+
+
+def draw(changes: Sequence[Change | TrendChange], style: Style) -> Sheet:
+    heights = [change.inches for change in changes]
     figure = style.figure(height=max(sum(heights), 0.6 * style.height))
     bands = figure.subfigures(len(changes), 1, height_ratios=heights, squeeze=False, facecolor="none")[:, 0]
     for band, change in zip(bands, changes, strict=True):
         band.suptitle(style.caption(change.text, 0.8), fontweight="bold")
-        (_rows if change.in_rows else _scatter)(band, change, style)
+        if isinstance(change, TrendChange):
+            draw_band(band, _TITLES, (change.before, change.after), style)
+        else:
+            (_rows if change.in_rows else _scatter)(band, change, style)
     return style.finish(figure)
 
 

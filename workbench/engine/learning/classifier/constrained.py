@@ -11,6 +11,7 @@ from workbench.engine.definability.conflicts import find_conflict
 from workbench.engine.errors import Note, WorkbenchError, listing, warn
 from workbench.engine.graph import support
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.learning.classifier.trends import Leaning, leanings_of
 from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import log_probs
@@ -21,13 +22,14 @@ from workbench.engine.training.methods.rebuild import Rebuilt, top_variables
 from workbench.engine.training.problem import Problem
 
 
-def named_in(constraints: tuple[Constraint, ...], domains: Domains) -> set[str]:
-    """The columns that the constraints name. A conflict among them is refused here, before any learning."""
+def planned(constraints: tuple[Constraint, ...], domains: Domains, target: str) -> tuple[set[str], list[Leaning]]:
+    """The columns that the constraints name, and the trends to build in. A conflict is refused before any learning."""
     if not constraints:
-        return set()
+        return set(), []
     blank = factorised(Vtree.balanced(domains), variables=domains)
     _refuse_conflict(blank, constraints, quick=True)
-    return {name for constraint in constraints for name in blank.vocabulary.names(variables_of(constraint, blank))}
+    named = {name for constraint in constraints for name in blank.vocabulary.names(variables_of(constraint, blank))}
+    return named, leanings_of(constraints, blank, target)
 
 
 def _refuse_conflict(circuit: Circuit, constraints: tuple[Constraint, ...], *, quick: bool) -> None:

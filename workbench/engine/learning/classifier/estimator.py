@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from workbench.engine.kernels.plan import plan_for
 from workbench.engine.learning.bayes_nets import learn_naive_bayes, learn_tan
 from workbench.engine.learning.classifier.audit import CRITERIA, Audit, Cases
 from workbench.engine.learning.classifier.calibration import folds_of
-from workbench.engine.learning.classifier.constrained import named_in, nearest_under
+from workbench.engine.learning.classifier.constrained import nearest_under, planned
 from workbench.engine.learning.classifier.decisions import (
     DecisionRule,
     Scored,
@@ -34,6 +35,7 @@ from workbench.engine.learning.classifier.explanation import as_table, explanati
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_class_mixture
 from workbench.engine.learning.classifier.tradeoff import Trial
+from workbench.engine.learning.classifier.trends import with_leanings
 from workbench.engine.learning.psdd.learner import learn_psdd
 from workbench.engine.tables.discretiser import UnfittedError
 from workbench.engine.tables.encoding import Table, as_frame, encode
@@ -302,10 +304,13 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         self._features[self.target_] = Feature(self._class_values())
         domains = {name: feature.values for name, feature in self._features.items()}
         # A column that a constraint names must stay one variable.
-        whole = named_in(constraints, domains)
+        whole, leanings = planned(constraints, domains, self.target_)
         wide = [name for name, values in domains.items() if len(values) > 2 and name not in whole]
         self._one_hot = wide if self.learner.endswith("learnpsdd") else []
-        circuit = self._learn(self._prepared(frame, labels), weights, seed)
+        circuit = self._learn(self._prepared(frame, labels), weights, seed, {each.feature for each in leanings})
+        if leanings:
+            circuit = with_leanings(circuit, leanings, self.target_)
+            constraints = tuple(c for c in constraints if all(c is not each.constraint for each in leanings))
         self.circuit_ = nearest_under(circuit, constraints, seed) if constraints else circuit
 
     def _class_values(self) -> tuple[Value, ...]:
@@ -367,10 +372,10 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
             columns.append(batches.log_probs(plan, circuit.weights, codes))
         return np.column_stack(columns)
 
-    def _learn(self, table: pd.DataFrame, weights: Floats, seed: int) -> Circuit:
+    def _learn(self, table: pd.DataFrame, weights: Floats, seed: int, additive: set[str]) -> Circuit:
         if self.learner == "default":
             domains = {name: feature.values for name, feature in self._features.items()}
-            features = list(self._features.values())[:-1]
+            features = [replace(feature, additive=name in additive) for name, feature in self._features.items()][:-1]
             rows = Rows.from_table(table, domains, weights)
             return learn_class_mixture(rows, variables(domains), features, np.random.default_rng(seed))
         given: dict[str, Any] = {"target": list(self._states(self.target_)[0]), "weights": weights}

@@ -38,6 +38,8 @@ class Feature:
     pooled: bool = False
     # For each bin, the number of its run: neighbours that have one mix of classes.
     runs: Ints | None = None
+    # Whether its effect on the class must be the same whatever the other features are.
+    additive: bool = False
 
     def categories(self, column: pd.Series) -> pd.Categorical:
         return pd.Categorical.from_codes(self._codes(column), pd.Index(self.values), ordered=self.positions is not None)

@@ -5,7 +5,7 @@ and Φ_j its basis. U is what a class's components share. U and V have standard 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -33,6 +33,8 @@ class Prior:
     marginal: Floats
     # Values by directions: standard normal coefficients give effects with the prior covariance.
     basis: Floats
+    # Whether its V is 0.
+    additive: bool = False
 
 
 def prior_of(codes: Ints, weights: Floats, size: int, positions: Floats | None, runs: Ints | None = None) -> Prior:
@@ -92,6 +94,8 @@ class Loss:
         self._log_marginal = np.log(np.concatenate([prior.marginal for prior in priors]))[:, None]
         self._basis = sparse.block_diag([sparse.csr_array(prior.basis) for prior in priors], format="csr")
         self._transposed = self._basis.T.tocsr()
+        own = [0.0 if prior.additive else capacity.own for prior in priors]
+        self._own = np.repeat(own, [prior.basis.shape[1] for prior in priors])[:, None, None]
         self._cells = self._cells_of(rows)
         self._layout = (self._basis.shape[1] + 1, classes, capacity.components + 1)
 
@@ -109,7 +113,7 @@ class Loss:
     def _tables(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The log-factors, β, the leaves' probabilities and the components' log-probabilities."""
         parameters, capacity = flat.reshape(self._layout), self.capacity
-        slopes = capacity.shared * parameters[:-1, :, :1] + capacity.own * parameters[:-1, :, 1:]
+        slopes = capacity.shared * parameters[:-1, :, :1] + self._own * parameters[:-1, :, 1:]
         bias = (parameters[-1, :, :1] + parameters[-1, :, 1:]).ravel()
         tilts = self._basis @ slopes.reshape(len(slopes), len(bias))
         logits = tilts + self._log_marginal
@@ -144,7 +148,7 @@ class Loss:
         gradient = flat.reshape(self._layout).copy()
         penalty = (gradient[:-1] ** 2).sum() + _BIAS_PRECISION * bias @ bias
         gradient[:-1, :, 0] += capacity.shared * by_slope.sum(axis=2)
-        gradient[:-1, :, 1:] += capacity.own * by_slope
+        gradient[:-1, :, 1:] += self._own * by_slope
         gradient[-1, :, 0], gradient[-1, :, 1:] = by_bias.sum(axis=1), by_bias
         return float(rows.weights @ (losses - JOINT_SHARE * own) + joint * normaliser + penalty / 2), gradient.ravel()
 
@@ -197,6 +201,7 @@ def learn_class_mixture(
         prior_of(rows.codes[:, column], rows.weights, len(feature.values), feature.positions, feature.runs)
         for column, feature in enumerate(features)
     ]
+    priors = [replace(prior, additive=feature.additive) for prior, feature in zip(priors, features, strict=True)]
     width = classes * CAPACITIES[-1].components
     affordable = min(_WORK / (rows.codes.size * width), _EDGES / (width * sum(len(v.values) for v in variables)))
     best = _best_capacity(rows, priors, classes, int(affordable // len(_TRIED)), random)
