@@ -29,6 +29,7 @@ class ConstraintList(Panel):
         self._gaps: Derived[dict[str, View | None]] = Derived(workspace)
         self._verdicts, self._equations = Verdicts(workspace), Equations(workspace)
         self._variables: tuple[Variable, ...] = ()
+        self._pickers: list[tuple[str, list[View]]] = []
         self._domains: list[tuple[str, list[str]]] = []
         self._scales: list[tuple[str, float | None]] = []
 
@@ -44,13 +45,13 @@ class ConstraintList(Panel):
         if not self.workspace.runner.busy:
             self._gaps.request(listed, lambda: {text: readings.gaps(circuit, text) for text in texts})
         if circuit.variables is not self._variables:
-            self._variables = circuit.variables
+            self._variables, self._pickers = circuit.variables, pickers.offered(circuit.variables)
             self._domains = [(v.name, [] if v.pieces else list(map(str, v.values))) for v in circuit.variables]
             self._scales = [(v.name, middle_of(v.values)) for v in circuit.variables if pickers.has_scale(v)]
         return {
             **self._verdicts.view(),
             **self._equations.view(),
-            "pickers": [(name, picker.fields) for name, picker in pickers.PICKERS.items()],
+            "pickers": self._pickers,
             "variables": self._domains,
             "scales": self._scales,
             "parents": list(causal_parents(circuit.network).items()),

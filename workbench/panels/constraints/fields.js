@@ -49,8 +49,8 @@ export const firstValue = ({ mean, of, exact, last }, variable, domains, scales)
 };
 
 /** The variables that may fill a field. @type {(field: Field, domains: Domains, scales: Scales) => string[]} */
-const candidates = ({ mean }, domains, scales) =>
-  [...domains.keys()].filter((name) => !mean || scales.get(name) != null);
+const candidates = ({ kind, mean, options }, domains, scales) =>
+  [...((kind === "variable" && options) || domains.keys())].filter((name) => !mean || scales.get(name) != null);
 
 /** @type {(field: Field, name: string, domains: Domains, scales: Scales) => Term} */
 function newTerm({ values, blanket }, name, domains, scales) {
@@ -142,7 +142,7 @@ export function firstChoices(fields, domains, /** @type {Scales} */ scales = new
   const next = (/** @type {Field} */ field) => {
     const names = candidates(field, domains, scales).reverse();
     // Numbers go to terms and means, since a group or a cause more often has labels.
-    const wantsNumber = field.kind === "terms" || Boolean(field.mean);
+    const wantsNumber = (field.kind === "terms" && !fields[0].options) || Boolean(field.mean ?? field.options);
     const free = names.filter((other) => !taken.has(other) && valuesOf(domains, other).length !== 1);
     const name = free.find((other) => isNumeric(domains, other) === wantsNumber) ?? free[0] ?? names[0];
     taken.add(name);

@@ -67,6 +67,12 @@ def _equal_means(quantity: str, group: str, one: str, other: str, given: Terms) 
     return " = ".join(f"E[{quote(quantity)}{_given([(group, value), *given])}]" for value in (one, other))
 
 
+def _trend(moving: str, direction: str, given: Terms, event: Terms | None = None, quantity: str | None = None) -> str:
+    conditions = _given([(moving, None), *(term for term in given if list(term[:2]) != [moving, None])])
+    subject = f"P({_some(event or [])}{conditions})" if quantity is None else f"E[{quote(quantity)}{conditions}]"
+    return f"{subject} {direction} with {quote(moving)}"
+
+
 def _intervention(cause: str, one: str, other: str | View | None, outcome: Terms, parents: Terms | None) -> str:
     """`parents` is None where the circuit's network knows them."""
     other = None if isinstance(other, dict) and other["number"] is None else other
@@ -120,6 +126,8 @@ _TWO_GROUPS = [
     _field("value", "other", "or", of="group", last=True),
     _CONTEXT,
 ]
+_MOVING = _field("variable", "moving", "With more", ordered=True)
+_DIRECTION = _field("choice", "direction", "only", options=["rises", "falls"])
 PICKERS = {
     "Independence": Picker(
         _independence,
@@ -141,6 +149,10 @@ PICKERS = {
         _mean, [_QUANTITY, _CONTEXT, _RELATION, _field("number", "number", "the value", of="quantity", mean=True)]
     ),
     "Equal means": Picker(_equal_means, [_QUANTITY, *_TWO_GROUPS]),
+    "Rising or falling probability": Picker(
+        _trend, [_MOVING, _field("terms", "event", "the probability of", values="required"), _CONTEXT, _DIRECTION]
+    ),
+    "Rising or falling mean": Picker(_trend, [_MOVING, _QUANTITY | {"label": "the mean of"}, _CONTEXT, _DIRECTION]),
     "Intervention": Picker(
         _intervention,
         [
@@ -175,10 +187,21 @@ PICKERS = {
 }
 
 
+def offered(variables: Sequence[Domain]) -> list[tuple[str, list[View]]]:
+    """Each form's fields. One that needs a variable with an order lists those there are."""
+    ordered = [v.name for v in variables if len(v.values) > 1 and (v.pieces.disjoint if v.pieces else _has_order(v))]
+    return [
+        (name, [field | {"options": ordered} if field.get("ordered") else field for field in picker.fields])
+        for name, picker in PICKERS.items()
+    ]
+
+
 def has_scale(variable: Domain) -> bool:
     """Whether to offer thresholds on it. Between two values there is nothing for one to say."""
-    if variable.pieces or len(variable.values) <= 2:
-        return bool(variable.pieces)
+    return bool(variable.pieces) or (len(variable.values) > 2 and _has_order(variable))
+
+
+def _has_order(variable: Domain) -> bool:
     try:
         allowed(Is(Word(variable.name), Word(str(variable.values[0])), ">"), variable)
     except WorkbenchError:
