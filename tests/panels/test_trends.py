@@ -6,7 +6,6 @@ import pytest
 
 import workbench as wb
 from tests.engine.constraints.test_monotone import RISES, counted
-from workbench.panels.constraints.equations import FORMS
 
 TRIAL = counted([1, 12, 3, 8], [10, 20, 10, 10])
 
@@ -17,7 +16,7 @@ def test_a_picked_trend_is_judged_trained_and_reopened(drive, tmp_path):
     assert panel.compose("Rising or falling mean", chosen | {"quantity": "ill"}) == "E[ill | dose] rises with dose"
     panel.add(panel.compose("Rising or falling probability", chosen | {"event": [["ill", "1"]]}))
     panel.appraise()
-    for form in FORMS:
+    for form in ("products", "expanded", "factored"):
         panel.inspect(RISES, form)
         driver.wait()
         assert driver.bench.constraints_equations["html"].count("≤") == 3

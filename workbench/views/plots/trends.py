@@ -28,7 +28,7 @@ class Curves(NamedTuple):
     ticks: list[str]
     # Each line's name, and its points as rows of x and y, which skip the impossible values.
     lines: dict[str, Floats]
-    count: int
+    states: int
     # The steps that go the wrong way in those lines, as pairs of points, and the largest in any.
     wrong: list[Floats]
     worst: float
@@ -64,7 +64,7 @@ def draw_band(band: SubFigure, titles: Sequence[str], both: Sequence[Curves], st
             if named:
                 entries[name] = axes.plot(*points.T, **style.series(looks[names.index(name)]))[0]
             else:
-                label = f"{min(curves.count, _MOST_LINES):,} of the {curves.count:,}" * (curves.count > _MOST_LINES)
+                label = f"{min(curves.states, _MOST_LINES):,} of the {curves.states:,}" * (curves.states > _MOST_LINES)
                 line = axes.plot(*points.T, color=style.colours[0], linewidth=0.7, alpha=0.45)[0]
                 entries = {f"{label or 'each of the'} states of the other conditions": line}
         marks = LineCollection(curves.wrong, colors=style.colours[1], linewidths=5 if named else 1.5, zorder=1.9)
