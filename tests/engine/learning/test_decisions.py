@@ -67,6 +67,14 @@ BY_HAND = {
         [],
         [(sign * (rate(k, 1, g == 0, 0) - rate(k, 1, g == 2, 0)), 0.05) for sign in (1, -1)],
     ),
+    "decision _|_ g within 0.05": lambda k, b, g: (
+        [],
+        [(rate(k, 1, g == h, d) - rate(k, 1, g == i, d), 0.05) for h in range(3) for i in range(3) for d in range(k)],
+    ),
+    "P(decision=1 | g) falls with g": lambda k, b, g: (
+        [],
+        [(rate(k, 1, g == h + 1) - rate(k, 1, g == h), 0) for h in range(2)],
+    ),
     "P(class=1 | decision=1) >= 0.85": lambda k, b, g: ([], [(np.outer(0.85 - b[:, 1], np.eye(k)[1]).ravel(), 0)]),
     "E[decision] <= 0.2": lambda k, b, g: ([], [(sum(d * rate(k, 1, g >= 0, d) for d in range(k)), 0.2)]),
 }

@@ -1,7 +1,7 @@
 """A constraint as the user gives it, and templates that write the text of fairness criteria.
 
-Each template takes names of variables. By default all groups must agree exactly. `groups=(a, b)` compares two of
-them, and `within` then allows a gap.
+Each template takes names of variables. Several as the `group` make a group of each combination of their values.
+By default all groups must agree exactly. `within` allows a gap between any two, and `groups` compares only some.
 """
 
 import functools
@@ -61,15 +61,14 @@ def as_constraints(given: Constraints) -> tuple[Constraint, ...]:
     """One constraint or several, without repeats."""
     if given is None:
         return ()
-    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    found = tuple(dict.fromkeys(map(as_constraint, items)))
+    found = tuple(dict.fromkeys(map(as_constraint, _listed(given))))
     if repeated := repeats(constraint.text for constraint in found):
         raise WorkbenchError(f"{listing(repeated)} is listed with two different weights. List it once.")
     return found
 
 
 def demographic_parity(
-    outcome: str, group: str, *, groups: Sequence[object] | None = None, within: float | None = None
+    outcome: str, group: str | Sequence[str], *, groups: Sequence[object] | None = None, within: float | None = None
 ) -> str:
     """The outcome is distributed alike in every group."""
     return _parity(outcome, group, "", groups, within)
@@ -77,7 +76,7 @@ def demographic_parity(
 
 def equal_opportunity(
     prediction: str,
-    group: str,
+    group: str | Sequence[str],
     *,
     truth: str,
     positive: object = 1,
@@ -89,17 +88,37 @@ def equal_opportunity(
 
 
 def equalised_odds(
-    prediction: str, group: str, *, truth: str, groups: Sequence[object] | None = None, within: float | None = None
+    prediction: str,
+    group: str | Sequence[str],
+    *,
+    truth: str,
+    groups: Sequence[object] | None = None,
+    within: float | None = None,
 ) -> str:
     """For each value of `truth`, the prediction is distributed alike in every group."""
     return _parity(prediction, group, quote(truth), groups, within)
 
 
-def _parity(outcome: str, group: str, context: str, groups: Sequence[object] | None, within: float | None) -> str:
-    if groups is None and within is None:
-        return f"{quote(outcome)} _|_ {quote(group)}" + (f" | {context}" if context else "")
-    if groups is None or isinstance(groups, str) or len(groups) != 2:
-        raise WorkbenchError("Name the two groups to compare, as in groups=('Female', 'Male').")
-    suffix = f", {context}" if context else ""
-    one, other = (f"P({quote(outcome)} | {spell_is(group, value)}{suffix})" for value in groups)
-    return f"{one} = {other}" if within is None else f"abs({one} - {other}) <= {check_number('within', within)!r}"
+def _parity(outcome: str, group: object, context: str, groups: Sequence[object] | None, within: float | None) -> str:
+    if not (columns := _listed(group)):
+        raise WorkbenchError("Name at least one column whose values are the groups.")
+    gap = None if within is None else repr(check_number("within", within))
+    givens = [context] if context else []
+    if groups is not None:
+        members = [_listed(values) for values in _listed(groups)]
+        if len(members) < 2 or any(len(values) != len(columns) for values in members):
+            raise WorkbenchError(
+                "Name at least two groups to compare, as in groups=('Female', 'Male'). "
+                "With several columns, each group is a tuple with a value for each."
+            )
+        spelt = [list(map(spell_is, columns, values)) for values in members]
+        if len(spelt) == 2:
+            one, other = (f"P({quote(outcome)} | {', '.join(each + givens)})" for each in spelt)
+            return f"{one} = {other}" if gap is None else f"abs({one} - {other}) <= {gap}"
+        givens.append(" or ".join(map(" and ".join, spelt)))
+    text = f"{quote(outcome)} _|_ {', '.join(map(quote, columns))}" + (f" | {', '.join(givens)}" if givens else "")
+    return text if gap is None else f"{text} within {gap}"
+
+
+def _listed(given: object) -> list[object]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

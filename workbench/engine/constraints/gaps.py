@@ -161,8 +161,8 @@ class Cases:
         grid, vocabulary = self._compiled.grid, self._compiled.events.graph.vocabulary
         columns = {variable: column for column, variable in enumerate(grid.variables)}
 
-        # Under monotonicity one variable has two columns, and the first side reads the first.
-        lower_side = self._compiled.sides[0] if isinstance(self._compiled, CompiledMonotone) else Probability(())
+        # Where two values of a variable are compared it has two columns, and the first side reads the first.
+        lower_side = next(iter(self._compiled.terms))
         lower_items = lower_side.givens + lower_side.interventions
 
         def field(item: Formula) -> str:

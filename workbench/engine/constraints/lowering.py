@@ -83,6 +83,9 @@ def lower(
     if len(grid) * len(written) > _MAX_ENTRIES:
         raise LimitError(f"The constraint expands to more than {_MAX_ENTRIES:,} probabilities, which is the limit.")
     terms = {probability: written_term(events, grid, probability, causes) for probability in written}
+    if isinstance(statement, syntax.Within):
+        grid, pairs = grid.pairs([position_of(group.name, circuit.vocabulary) for group in statement.groups])
+        terms = {side: terms[side].taken(entries) for side, entries in zip(written, pairs, strict=True)}
     return CompiledConstraint(constraint, events, grid, terms, _gaps(statement), equality=statement.relation == "=")
 
 

@@ -18,6 +18,7 @@ from workbench.engine.inference.events import EventSet
 from workbench.engine.inference.means import Quantity, middle_of
 from workbench.engine.language.syntax import Formula, Is, spell_is
 from workbench.engine.logic.conditions import Condition, impossible, position_of
+from workbench.engine.tables.rows import distinct_rows
 
 MAX_EQUATIONS = 100_000
 
@@ -131,6 +132,21 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.states)
+
+    def pairs(self, variables: Sequence[int]) -> tuple["Grid", Ints]:
+        """Every two entries that differ only in `variables`, and their grid, which ends with the second's codes."""
+        shared = self.columns([variable for variable in self.variables if variable not in variables])
+        contexts = distinct_rows(np.column_stack([shared, np.zeros(len(self), shared.dtype)]))[1]
+        alike = np.argsort(contexts, kind="stable").reshape(contexts.max() + 1, -1)
+        if alike.size * (alike.shape[1] - 1) // 2 > MAX_EQUATIONS:
+            raise LimitError(
+                f"Comparing every two of {alike.shape[1]:,} groups takes more than {MAX_EQUATIONS:,} equations, "
+                "which is the limit. Use fewer groups."
+            )
+        # A lone group is compared with itself.
+        pairs = np.array([alike[:, side].ravel() for side in np.triu_indices(alike.shape[1], int(alike.shape[1] > 1))])
+        states = np.hstack([self.states[pairs[0]], self.columns(variables)[pairs[1]]])
+        return Grid((*self.variables, *variables), states), pairs
 
     def columns(self, variables: Sequence[int]) -> Codes:
         places = {variable: column for column, variable in enumerate(self.variables)}

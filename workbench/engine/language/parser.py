@@ -9,7 +9,7 @@ from typing import Any
 
 import lark
 
-from workbench.engine.errors import LimitError, WorkbenchError, shorten
+from workbench.engine.errors import LimitError, WorkbenchError, listing, repeats, shorten
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import Arithmetic, Connective, Is, Word, located_error
 
@@ -184,6 +184,19 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
             raise self.name(trend).error(f"Only a single P(...) or E[...] can rise or fall. {_TREND}")
         relation: Any = "<=" if trend.startswith("rises") else ">="
         return syntax.Monotone(subject, relation, dataclasses.replace(subject), parents or (), variable=variable)
+
+    def within(self, outcome: Any, groups: Any, context: Any, gap: lark.Token) -> syntax.Comparison:
+        context = context or ()
+        bare = [item for item in (*outcome, *groups, *context) if isinstance(item, Is) and item.value is None]
+        if repeated := repeats(item.name.text for item in bare):
+            raise self.name(gap).error(f"{listing(repeated)} appears twice in this independence. Name it once.")
+        ranges = all(item in bare for item in groups)
+        if not ranges and len(groups) > 1:
+            raise self.name(gap).error("With `within`, the groups are variables without values, or one formula.")
+        others = tuple(map(dataclasses.replace, groups)) if ranges else (Connective("not", groups),)
+        sides = tuple(syntax.Probability(outcome, (*each, *context)) for each in (groups, others))
+        bound: Any = (Arithmetic("abs", (Arithmetic("-", sides),)), "<=", self.number(gap))
+        return syntax.Within(*bound, groups=groups) if ranges else syntax.Comparison(*bound)
 
     def __default__(self, rule: str, parts: list[Any], meta: Any) -> Any:
         """Any other rule is an operator, or a statement whose parts are its class's fields, empty if left out."""

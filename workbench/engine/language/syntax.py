@@ -102,6 +102,13 @@ class Monotone(Comparison):
 
 
 @dataclass(frozen=True, eq=False)
+class Within(Comparison):
+    """`Y _|_ A within 0.05`. It bounds abs(P(Y | A) − P(Y | A)), with the two sides at any two states of `groups`."""
+
+    groups: tuple[Is, ...] = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
 class Independence:
     left: tuple[Formula, ...]
     right: tuple[Formula, ...]
