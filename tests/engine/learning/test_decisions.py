@@ -184,7 +184,14 @@ def test_a_rule_also_binds_groups_that_training_never_saw(data):
 def test_a_group_of_one_row_does_not_make_everyone_toss_coins(data):
     table, y = data
     table = table.assign(sex=table.sex.mask(table.index == 0, "x"))
-    assert fitted("decision _|_ sex | class", table, y).score(table, y) > 0.75
+    with pytest.warns(wb.WorkbenchWarning, match="1 of the groups by sex had fewer than 30 rows"):
+        model = fitted("decision _|_ sex | class", table, y)
+    assert model.score(table, y) > 0.75
+
+
+def test_a_sure_decision_has_a_chance_of_exactly_one(data):
+    chances = fitted("decision _|_ age", *data).decision_probabilities(data[0])
+    assert set(chances[chances > 1 - 1e-12]) == {1}
 
 
 def test_a_bound_that_already_holds_changes_nothing(data, fair):

@@ -91,9 +91,14 @@ def names_in(constraints: Iterable[Constraint]) -> dict[str, list[Is]]:
 
 
 def check_decidable(scored: Scored, constraints: Sequence[Constraint]) -> None:
-    """Refuse what no scores could mend."""
+    """Refuse what no scores could mend, and warn of groups that are too small to be held to a rate."""
     cells = _Cells(scored, constraints)
-    cells.rows(np.ones((len(cells.keys), len(scored.classes))))
+    slopes = cells.rows(np.ones((len(cells.keys), len(scored.classes)))).slopes
+    if few := np.count_nonzero(cells.small & slopes.any(axis=(0, 2, 3))):
+        warn(
+            f"{few:,} of the groups by {listing(cells.groupings)} had fewer than {_FEW_ROWS} rows, so the constraints "
+            "on decisions hold only roughly. Merge rare values if they must hold closely."
+        )
 
 
 def fit_rule(scored: Scored, constraints: Sequence[Constraint]) -> DecisionRule:
@@ -126,8 +131,8 @@ def _groups(scored: Scored, cells: "_Cells", calibration: Calibration) -> Iterat
     borrowed = order[np.cumsum(shares[order]).searchsorted((np.arange(_BORROWED) + 0.5) / _BORROWED)]
     for at, key in enumerate(cells.keys):
         own = np.flatnonzero(cells.members == at)
-        rows, parts = max(len(own), scored.weights[own].sum()), shares[own]
-        if rows < _FEW_ROWS and len(cells.keys) > 1:
+        rows, parts = cells.sizes[at], shares[own]
+        if cells.small[at]:
             lent = np.full(_BORROWED, parts.sum() * (1 - rows / _FEW_ROWS) / _BORROWED)
             own, parts = np.r_[own, borrowed], np.r_[parts * rows / _FEW_ROWS, lent]
         logs = scored.log_probs[own]
@@ -161,6 +166,8 @@ class _Cells:
                 f"{listing(columns)} make {len(self.keys):,} groups, and the limit for decisions is {_MAX_GROUPS}. "
                 "Name fewer columns, merge rare values, or use a threshold."
             )
+        self.sizes = np.maximum(np.bincount(self.members), np.bincount(self.members, scored.weights))
+        self.small = (self.sizes < _FEW_ROWS) & (len(self.keys) > 1)
         self._linear, self.bans = [], []
         for constraint in constraints:
             places = [at for at, name in enumerate(columns) if name in names_in([constraint])]

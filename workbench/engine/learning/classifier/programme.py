@@ -38,7 +38,9 @@ class Mixture(NamedTuple):
 
     def chances(self, beliefs: Floats, allowed: Flags) -> Floats:
         choices = np.eye(beliefs.shape[1])
-        return np.tensordot(self.shares, [choices[decide(beliefs, allowed, worth)] for worth in self.worths], 1)
+        sums = np.tensordot(self.shares, [choices[decide(beliefs, allowed, worth)] for worth in self.worths], 1)
+        # So that a sure decision has a chance of exactly 1.
+        return sums / sums.sum(axis=1, keepdims=True)
 
 
 def decide(beliefs: Floats, allowed: Flags, worth: Floats) -> Ints:
