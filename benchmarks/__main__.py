@@ -16,6 +16,7 @@ NAMES = (
     "learning",
     "mixture",
     "classifier",
+    "fairness",
     "screen",
 )
 # It takes an hour.

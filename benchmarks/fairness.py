@@ -54,7 +54,7 @@ def report(name: str, table: pd.DataFrame, positive: object, groupings: dict, sp
 
 
 def by(*columns: str) -> dict:
-    return {", ".join(columns): lambda rows: rows[list(columns)].astype(str).agg(" ".join, axis=1)}
+    return {", ".join(columns): lambda rows: rows.groupby(list(columns)).ngroup()}
 
 
 def main(data: Path) -> None:
