@@ -15,6 +15,7 @@ NAMES = (
     "training",
     "learning",
     "mixture",
+    "knowledge",
     "classifier",
     "fairness",
     "screen",
