@@ -32,6 +32,7 @@ CASES = [
     (CLINIC, "P(ill=1 | age > 50, x < 1) = 0.1"),
     (CLINIC, "E[age | ill] = E[age]"),
     (CLINIC, "E[x] <= -1"),
+    (CLINIC, "P(ill=1 | age) rises with age"),
     (CLINIC, "always age > 30"),
     (wb.example("asia"), "lung _|_ bronc"),
 ]
