@@ -159,7 +159,7 @@ def test_the_tradeoff_is_what_a_constrained_classifier_gets(criterion):
     (X, y), (new, truth) = random_table(1, rows=900), random_table(2, rows=900)
     table = fitted(X, y).tradeoff(new, truth, "sex", criterion=criterion, within=[0.05], train=(X, y))
     about = {"equal_opportunity": {"truth": "hired", "positive": "yes"}, "equalised_odds": {"truth": "hired"}}
-    constraint = getattr(wb, criterion)("decision", "sex", groups=("f", "m"), within=0.05, **about.get(criterion, {}))
+    constraint = getattr(wb, criterion)("decision", "sex", within=0.05, **about.get(criterion, {}))
     assert list(table["allowed_gap"]) == [0.05, np.inf]
     for (_, row), model in zip(table.iterrows(), [fitted(X, y, constraints=constraint), fitted(X, y)], strict=True):
         chosen = pd.Series(model.decision_probabilities(new)[:, 1])

@@ -1,21 +1,14 @@
 """What fair decisions cost: a rule is fitted on some rows for each allowed gap, and judged on others."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.constraints.constraint import (
-    as_constraints,
-    demographic_parity,
-    equal_opportunity,
-    equalised_odds,
-)
+from workbench.engine.constraints.constraint import Constraint, demographic_parity, equal_opportunity, equalised_odds
 from workbench.engine.errors import (
     LimitError,
     WorkbenchError,
@@ -62,13 +55,18 @@ class Trial:
         fitting, judged = (half.index.to_numpy() for half in hold_out(cases.groups, 0.5, stratify=strata))
         return Trial.of(cases.select(fitting), log_probs[fitting], cases.select(judged), log_probs[judged])
 
+    @property
+    def _numbers(self) -> Ints:
+        """The group of each scored row, and then of each case."""
+        return _numbered(pd.concat([self.scored.frame, self.cases.groups], ignore_index=True))
+
     def chances(self, criterion: str, within: float) -> Floats:
         """Each case's chance of each decision. An infinite gap gives the likeliest class."""
         count = self.log_probs.shape[1]
         if math.isinf(within):
             return likeliest(self.log_probs)
         # As one column of labels, the groups are exactly the audit's, and no name of the user's can clash.
-        numbers = _numbered(pd.concat([self.scored.frame, self.cases.groups], ignore_index=True))
+        numbers = self._numbers
         if numbers.max() >= MOST_GROUPS:
             raise LimitError(
                 f"There are {numbers.max() + 1:,} groups, and the limit is {MOST_GROUPS}. Bin or merge them."
@@ -78,24 +76,19 @@ class Trial:
         )
         fitting, judged = frame[: len(self.scored.frame)], frame[len(self.scored.frame) :]
         scored = replace(self.scored, frame=fitting, target="class", classes=tuple(range(count)), decision="decision")
-        template: Callable[..., str] = {
-            "demographic_parity": partial(demographic_parity),
-            "equal_opportunity": partial(equal_opportunity, truth="class", positive=self.cases.positive),
-            "equalised_odds": partial(equalised_odds, truth="class"),
+        names, gap = ("decision", "groups"), within or None
+        text = {
+            "demographic_parity": demographic_parity(*names, within=gap),
+            "equal_opportunity": equal_opportunity(*names, truth="class", positive=self.cases.positive, within=gap),
+            "equalised_odds": equalised_odds(*names, truth="class", within=gap),
         }[criterion]
-        pairs = itertools.combinations(fitting["groups"].dropna().unique(), 2)
-        texts = [template("decision", "groups", groups=pair, within=within or None) for pair in pairs]
         # The warning of rows that no rule covers would use the names above; `cautions` has the user's terms.
         with collected_warnings():
-            return fit_rule(scored, as_constraints(texts)).chances(judged, self.log_probs)
+            return fit_rule(scored, [Constraint(text)]).chances(judged, self.log_probs)
 
     def cautions(self) -> str:
         """Why a measured gap may be far from the allowed one, as sentences to add to a caption."""
-        numbers, weights = (
-            _numbered(pd.concat([self.scored.frame, self.cases.groups], ignore_index=True)),
-            self.cases.weights,
-        )
-        fitting, judged = np.split(numbers, [len(self.scored.frame)])
+        (fitting, judged), weights = np.split(self._numbers, [len(self.scored.frame)]), self.cases.weights
         known = judged != MISSING
         uncovered, sizes = (
             weights[~(known & np.isin(judged, fitting))].sum(),
