@@ -138,5 +138,9 @@ def test_logic_gives_infinite_odds_which_are_drawn(patients):
     model = wb.CircuitClassifier(learner="tan", constraints=["always town=x -> risk=high", "always town != z"])
     report = model.fit(*patients).explain({"age": None, "town": "x", "kids": 1})
     assert report["log_odds_change"].to_dict() == {"town": np.inf, "age": 0, "kids": 0}
+    [axes] = wb.plot(report).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["town = x", "age is missing", "kids = 1"]
+    assert [text.get_text() for text in axes.texts] == ["+∞", "+0.00", "+0.00"]
+    assert [0 < bar.get_width() < axes.get_xlim()[1] for bar in axes.patches] == [True, False, False]
     with pytest.raises(wb.WorkbenchError, match="no odds"):
         model.explain({"age": 30, "town": "z", "kids": 1})

@@ -1,4 +1,4 @@
-"""`plot`: a picture of a run, or of a classifier's fairness."""
+"""`plot`: a picture of a run, or of a classifier's fairness or explanation."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def plot(run: Run | pd.DataFrame, *, kind: str = "history") -> Figure:
     `probabilities`: both sides of each constraint, before and after.
     `simplex`: each solver's path among the joint distributions of two two-valued variables. This repeats the fit.
 
-    In place of a run, give what a classifier's `audit` or `tradeoff` returns, or some of its rows.
+    In place of a run, give what a classifier's `audit`, `tradeoff` or `explain` returns, or some of its rows.
     """
     if isinstance(run, pd.DataFrame):
         return _plot_table(run, kind)
@@ -46,13 +46,16 @@ def plot(run: Run | pd.DataFrame, *, kind: str = "history") -> Figure:
 
 def _plot_table(table: pd.DataFrame, kind: str) -> Figure:
     from workbench.engine.learning.classifier import audit
-    from workbench.views.plots import fairness, style
+    from workbench.engine.learning.classifier.explanation import COLUMNS
+    from workbench.views.plots import explanation, fairness, style
 
+    if set(COLUMNS) <= set(table.columns) and kind == "history":
+        return explanation.draw(table, style.PAPER)
     if set(audit.TRADEOFF_COLUMNS) <= set(table.columns) and kind in ("history", "tradeoff"):
         return fairness.draw_tradeoff(table, style.PAPER)
     if set(audit.COLUMNS) <= set(table.columns) and kind in ("history", "audit"):
         return fairness.draw_audit(table, style.PAPER)
     raise WorkbenchError(
-        "Expected a run from fit, or with no kind= and all its columns, the table from model.audit(X, y, groups) "
-        "or, for accuracy against the allowed gap, from model.tradeoff(X, y, groups)."
+        "Expected a run from fit, or with no kind= and all its columns, the table from model.audit(X, y, groups), "
+        "from model.explain(row) or, for accuracy against the allowed gap, from model.tradeoff(X, y, groups)."
     )
