@@ -1,5 +1,7 @@
 """Runs the course, and keeps the outputs that a git host can show: text, tables and PNG, but no widgets.
 
+A cell tagged `try` keeps no output, since that would answer what the student is asked to predict.
+
 Usage: ./run python scripts/refresh_notebooks.py [NOTEBOOK ...]
 """
 
@@ -19,6 +21,8 @@ def refresh(path: Path) -> None:
         settings = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
         NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}, **settings).execute()
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        if "try" in cell.metadata.get("tags", ()):
+            cell.outputs, cell.execution_count = [], None
         # Progress bars and warnings name files of the computer that ran them.
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         for output in cell.outputs:
