@@ -47,7 +47,9 @@ def test_a_lesson_reads_on_a_git_host_and_gives_no_answer_away(path):
         if "<details" in cell.source:
             assert FOLD.fullmatch(cell.source), "A fold is a cell of its own."
             html = markdown2html(cell.source).strip()
-            assert html.startswith("<details>") and html.endswith("</details>") and "```" not in html
+            assert html.startswith("<details>")
+            assert html.endswith("</details>")
+            assert "```" not in html
         if "try" in cell.metadata.get("tags", ()):
             assert not cell.outputs
 
