@@ -29,7 +29,8 @@ def unfolded(cells):
         elif fold := FOLD.fullmatch(cell.source):
             code = "".join(CODE.findall(fold[2]))
             if fold[1] == "Solution":
-                assert marking and code, cell.source
+                assert marking, cell.source
+                assert code, cell.source
                 code, marking = f"{code}feedback = {marking}\nassert feedback, feedback", None
             cell = nbformat.v4.new_code_cell(code)
         yield cell
