@@ -7,13 +7,13 @@ vanishes. A linear programme finds the combination, and exact arithmetic then ch
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from workbench.engine.definability.polynomial import Monomial, Polynomial, product, too_many_terms
+from workbench.engine.definability.polynomial import ZERO, Monomial, Polynomial, product, too_many_terms
 from workbench.engine.errors import LimitError
 
 _MAX_ROWS = 3000
@@ -22,14 +22,28 @@ _MAX_SECONDS = 10
 
 # A polynomial that must be zero (True) or at most zero (False).
 Row = tuple[Polynomial, bool]
+# A row's position, a monomial, and their product.
+_Multiple = tuple[int, Monomial, Row]
+
+
+@dataclass(frozen=True)
+class Combination:
+    """Some rows, by position, each homogenised and times a factor. Their `total` has only positive terms."""
+
+    factors: Mapping[int, Polynomial]
+    total: Polynomial
 
 
 @dataclass(frozen=True)
 class Vanishing:
-    """Monomials that are zero in every solution, and whether one equation alone showed it."""
+    """Combinations whose terms are zero in every solution, and whether one equation alone showed that of some."""
 
-    monomials: frozenset[Monomial]
+    combinations: tuple[Combination, ...]
     from_one_equation: bool
+
+    @property
+    def monomials(self) -> frozenset[Monomial]:
+        return frozenset(monomial for each in self.combinations for monomial in each.total.terms)
 
 
 class Simplices:
@@ -63,25 +77,30 @@ class Simplices:
     def _width(self, groups: Iterable[int]) -> int:
         return math.prod(len(self._members[group]) for group in groups)
 
-    def never_positive(self, polynomial: Polynomial) -> bool:
-        """By Pólya's method: multiplying by the totals leaves no positive term."""
+    def without_positive_terms(self, polynomial: Polynomial) -> Polynomial | None:
+        """The same function, if Pólya's method of multiplying by the totals leaves it no positive term."""
         degrees = self.degrees(polynomial.terms)
         try:
             for _ in range(4):
                 polynomial = self.homogenised(polynomial, degrees)
                 if polynomial.sign is not None:
-                    return polynomial.sign <= 0
+                    return polynomial if polynomial.sign <= 0 else None
                 degrees += Counter(degrees.keys())
         except LimitError:
             pass
-        return False
+        return None
 
     def vanishing(self, rows: Sequence[Row], *, extra_degree: int = 0) -> Vanishing | None:
         """`extra_degree` tries larger combinations, which prove more and take longer."""
-        even = list(dict.fromkeys((self.homogenised(polynomial), equality) for polynomial, equality in rows))
-        one_signed = [p for p, equality in even if p.sign == 1 or (equality and p.sign == -1)]
-        found = {monomial for polynomial in one_signed for monomial in polynomial.terms}
-        alone = frozenset(found)
+        even: dict[Row, int] = {}
+        for position, (polynomial, equality) in enumerate(rows):
+            even.setdefault((self.homogenised(polynomial), equality), position)
+        found = [
+            Combination({position: Polynomial.constant(sign)}, polynomial.scaled(sign))
+            for (polynomial, equality), position in even.items()
+            if (sign := polynomial.sign) and (equality or sign == 1)
+        ]
+        alone = bool(found)
         if len(even) > 1:
             lowest_first = sorted((self.degrees(polynomial.terms) for polynomial, _ in even), key=Counter.total)
             everything = self.degrees(monomial for polynomial, _ in even for monomial in polynomial.terms)
@@ -89,14 +108,14 @@ class Simplices:
             if extra_degree:
                 targets = {tuple(sorted([*everything.elements(), *list(everything) * extra_degree]))}
             for target in sorted(targets, key=len):
-                found |= _positive_combination(self._multiples(even, Counter(target)))
-        return Vanishing(frozenset(found), bool(alone)) if found else None
+                found += _positive_combination(self._multiples(even, Counter(target)))
+        return Vanishing(tuple(found), alone) if found else None
 
-    def _multiples(self, rows: Sequence[Row], target: Counter[int]) -> list[Row]:
+    def _multiples(self, rows: Mapping[Row, int], target: Counter[int]) -> list[_Multiple]:
         """Each row times every monomial that brings it to the target degrees; nothing if that is too much."""
-        multiples: list[Row] = []
+        multiples: list[_Multiple] = []
         entries = 0
-        for polynomial, equality in rows:
+        for (polynomial, equality), position in rows.items():
             own = self.degrees(polynomial.terms)
             if not polynomial or own - target:
                 continue
@@ -105,7 +124,7 @@ class Simplices:
             if len(multiples) + self._width(deficit) > _MAX_ROWS or entries > _MAX_ENTRIES:
                 return []
             factors = {tuple(sorted(pick)) for pick in itertools.product(*(self._members[group] for group in deficit))}
-            multiples += [(polynomial * Polynomial({factor: 1}), equality) for factor in sorted(factors)]
+            multiples += [(position, each, (polynomial * Polynomial({each: 1}), equality)) for each in sorted(factors)]
         return multiples
 
     def must_be_zero(self, positive: Polynomial, vanishing: Vanishing) -> bool:
@@ -126,10 +145,11 @@ class Simplices:
             return False
 
 
-def _positive_combination(rows: Sequence[Row]) -> set[Monomial]:
-    """The terms of a combination with no negative term and as many positive ones as can be, or nothing."""
+def _positive_combination(multiples: Sequence[_Multiple]) -> list[Combination]:
+    """A combination with no negative term and as many positive ones as can be, or nothing."""
     from scipy import optimize, sparse
 
+    rows = [row for *_, row in multiples]
     columns: dict[Monomial, int] = {}
     entries = [
         (columns.setdefault(monomial, len(columns)), row, float(coefficient))
@@ -137,7 +157,7 @@ def _positive_combination(rows: Sequence[Row]) -> set[Monomial]:
         for monomial, coefficient in polynomial.terms.items()
     ]
     if not entries or max(abs(entry[2]) for entry in entries) > 1e12:
-        return set()
+        return []
     at_term, at_row, values = zip(*entries, strict=True)
     combine = sparse.csr_array((values, (at_term, at_row)), (len(columns), len(rows)))
     result = optimize.linprog(
@@ -149,13 +169,14 @@ def _positive_combination(rows: Sequence[Row]) -> set[Monomial]:
         options={"time_limit": _MAX_SECONDS},
     )
     if result.status != 0 or result.fun > -0.5:
-        return set()
+        return []
     for denominator in (10**3, 10**5, 10**7):
         factors = [Fraction(factor).limit_denominator(denominator) for factor in result.x[: len(rows)]]
-        combination = Polynomial.sum(
-            polynomial.scaled(factor if equality else max(factor, Fraction(0)))
-            for (polynomial, equality), factor in zip(rows, factors, strict=True)
-        )
-        if combination.sign == 1:
-            return set(combination.terms)
-    return set()
+        used = [(each, f) for each, f in zip(multiples, factors, strict=True) if f > 0 or (f and each[2][1])]
+        total = Polynomial.sum(polynomial.scaled(factor) for (*_, (polynomial, _)), factor in used)
+        if total.sign == 1:
+            by_row: dict[int, Polynomial] = {}
+            for (position, monomial, _), factor in used:
+                by_row[position] = by_row.get(position, ZERO) + Polynomial({monomial: factor})
+            return [Combination(by_row, total)]
+    return []

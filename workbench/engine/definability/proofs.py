@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Refutation:
     argument: str
     # What it rules out, as the start of a sentence.
     subject: str = _ON_ITS_STATES
+    # For a proof from signs, what it takes to write it out.
+    working: "Working | None" = field(default=None, repr=False, compare=False)
 
     @property
     def structural(self) -> bool:
@@ -49,7 +51,7 @@ class Refutation:
 
 
 @dataclass(frozen=True)
-class _Setting:
+class Setting:
     """Unknowns in which to write the constraints, and words for them."""
 
     simplices: Simplices
@@ -59,6 +61,16 @@ class _Setting:
     subject: str
 
 
+@dataclass(frozen=True)
+class Working:
+    """`vanishing` combines the rows of the constraints. It makes `doomed` zero, which no solution may."""
+
+    setting: Setting
+    constraints: Sequence[CompiledConstraint]
+    vanishing: Vanishing
+    doomed: Polynomial | None = None
+
+
 def variables_deciding(circuit: Circuit, constraints: Sequence[Constraint]) -> list[int]:
     """Those whose joint distribution decides whether the constraints hold."""
     if any(isinstance(c.statement, Comparison) and mentions_rest(c.statement) for c in constraints):
@@ -66,11 +78,11 @@ def variables_deciding(circuit: Circuit, constraints: Sequence[Constraint]) -> l
     return sorted({variable for constraint in constraints for variable in variables_of(constraint, circuit)})
 
 
-def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[_Setting]:
+def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[Setting]:
     variables = variables_deciding(circuit, [compiled.constraint for compiled in constraints])
     if support.state_count(circuit, variables) <= MAX_CELLS:
         states = support.allowed_states(circuit, variables)
-        yield _Setting(
+        yield Setting(
             Simplices([0] * len(states)),
             functools.partial(expansion.in_cells, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
@@ -78,7 +90,7 @@ def _settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> It
             _ANYWHERE if len(states) == support.state_count(circuit, variables) else _ON_ITS_STATES,
         )
     at_each_sum = Simplices(circuit.structure.group.tolist())
-    yield _Setting(
+    yield Setting(
         at_each_sum,
         expansion.in_weights,
         "the circuit's weights",
@@ -92,7 +104,7 @@ def _is_listable(compiled: CompiledConstraint) -> bool:
     return is_exact and len(compiled.grid) * len(compiled.gaps) <= _MAX_EQUATIONS
 
 
-def _rows(compiled: CompiledConstraint, written: Expansion, *, to_refute: bool = False) -> list[Row]:
+def rows_of(compiled: CompiledConstraint, written: Expansion, *, to_refute: bool = False) -> list[Row]:
     """Rows that imply the constraint or, `to_refute` it, that it implies. They leave room for any rounding."""
     rows: list[Row] = []
     terms = 0
@@ -123,10 +135,10 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
         points = [expansion.at_weights(compiled.events, each, random) for each in weights]
         if not any(equation.gap.substituted(point) for equation in cleared(compiled) for point in points):
             return "its two sides are the same polynomial, as exact arithmetic at random weights shows"
-    for setting in () if compiled.equality else _settings(circuit, [compiled]):
+    for setting in () if compiled.equality else settings(circuit, [compiled]):
         with contextlib.suppress(LimitError):
-            rows = _rows(compiled, Expansion(compiled.events, setting.expand))
-            if all(setting.simplices.never_positive(gap) for gap, _ in rows):
+            rows = rows_of(compiled, Expansion(compiled.events, setting.expand))
+            if all(setting.simplices.without_positive_terms(gap) is not None for gap, _ in rows):
                 return f"written in {setting.words}, its slack has no negative term"
     return None
 
@@ -137,7 +149,7 @@ def refute(
     """Unless `in_weights`, only by proofs that hold for any graph over the same states."""
     best = _from_logic(constraints)
     listable = [compiled for compiled in constraints if _is_listable(compiled)]
-    for setting in _settings(circuit, listable) if listable else ():
+    for setting in settings(circuit, listable) if listable else ():
         if (best and best.total) or (setting.subject == _IN_ITS_STRUCTURE and not in_weights):
             break
         with contextlib.suppress(LimitError):
@@ -155,25 +167,26 @@ def _from_logic(constraints: Sequence[CompiledConstraint]) -> Refutation | None:
     return None
 
 
-def _from_signs(setting: _Setting, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
+def _from_signs(setting: Setting, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
     rows: list[Row] = []
     needed: list[Polynomial] = []
     for compiled in constraints:
         written = Expansion(compiled.events, setting.expand)
-        rows += _rows(compiled, written, to_refute=True)
+        rows += rows_of(compiled, written, to_refute=True)
         needed += [Polynomial.sum(map(written, events)) for events in spelt_out_events(compiled)]
     needed, best = list(dict.fromkeys(needed)), None
     # To compare two groups of many, an independence's equations must each be multiplied by a further probability.
     for extra_degree in (0, 1) if len(constraints) > 1 and setting.subject != _IN_ITS_STRUCTURE else (0,):
         if vanishing := setting.simplices.vanishing(rows, extra_degree=extra_degree):
-            found = _from_vanishing(setting, vanishing, needed)
+            found = _from_vanishing(Working(setting, constraints, vanishing), needed)
             if found.total:
                 return found
             best = best or found
     return best
 
 
-def _from_vanishing(setting: _Setting, vanishing: Vanishing, needed: list[Polynomial]) -> Refutation:
+def _from_vanishing(working: Working, needed: list[Polynomial]) -> Refutation:
+    setting, vanishing = working.setting, working.vanishing
     source = "an equation" if vanishing.from_one_equation else "a combination of the equations"
     powers = Counter(sorted(map(setting.name_of, min(vanishing.monomials)), key=lambda name: (len(name), name)))
     example = "·".join(name + f"^{power}" * (power > 1) for name, power in powers.items()) or "a constant"
@@ -181,9 +194,11 @@ def _from_vanishing(setting: _Setting, vanishing: Vanishing, needed: list[Polyno
         f"written in {setting.words}, {source} has terms of one sign only, such as {example}, so each must be zero"
     )
     if setting.simplices.must_be_zero(ONE, vanishing):
-        return Refutation(True, f"{argument}, and that leaves no probability anywhere", setting.subject)
+        argument += ", and that leaves no probability anywhere"
+        return Refutation(True, argument, setting.subject, replace(working, doomed=ONE))
     with contextlib.suppress(LimitError):
         for factors in itertools.chain(itertools.combinations(needed, 1), [needed]):
-            if setting.simplices.must_be_zero(product(factors), vanishing):
-                return Refutation(True, f"{argument}, and that makes a condition impossible", setting.subject)
-    return Refutation(False, argument, setting.subject)
+            if setting.simplices.must_be_zero(doomed := product(factors), vanishing):
+                argument += ", and that makes a condition impossible"
+                return Refutation(True, argument, setting.subject, replace(working, doomed=doomed))
+    return Refutation(False, argument, setting.subject, working)
