@@ -21,7 +21,7 @@ def test_a_trend_is_picked_and_drawn(lab, photograph):
     root, text = screen.root, screen.root.get_by_label("Constraint text")
     screen.press("Pick…")
     root.get_by_label("Kind of constraint").select_option("Rising or falling mean")
-    expect(text).to_have_value("E[ill | dose] rises with dose")
+    expect(text).to_have_value("E[dose | ill] rises with ill")
     root.get_by_label("Kind of constraint").select_option("Rising or falling probability")
     expect(root.get_by_label("With more").locator("option")).to_have_text(["ill", "dose"])
     root.get_by_label("given", exact=True).select_option("sex")

@@ -164,7 +164,7 @@ class _KernelSums(torch.autograd.Function):
         return torch.tensor(context.cells, dtype=leaves.dtype, device=leaves.device)
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[None, Tensor, Tensor]:
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
         levels, (leaves, weights) = context.levels, context.saved_tensors
         if torch.is_grad_enabled() or readable(slope) is None:
             return None, *torch.func.vjp(functools.partial(levels.by_levels, _sum), leaves, weights)[1](slope)

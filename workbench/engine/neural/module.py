@@ -153,7 +153,7 @@ class CircuitModule(torch.nn.Module, Generic[_Graph]):
         """
         log_weights = self._log_weights()
         total, seed = 0 * log_weights.exp().sum(), None if seed is None else check_whole("seed", seed)
-        for constraint in (_parsed if isinstance(constraints, str) else as_constraints)(constraints):
+        for constraint in _parsed(constraints) if isinstance(constraints, str) else as_constraints(constraints):
             compiled = self._lowered(constraint, log_weights)
             if compiled.estimated and not log_weights.is_meta:
                 if (current := self._at(log_weights)) is None:

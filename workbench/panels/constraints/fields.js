@@ -134,7 +134,11 @@ export function fieldControl(field, chosen, domains, scales, set) {
 }
 
 /** @param {Field[]} fields @param {Domains} domains @param {Scales} scales */
-export const canFill = (fields, domains, scales) => fields.every((field) => candidates(field, domains, scales).length);
+export function canFill(fields, domains, scales) {
+  const choosy = fields.filter(({ kind, mean, options }) => kind === "variable" && (mean || options));
+  const offered = choosy.map((field) => candidates(field, domains, scales));
+  return domains.size > 0 && offered.every((names) => names.length) && new Set(offered.flat()).size >= choosy.length;
+}
 
 /** A filled form to start from, with another variable in each gap. @param {Field[]} fields @param {Domains} domains */
 export function firstChoices(fields, domains, /** @type {Scales} */ scales = new Map()) {
@@ -148,7 +152,9 @@ export function firstChoices(fields, domains, /** @type {Scales} */ scales = new
     taken.add(name);
     return name;
   };
-  for (const field of fields) {
+  // Few variables have a mean, so it chooses first.
+  const rank = (/** @type {Field} */ { kind, mean }) => Number(!(kind === "variable" && mean));
+  for (const field of [...fields].sort((one, other) => rank(one) - rank(other))) {
     const first = () => firstValue(field, chosen[field.of ?? ""], domains, scales);
     chosen[field.name] = {
       variable: () => next(field),
