@@ -1,6 +1,6 @@
 """Can this structure satisfy these constraints? One of five verdicts, with its evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Definability:
     violation: float | None = None
     # For `impossible`, whether the proof rests on the structure, so that another over the same states might do.
     structural: bool = False
+    # Whether the proof is Z3's, which cannot be read as a proof from signs can.
+    by_solver: bool = False
+    proof: Refutation | None = field(default=None, repr=False, compare=False)
 
     def __repr__(self) -> str:
         return f"{self.verdict}: {self.reason}"
@@ -78,7 +81,11 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
         return Definability("unknown", f"{conflict.reason} {_LIFTED}")
     if conflict:
         return Definability(
-            "impossible", conflict.reason, conflict=conflict.texts, structural=conflict.proof.structural
+            "impossible",
+            conflict.reason,
+            conflict=conflict.texts,
+            structural=conflict.proof.structural,
+            proof=conflict.proof,
         )
     search = WitnessSearch(circuit, lowered, random)
     if refutation is None and (witness := search.positive()):
@@ -89,7 +96,7 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
     witness = search.on_boundary()
     if witness and refutation:
         reason = f"{subject} only when some weight is zero, as {_zeros(witness)} in the witness: {refutation.argument}."
-        return Definability("boundary", reason, witness)
+        return Definability("boundary", reason, witness, proof=refutation)
     return _unknown(search, witness, refutation, estimated=any(compiled.estimated for compiled in lowered))
 
 

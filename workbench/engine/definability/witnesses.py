@@ -1,5 +1,6 @@
 """The search for weights that satisfy some constraints, inside the simplex or on its boundary."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -149,6 +150,29 @@ class WitnessSearch:
         if point.violation > _SATISFIED or point.weights[point.weights > 0].min() < 1e-7:
             return None
         witness = self._circuit.with_weights(point.weights)
-        with collected_warnings():
-            holds = all(violation(witness, compiled.constraint) <= _SATISFIED for compiled in self._objective.hard)
-        return witness if holds else None
+        return witness if self._satisfies(witness) else None
+
+    def _satisfies(self, witness: Circuit) -> bool:
+        return all(fresh_violation(witness, c) <= _SATISFIED * c.unit for c in self._objective.hard)
+
+    def near(self, weights: Floats, *, exact: bool) -> Circuit | None:
+        """A witness with the same zeros as a solution, which is `exact` or else was found for rounded numbers."""
+        if exact:
+            witness = self._circuit.with_weights(weights)
+            return witness if self._satisfies(witness) else None
+        if self._objective.estimated:
+            return None
+        if weights.all():
+            point = restore(Point(self._objective, weights))
+            return self._circuit.with_weights(point.weights) if self._is_inside(point) else None
+        with contextlib.suppress(WorkbenchError):
+            objective = dataclasses.replace(self._objective, support=weights > 0)
+            return self._verified(restore(objective.at(np.log(np.maximum(weights, 1e-300)))))
+        return None
+
+
+def fresh_violation(witness: Circuit, compiled: CompiledConstraint) -> float:
+    """Infinite where the witness's zeros leave the constraint without a meaning."""
+    with collected_warnings(), contextlib.suppress(WorkbenchError):
+        return violation(witness, compiled.constraint)
+    return np.inf
