@@ -68,7 +68,7 @@ ANSWERS = {
             (["P(Sun=1) = 0.2", "P(Sun=1) = 0.3"], "No distribution at all"),
             ("P(Rbow=1|Rain=0)=0.5", "means the same"),
             ("P(Rbow=0 | not Rain) = 1/2", "means the same"),
-            ("P(Rbow=1, Rain=0) = P(Rbow=0, Rain=0)", "means the same"),
+            ("P(Rbow=1, Rain=0) / P(Rain=0) = 0.5", "means the same"),
             ("P(Rbow=1 | Rain=0) = 0.4", "changes the number"),
             ("P(Rbow=1 | Rain=0) >= 0.7", "changes the number"),
             ("P(Rbow=1 | Rain=0) >= 0.3", "follows from"),
