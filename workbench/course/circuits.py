@@ -1,11 +1,10 @@
 """Exercises whose answer is a circuit."""
 
-import functools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from workbench.course.constraints import VERDICTS, verdict_in_words
-from workbench.course.marking import Condition, Exercise, GivenCircuit, NotYetError, circuit_from
+from workbench.course.marking import Condition, Exercise, GivenCircuit, NotYetError
 from workbench.drafts.text import parse_circuit
 from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.circuits.circuit import variables as declare
@@ -47,10 +46,10 @@ class CircuitExercise(Exercise):
         start: GivenCircuit | None = None,
         hint: str = "",
     ) -> None:
-        super().__init__(task, condition, hint=hint)
-        self._variables = () if variables is None else declare(variables)
+        super().__init__(task, condition, circuit=start, hint=hint)
+        self.variables = () if variables is None else declare(variables)
         self._satisfies, self._within = as_constraints(satisfies), check_number("within", within)
-        self._allows, self._start = allows, start
+        self._allows = allows
         atoms = () if allows is None else syntax.atoms(parse_formula(allows))
         self._ruled = list(dict.fromkeys(atom.name.text for atom in atoms))
         names = [properties] if isinstance(properties, str) else properties
@@ -69,11 +68,6 @@ class CircuitExercise(Exercise):
         if self._satisfies and self._within > 1e-6:
             self.task += f" Each probability may be off by {self._within:g}."
 
-    @functools.cached_property
-    def circuit(self) -> Circuit | None:
-        """The circuit that the drawing begins as, if any."""
-        return None if self._start is None else circuit_from(self._start)
-
     def _read(self, answer: Any) -> Circuit:
         circuit = parse_circuit(answer) if isinstance(answer, str) else answer
         check_circuit(circuit)
@@ -87,9 +81,9 @@ class CircuitExercise(Exercise):
 
     def _check_variables(self, circuit: Circuit) -> None:
         own = circuit.vocabulary.domains
-        if self._variables and set(own) != {variable.name for variable in self._variables}:
-            raise NotYetError(f"Its variables are {listing(own)}, and the task's are {listing(self._variables)}.")
-        for variable in self._variables:
+        if self.variables and set(own) != {variable.name for variable in self.variables}:
+            raise NotYetError(f"Its variables are {listing(own)}, and the task's are {listing(self.variables)}.")
+        for variable in self.variables:
             if not variable.pieces and variable.values and set(own[variable.name]) != set(variable.values):
                 raise NotYetError(
                     f"Its {variable} has the values {listing(own[variable.name])}, not {listing(variable.values)}."

@@ -1,10 +1,10 @@
 """Exercises whose answer is a constraint. They are marked by what it means, and never by how it is spelt."""
 
-import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.course.marking import Condition, Exercise, GivenCircuit, NotYetError, circuit_from
+from workbench.course.marking import Condition, Exercise, GivenCircuit, NotYetError
 from workbench.course.meaning import Meaning, table_for
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
@@ -18,6 +18,8 @@ VERDICTS = {
     "boundary": "it holds only when some weight is zero",
     "impossible": "no weights satisfy it",
 }
+# Up to a semicolon, unless it is in quotes or parts two declarations of parents.
+_ONE_OF_SEVERAL = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|“[^”]*”|;(?=\s*parents\s*\()|[^;])+""")
 _VACUOUS = "Every distribution satisfies that, so it says nothing."
 _CONTRADICTORY = "No distribution at all satisfies that, whatever the structure."
 
@@ -27,7 +29,7 @@ def verdict_in_words(verdict: str) -> str:
 
 
 class ConstraintExercise(Exercise):
-    """A task whose answer is a constraint on the variables of `circuit`, or a list of them that hold together.
+    """A task whose answer is a constraint on the variables of `circuit`, or several: a list, or text with `;`.
 
     It must have this `verdict` in the circuit, and owe that to the structure. Or it must allow the same distributions
     as `means`. It may not restate, widen, narrow or only change the number of a constraint in `unlike`.
@@ -47,23 +49,26 @@ class ConstraintExercise(Exercise):
         condition: Condition | None = None,
         hint: str = "",
     ) -> None:
-        super().__init__(task, condition, hint=hint)
+        super().__init__(task, condition, circuit=circuit, hint=hint)
         if verdict is not None:
             check_choice("The verdict", verdict, VERDICTS)
-        self._given, self._verdict = circuit, verdict
+        self._verdict = verdict
         self._means, self._unlike = as_constraints(means), as_constraints(unlike)
         if not (verdict or self._means or condition):
             raise WorkbenchError("Say which constraints are right: give a verdict, means or a condition.")
 
-    @functools.cached_property
-    def circuit(self) -> Circuit:
-        """The circuit that the constraint is about."""
-        return circuit_from(self._given)
+    @property
+    def _subject(self) -> Circuit:
+        if self.circuit is None:
+            raise WorkbenchError("Give the circuit whose variables the constraint is about.")
+        return self.circuit
 
     def _prepare(self) -> None:
-        at_positive(self.circuit, self._means + self._unlike)
+        at_positive(self._subject, self._means + self._unlike)
 
     def _read(self, answer: Any) -> str | list[str]:
+        if isinstance(answer, str):
+            answer = [part.strip() for part in _ONE_OF_SEVERAL.findall(answer) if part.strip()]
         texts = [constraint.text for constraint in as_constraints(answer)]
         if not texts:
             raise WorkbenchError("Give a constraint, as text such as 'A _|_ B'.")
@@ -71,8 +76,8 @@ class ConstraintExercise(Exercise):
 
     def _mark(self, answer: str | list[str]) -> str:
         given = as_constraints(answer)
-        at_positive(self.circuit, given)
-        alone = Meaning(table_for(self.circuit, given), given)
+        at_positive(self._subject, given)
+        alone = Meaning(table_for(self._subject, given), given)
         if alone.is_vacuous:
             raise NotYetError(_VACUOUS)
         in_table = definability(alone.table, given).verdict
@@ -82,13 +87,12 @@ class ConstraintExercise(Exercise):
             raise NotYetError("No distribution was found that satisfies that, whatever the structure.")
         if self._means:
             self._compare(given)
-        remark = self._judge(given, in_table) if self._verdict else ""
         for example in self._unlike:
             self._refuse_variation(given, example)
-        return remark
+        return self._judge(given, in_table) if self._verdict else ""
 
     def _side_by_side(self, one: Sequence[Constraint], other: Sequence[Constraint]) -> tuple[Meaning, Meaning]:
-        table = table_for(self.circuit, [*one, *other])
+        table = table_for(self._subject, [*one, *other])
         return Meaning(table, one), Meaning(table, other)
 
     def _compare(self, given: Sequence[Constraint]) -> None:
@@ -102,7 +106,7 @@ class ConstraintExercise(Exercise):
             raise NotYetError(" ".join(faults))
 
     def _judge(self, given: Sequence[Constraint], in_table: str) -> str:
-        found = definability(self.circuit, given).verdict
+        found = definability(self._subject, given).verdict
         if found != self._verdict:
             raise NotYetError(f"Its verdict in this circuit is {verdict_in_words(found)}.")
         if found == in_table == "boundary":

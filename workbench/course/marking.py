@@ -1,10 +1,11 @@
 """What all exercises share: a task, and the way from an answer to its feedback."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.circuits.circuit import Circuit, Variable
 from workbench.engine.circuits.examples import example
 from workbench.engine.errors import WorkbenchError, collected_warnings, shorten
 from workbench.engine.graph.weighted import check_circuit
@@ -36,23 +37,31 @@ class NotYetError(Exception):
 class Exercise:
     """A task with an answer of any kind. `condition(answer)` returns True, or a sentence that says what is wrong.
 
-    The `hint` is added to the feedback on a wrong answer.
+    The `hint` is added to the feedback on a wrong answer. A screen with this exercise opens on `circuit`.
     """
 
-    # How the screen takes the answer.
+    # What the screen takes as the answer.
     kind: ClassVar[str] = "text"
+    # Those that a new drawing begins with.
+    variables: tuple[Variable, ...] = ()
 
-    def __init__(self, task: str, condition: Condition | None, *, hint: str = "") -> None:
+    def __init__(
+        self, task: str, condition: Condition | None, *, circuit: GivenCircuit | None = None, hint: str = ""
+    ) -> None:
         if not (isinstance(task, str) and task.strip() and isinstance(hint, str)):
             raise WorkbenchError("Give an exercise's task, and any hint, as text.")
         if not (callable(condition) or (condition is None and type(self) is not Exercise)):
             raise WorkbenchError(f"A condition is a function of the answer, not {shorten(repr(condition))}.")
-        self.task, self._condition, self._hint = task.strip(), condition, hint
+        self.task, self._condition, self._given, self._hint = task.strip(), condition, circuit, hint
 
-    @property
+    @functools.cached_property
     def circuit(self) -> Circuit | None:
         """The circuit that a screen with this exercise opens on, if it has one."""
-        return None
+        if (given := self._given) is None:
+            return None
+        circuit = example(given) if isinstance(given, str) else given() if callable(given) else given
+        check_circuit(circuit)
+        return circuit
 
     def check(self, answer: Any) -> Feedback:
         """Mark an answer. One that is wrong or cannot be read gets feedback, and raises no error."""
@@ -97,9 +106,3 @@ class Exercise:
 
     def __repr__(self) -> str:
         return self.task
-
-
-def circuit_from(given: GivenCircuit) -> Circuit:
-    circuit = example(given) if isinstance(given, str) else given() if callable(given) else given
-    check_circuit(circuit)
-    return circuit

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.course.marking import Exercise, NotYetError
+from workbench.course.marking import Exercise, GivenCircuit, NotYetError
 from workbench.engine.constraints.arithmetic import evaluate
 from workbench.engine.errors import WorkbenchError, check_number, shorten
 from workbench.engine.language.parser import parse_statement
@@ -60,9 +60,10 @@ class NumberExercise(Exercise):
         *,
         within: float = 0.001,
         mistakes: Mapping[str, GivenNumber] | None = None,
+        circuit: GivenCircuit | None = None,
         hint: str = "",
     ) -> None:
-        super().__init__(task, None, hint=hint)
+        super().__init__(task, None, circuit=circuit, hint=hint)
         self._within = check_number("within", within)
         self._answer = _when_needed(answer)
         self._mistakes = {sentence: _when_needed(number) for sentence, number in (mistakes or {}).items()}
