@@ -19,6 +19,10 @@ def information(one, other):
 
 
 ANSWERS = {
+    "a violation by hand": (
+        [0.06, "3/50", 0.3 - 0.4 * 0.6],
+        [(0.25, "two rates"), (0.16, "one side"), (-0.06, "never negative"), (0.15, "It is not")],
+    ),
     "department A": (
         [89 / 108, "89/108", "82.4%", Fraction(89, 108), 0.824],
         [(557 / 1835, "all departments"), (601 / 933, "everyone"), (0.82, "rounded too far"), (82.4, "percentage")],
@@ -31,10 +35,15 @@ ANSWERS = {
         [0.25, "0.5*0.3 + 0.2*0.2 + 0.3*0.2", sympy.Rational(1, 4), "¼"],
         [(0.75, "P(X2 = 0)"), (0.69, "P(X1 = 1)"), (0.3, "It is not 0.3")],
     ),
+    "a conditional by hand": (
+        [0.672, "0.168 / 0.25", Fraction(84, 125)],
+        [(0.168, "P(X1 = 1, X2 = 1)"), (0.69, "without the evidence"), (0.243, "P(X2 = 1 |"), (0.67, "rounded")],
+    ),
     "two coins that agree": (
         [0.5 * A * B(0.9) + 0.5 * ~A * B(0.1), 0.45 * A * B + 0.05 * A * ~B + 0.05 * ~A * B + 0.45 * ~A * ~B],
         [(A(0.5) * B(0.5), "left side is 0.5"), (0.5 * A * B(0.9) + 0.5 * ~A * B(0.9), "left side is 0.9")],
     ),
+    "counting states": ([0.75, "3/4", "75%"], [(0.375, "all eight"), ("2/3", "leaves out"), (0.5, "It is not")]),
     "exactly one": (
         [lambda: wb.compile_formula(ONE), lambda: wb.compile_formula(ONE, vtree="(C, (B, A))")],
         [
@@ -46,10 +55,16 @@ ANSWERS = {
         ["((A, X), ((B, Y), (C, Z)))", "(((Z, C), (X, A)), (B, Y))", wb.Vtree("((A, X), ((B, Y), (C, Z)))")],
         [("((A, (B, C)), (X, (Y, Z)))", "takes"), ("(A, (B, (C, (X, (Y, Z)))))", "takes")],
     ),
+    "solve for a weight": ([0.7, "0.21 / 0.3", "7/10"], [(0.21, "w1·w3."), (0.5, "leaves out w2"), (0.9, "It is not")]),
     "a rank": ([2, "2", np.int8(2), 2.0], [(8, "all the equations"), (1, "one value"), (4, "It is not 4.")]),
     "a linear constraint": (
         ["P(X1=1) = 0.3", "P(X1=1) = P(X2=1)", wb.Constraint("P(X1=1, X3=0) = 1/5")],
-        [("X1 _|_ X2", "degree 2"), ("P(X1=1) = P(X1=1)", "says nothing"), ("P(X1=1) = 2", "No distribution")],
+        [
+            ("X1 _|_ X2", "degree 2"),
+            ("P(X1=1) = P(X1=1)", "says nothing"),
+            ("P(X1=1) = 2", "No distribution"),
+            ("P(X1=0 | X2=1) = 1/2", "means the same"),
+        ],
     ),
     "for free": (
         ["F1 _|_ F2 | C", "F4 ⊥ F1, F2 | C=0", "P(F1=1 | C=1, F3=1) = P(F1=1 | C=1)"],
@@ -76,7 +91,27 @@ ANSWERS = {
             ("Rbow _|_ Rain", "is boundary"),
         ],
     ),
-    "a weight": ([13, "12", np.float32(14)], [(1, "leaves a violation of 0.0"), (1000, "leaves"), (-13, "0 or more")]),
+    "on the edge": (
+        ["P(Rbow=1) = P(Sun=1)", "P(Rbow=1) >= P(Rain=1)", "P(Rain=1, Sun=1) = 2 * P(Rbow=1)"],
+        [
+            ("Rain _|_ Rbow", "means the same"),
+            ("P(Rain=1) = 0", "in a full table too"),
+            ("Rain _|_ Sun", "is attainable"),
+            ("P(Rbow=1 | Sun=0) = 0.5", "is impossible"),
+        ],
+    ),
+    "how far": (
+        [0.49, "0.7 * 0.7", lambda: max((1 - c) * (1 - 0.09 / c) for c in np.linspace(0.09, 1, 1000))],
+        [(0.91, "full table"), (0.7, "P(C=0) there"), (0.1351, "It is not")],
+    ),
+    "a price by hand": (
+        [0.368, "0.693 - 0.325", lambda: wb.kl_divergence(A(0.9), A(0.5))],
+        [(0.531, "bits"), (0.16, "base 10"), (3.681, "per row"), (-0.368, "other way"), (0.4, "It is not")],
+    ),
+    "a weight": (
+        [11, 16, "12", np.float32(14)],
+        [(1, "leaves a violation of 0.0"), (1000, "leaves"), (-13, "0 or more")],
+    ),
     "an exact price": (
         [lambda: information("admit", "dept"), lambda: round(information("admit", "dept"), 4)],
         [(lambda: information("dept", "gender"), "dept _|_ gender"), (0.0103, "It is not")],

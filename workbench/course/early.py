@@ -1,5 +1,6 @@
 """The exercises of lessons 0 to 5."""
 
+from math import log
 from typing import Any
 
 import workbench as wb
@@ -7,6 +8,8 @@ from workbench.course.circuits import CircuitExercise
 from workbench.course.constraints import ConstraintExercise
 from workbench.course.marking import Exercise
 from workbench.course.numbers import NumberExercise, as_number
+
+_COIN_PRICE = 0.9 * log(0.9) + 0.1 * log(0.1) - log(0.5)
 
 
 def _berkeley() -> Any:
@@ -38,6 +41,16 @@ def _leaves_the_violation(weight: Any) -> bool | str:
 
 
 EXERCISES: dict[str, Exercise] = {
+    "a violation by hand": NumberExercise(
+        "A college admits 10 of 40 women and 30 of 60 men. What is the violation of `admit _|_ gender`?",
+        abs(0.1 - 0.4 * 0.4),
+        mistakes={
+            "That is the gap between the two rates of admission.": 30 / 60 - 10 / 40,
+            "That is P(Admitted) × P(Female), which is one side of the equation.": 0.4 * 0.4,
+            "A violation is the size of a gap, so it is never negative.": 0.1 - 0.4 * 0.4,
+        },
+        hint="Compare P(Admitted, Female) with P(Admitted) × P(Female).",
+    ),
     "department A": NumberExercise(
         "In the Berkeley table, what is the probability that a woman who applied to department A was admitted?",
         lambda: _berkeley().prob("admit=Admitted", given="gender=Female, dept=A"),
@@ -70,10 +83,29 @@ EXERCISES: dict[str, Exercise] = {
         },
         hint="Set both indicators of X1 to 1, so that A and B are 1.",
     ),
+    "a conditional by hand": NumberExercise(
+        "From the drawing alone, work out P(X1 = 1 | X2 = 1) in the mixture.",
+        lambda: wb.example("mixture").prob("X1", given="X2"),
+        mistakes={
+            "That is P(X1 = 1, X2 = 1).": lambda: wb.example("mixture").prob("X1 and X2"),
+            "That is P(X1 = 1), without the evidence.": lambda: wb.example("mixture").prob("X1"),
+            "That is P(X2 = 1 | X1 = 1).": lambda: wb.example("mixture").prob("X2", given="X1"),
+        },
+        hint="Divide the pass for both values by the pass for the evidence alone.",
+    ),
     "two coins that agree": CircuitExercise(
         "Make a circuit over `A` and `B` in which both are fair coins, and they agree with probability 0.9.",
         satisfies=["P(A=1) = 0.5", "P(B=1) = 0.5", "P(A <-> B) = 0.9"],
         hint="Branch on A, and give B a different leaf in each branch.",
+    ),
+    "counting states": NumberExercise(
+        "The formula `(A or B) and (B -> C)` is compiled. What is P(A=1)?",
+        lambda: wb.compile_formula("(A or B) and (B -> C)").prob("A"),
+        mistakes={
+            "That is a share of all eight states, but only those that the formula allows count.": 3 / 8,
+            "That leaves out a state: `B -> C` is true whenever B is 0.": 2 / 3,
+        },
+        hint="List the states that the formula allows. They are equally probable.",
     ),
     "exactly one": CircuitExercise(
         "Make a PSDD over `A`, `B` and `C` that allows just the states in which exactly one of them is true.",
@@ -84,7 +116,13 @@ EXERCISES: dict[str, Exercise] = {
     "a small vtree": Exercise(
         "Give a vtree on which `(A <-> X) and (B <-> Y) and (C <-> Z)` compiles to at most 9 weights.",
         _is_small,
-        hint="Make each pair siblings.",
+        hint="Put each variable in a bracket with its partner.",
+    ),
+    "solve for a weight": NumberExercise(
+        "In the lawn, keep w1 = 0.3 and w5 = 0.2. Which w3 satisfies `P(wet=1) = 0.35`?",
+        (0.35 - 0.7 * 0.2) / 0.3,
+        mistakes={"That is w1·w3.": 0.35 - 0.7 * 0.2, "That leaves out w2, which is 1 − w1.": (0.35 - 0.2) / 0.3},
+        hint="P(wet=1) is w1·w3 + w2·w5.",
     ),
     "a rank": NumberExercise(
         "What is the rank of `X1 _|_ X2 | X3` in the canonical circuit?",
@@ -94,8 +132,9 @@ EXERCISES: dict[str, Exercise] = {
         hint="There is one 2 × 2 table for each value of X3.",
     ),
     "a linear constraint": ConstraintExercise(
-        "Write a constraint whose system in the canonical circuit is linear, with rank 1.",
+        "Write a constraint of your own whose system in the canonical circuit is linear, with rank 1.",
         "canonical",
+        unlike="P(X1=1 | X2=1) = 0.5",
         condition=_is_linear,
         hint="Multiply no probability by another.",
     ),
@@ -112,8 +151,33 @@ EXERCISES: dict[str, Exercise] = {
         unlike="P(Rbow=1 | Rain=0) = 0.5",
         hint="A rainbow needs both rain and sun.",
     ),
+    "on the edge": ConstraintExercise(
+        "Write a constraint of your own whose verdict in the rainbow circuit is boundary, and which a full table can "
+        "satisfy with no weight at 0.",
+        "rainbow",
+        verdict="boundary",
+        unlike="Rbow _|_ Rain",
+        hint="Look for two probabilities that differ by a product of weights.",
+    ),
+    "how far": NumberExercise(
+        "In a factorised circuit with `P(C=1, F1=1) = 0.09`, how high can P(C=0, F1=0) be?",
+        (1 - 0.09**0.5) ** 2,
+        mistakes={"That is how high it can be in a full table.": 1 - 0.09, "That is P(C=0) there.": 1 - 0.09**0.5},
+        hint="It is highest when P(C=1) and P(F1=1) are equal.",
+    ),
+    "a price by hand": NumberExercise(
+        "A coin fell heads 9 times in 10. What is the price of `P(heads=1) = 0.5`, without smoothing?",
+        _COIN_PRICE,
+        mistakes={
+            "That is in bits. Use the natural logarithm.": _COIN_PRICE / log(2),
+            "That uses logarithms to base 10. Use the natural logarithm.": _COIN_PRICE / log(10),
+            "That is for all ten tosses, and a price is per row.": 10 * _COIN_PRICE,
+            "A price is the fit given up, so subtract the other way round.": -_COIN_PRICE,
+        },
+        hint="Compare the log-likelihoods at 0.9 and at 0.5.",
+    ),
     "a weight": Exercise(
-        "Find a weight at which the soft `admit _|_ gender` leaves a violation between 0.004 and 0.006 in the "
+        "Find a penalty weight at which the soft `admit _|_ gender` leaves a violation between 0.004 and 0.006 in the "
         "Berkeley table, without smoothing.",
         _leaves_the_violation,
         hint="A larger weight gives a smaller violation.",
