@@ -155,8 +155,16 @@ def test_a_failed_save_names_the_cause_and_keeps_the_old_file(tmp_path, monkeypa
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_only_circuits_and_vtrees_are_drawn():
-    with pytest.raises(wb.WorkbenchError, match="circuit or a vtree, not 'mixture'"):
+def test_a_network_is_drawn_with_its_arrows():
+    network = wb.example("lawn").with_network({"wet": ["rain"]}).network
+    assert [(edge.parent, edge.child) for edge in wb.draw(network).graph.edges] == [(0, 1)]
+    assert [node.lines for node in wb.draw(network).graph.nodes] == [("rain",), ("wet",)]
+    with pytest.raises(wb.LimitError, match="8 variables"):
+        wb.draw(wb.example("asia").network, max_nodes=7)
+
+
+def test_nothing_else_is_drawn():
+    with pytest.raises(wb.WorkbenchError, match="a vtree or a network, not 'mixture'"):
         wb.draw("mixture")
 
 
