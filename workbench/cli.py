@@ -119,6 +119,23 @@ def _app(file: str | None, voila_options: list[str]) -> None:
         _voila().launch_instance([str(path), "--Voila.ip=127.0.0.1", "--token", *_CULLING, *voila_options])
 
 
+def _site(sources: Sequence[str], out: str) -> None:
+    from workbench.panels.handout.site import build_site
+
+    with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+        _use_own_kernel(Path(scratch))
+        # Lessons write files beside themselves, so the course is run from a copy.
+        if not sources:
+            copy_notebooks(course := Path(scratch) / "course")
+            sources = [str(course)]
+        paths = [Path(source).expanduser() for source in sources]
+        notebooks = [each for path in paths for each in (sorted(path.glob("*.ipynb")) if path.is_dir() else [path])]
+        if not notebooks:
+            raise WorkbenchError(f"There is no notebook in {' or '.join(sources)}.")
+        for page in build_site(notebooks, Path(out).expanduser()):
+            print(f"Wrote {page}", flush=True)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="workbench",
@@ -144,6 +161,13 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     app.add_argument("file", metavar="FILE", help="a saved workbench, a circuit or a table to open")
+    site = commands.add_parser(
+        "site",
+        help="build the course as web pages that need no installation",
+        description="Run notebooks and write each as a page, with its workbenches recorded, and an index.",
+    )
+    site.add_argument("notebooks", metavar="NOTEBOOK", nargs="*", help="notebooks or folders (default: the course)")
+    site.add_argument("--out", metavar="DIR", default="workbench-site", help="where to write (default: %(default)s)")
     papers = commands.add_parser(
         "reproduce",
         help="make both papers' figures, tables and a report",
@@ -188,6 +212,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _lab(Path(options.folder).expanduser().resolve(), others)
         elif options.command == "app":
             _app(options.file or None, others)
+        elif options.command == "site":
+            _site(parser.parse_args(words).notebooks, options.out)
         else:
             _reproduce({name: value for name, value in vars(parser.parse_args(words)).items() if name != "command"})
     except WorkbenchError as error:

@@ -18,8 +18,10 @@ from workbench.views.draw import draw
 from workbench.views.drawing import PICTURE_EXTENSIONS, Drawing
 from workbench.workspace.document import Document
 from workbench.workspace.storage.documents import read_file, write_document
+from workbench.workspace.workspace import Workspace
 
 _FIGURE_EXTENSIONS = (".svg", ".pdf", ".png")
+_PAGE_EXTENSIONS = (".html", ".htm")
 
 
 def load(path: PathLike, *, vtree: PathLike | Vtree | None = None, encoding: str | None = None) -> Any:
@@ -42,6 +44,8 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
     ".json" keeps everything; another format warns of what it loses. A run gives its history as a table, and
     otherwise its circuit. A failure leaves any older file as it was.
 
+    A workbench as ".html" is a page to hand out. It needs no kernel or network, and holds no rows of the data.
+
     A ".psdd" file is written for LearnPSDD and Juice, or with `dialect="cpp"` for the C++ psdd package. A ".dnf"
     file is written for the SDD package, or with `dialect="juice"` for Juice.
     """
@@ -53,6 +57,10 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
         check_choice("dialect", dialect, DIALECTS[extension])
     if isinstance(subject, Run):
         subject = subject.history if extension in WRITTEN_EXTENSIONS else subject.circuit
+    if extension in _PAGE_EXTENSIONS and isinstance(workspace := getattr(subject, "_workspace", subject), Workspace):
+        from workbench.panels.handout.page import handout_html
+
+        return write_file(target, handout_html(workspace))
     subject = getattr(subject, "_document", subject)
     if isinstance(subject, Circuit | Vtree) and extension in PICTURE_EXTENSIONS:
         subject = draw(subject)
@@ -74,3 +82,4 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
             "save takes a circuit, vtree, workbench, run, table, drawing or plot, and then a path, not "
             f"{shorten(repr(subject))}."
         )
+    return None

@@ -81,6 +81,7 @@ class RandomUser:
             "upload.name": ["sent.csv"],
             "piece": [b"a,b\n0,1\n"],
             "recover.name": [None, *copies],
+            "write_text.text": ["# A lesson", "Tick, then *train*."],
             "previous": ["none"],
             "example.name": ["lawn", "mixture", "rainbow", "asia"],
             "style": ["sums", "psdd"],

@@ -122,15 +122,16 @@ class Workbench(Screen):
     A table alone gets a full table, or if it is wide a Chow-Liu tree. Its numbers are taken as they are.
     Constraints start ticked, and hard unless they have a weight. `suggestions` start unticked. `drawing` is the text
     of a circuit, which may be unfinished or empty. For a lesson, `show` names the tabs to open on, and `hide` the
-    panels and controls to leave out.
+    panels and controls to leave out. `text` is Markdown for the top of the page that saving as ".html" writes.
 
-    `circuit`, `table`, `constraints`, `selection` and `run` are traits, for `observe` and `ipywidgets.link`.
-    Assigning one of the first three updates the screen, and can be undone.
+    `circuit`, `table`, `constraints`, `text`, `selection` and `run` are traits, for `observe` and `ipywidgets.link`.
+    Assigning one of the first four updates the screen, and can be undone.
     """
 
     circuit = Live(readings.circuit, readings.assign_circuit)
     table = Live(readings.table, readings.assign_table)
     constraints = Live(readings.constraints, readings.assign_constraints)
+    text = Live(readings.text, readings.assign_text)
     selection = Live(readings.selection, readings.assign_selection)
     run = Live(readings.run)
 
@@ -147,13 +148,14 @@ class Workbench(Screen):
         seed: int | None = None,
         keep_arrows: bool | None = None,
         drawing: str | None = None,
+        text: str = "",
         show: str | Iterable[str] = (),
         hide: str | Iterable[str] = (),
     ) -> None:
         settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
         suggestions, constraints = as_constraints(suggestions), as_constraints(constraints)
         document, remark = first_document(circuit, table, valid, [*suggestions, *constraints])
-        document = with_options(document, valid, drawing, **settings)
+        document = with_options(document, valid, drawing, **settings).with_text(text)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
         self._begin(document, show, hide)
         if remark:
@@ -163,6 +165,7 @@ class Workbench(Screen):
         names = [kind.name for kind in PANELS]
         shown, hidden = _names("show", show, names), _names("hide", hide, [*names, *CONTROLS])
         workspace = Workspace(document)
+        workspace.first_tabs, workspace.hidden = shown, hidden
         self._all = {kind.name: kind(workspace) for kind in PANELS}
         panels = [panel for name, panel in self._all.items() if name not in hidden]
         shown = ["edit"] * bool(document.draft) + shown

@@ -167,6 +167,8 @@ class Document:
     # In the text of the drawing, or of the circuit if that is finished.
     comments: Comments = ()
     query: Query = field(default_factory=Query)
+    # The lecturer's words, in Markdown, for the top of a page to hand out.
+    text: str = ""
     # Edits keep this, and opening something changes it. It is not saved.
     work: uuid.UUID = field(default_factory=uuid.uuid4, compare=False, repr=False)
 
@@ -233,6 +235,11 @@ class Document:
 
     def removing(self, text: str) -> Document:
         return replace(self, constraints=tuple(entry for entry in self.constraints if entry.text != text))
+
+    def with_text(self, text: str) -> Document:
+        if not isinstance(text, str):
+            raise WorkbenchError(f"The text is {shorten(repr(text))}. Give a string of Markdown.")
+        return replace(self, text=text)
 
     def with_settings(self, **changes: Any) -> Document:
         return replace(self, settings=replace(self.settings, **changes))

@@ -79,6 +79,11 @@ def _comments(before: Document, after: Document) -> Iterator[str]:
         yield "the comments in the circuit's text"
 
 
+def _text(before: Document, after: Document) -> Iterator[str]:
+    if before.text and before.text != after.text:
+        yield "the text for the handout"
+
+
 def _arrows(before: Document, after: Document) -> Iterator[str]:
     if (
         _is_reshaped(before, after)
@@ -116,6 +121,7 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
     "arrows": _arrows,
     "names": _names,
     "comments": _comments,
+    "text": _text,
     "pins": _pins,
     "query": _query,
     "constraints": _constraints,

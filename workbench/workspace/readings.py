@@ -60,6 +60,12 @@ def selection(workspace: Workspace) -> Reading:
     return Reading(node, lambda: node)
 
 
+def text(workspace: Workspace) -> Reading:
+    """The Markdown at the top of the page that the workbench is saved as."""
+    words = workspace.document.text
+    return Reading(words, lambda: words)
+
+
 def run(workspace: Workspace) -> Reading:
     """The run that made the model, as far as it has come, or None."""
     step, record, search = workspace.training.latest, workspace.training.record(), workspace.learning.run
@@ -133,6 +139,11 @@ def assign_constraints(workspace: Workspace, given: Constraints) -> list[str]:
         return replace(now, constraints=tuple(entries))
 
     workspace.edit("assigning the constraints", change, meant=["constraints"])
+    return []
+
+
+def assign_text(workspace: Workspace, given: str) -> list[str]:
+    workspace.edit("changing the handout's text", lambda now: now.with_text(given), meant=["text"])
     return []
 
 

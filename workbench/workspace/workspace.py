@@ -23,6 +23,9 @@ class Workspace(History):
         self.query, self.recovery = QueryState(self), Recovery(self)
         self.followers += [self.training.follow, self.learning.follow]
         self.style = "sums"
+        # A lesson's choice of the tabs to open on, and of the panels and controls to leave out.
+        self.first_tabs: list[str] = []
+        self.hidden: list[str] = []
         # By this, its views on a page find each other.
         self.identifier = uuid.uuid4().hex
         # The constraints that are listed only because a notebook's last assignment named them.

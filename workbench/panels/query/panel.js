@@ -10,7 +10,7 @@ import { densityPicture } from "./density.js";
  *   ranges: Record<string, Range>, soft: Record<string, number[]> }} Question
  * @typedef {{ marginals: Record<string, number[]>, evidence: string | null, caution: string, samples: string[][],
  *   densities: Record<string, Density>, measure: string,
- *   best: { state: string[], probability: string, measure: string, exact: boolean } }} Answer
+ *   best: { state: string[], probability: string, measure: string, exact: boolean } | null }} Answer
  */
 
 const MOST_VARIABLES_SHOWN = 120;
@@ -45,18 +45,17 @@ function parentPicker(name, known, variables, choose) {
 }
 
 /** @param {Answer} answer @param {string[]} names @param {boolean} intervening */
-function answerInWords(
-  { best: { state, probability, measure, exact }, evidence, measure: ofEvidence },
-  names,
-  intervening,
-) {
+function answerInWords({ best: found, evidence, measure: ofEvidence }, names, intervening) {
+  const observed = ui.html("p", { hidden: !evidence }, `${ofEvidence} of what was observed: `, ui.bold(evidence));
+  const values = intervening ? "Nodes have no values under an intervention." : "Each node shows its value.";
+  if (!found) return [observed, ui.p("wb-muted", values)];
+  const { state, probability, measure, exact } = found;
   const heading = exact ? "Most probable state" : "Most probable state found (approximate)";
   const best = names.map((name, at) => `${name}=${state[at]}`).join(", ") + (state.length > names.length ? ", …" : "");
-  const values = intervening ? "Nodes have no values under an intervention." : "Each node shows its value.";
   return [
     ui.p(null, ui.bold(heading), `, with ${measure} ${probability}`),
     ui.p("wb-best", best),
-    ui.html("p", { hidden: !evidence }, `${ofEvidence} of what was observed: `, ui.bold(evidence)),
+    observed,
     ui.p("wb-muted", `On the drawing, green edges are that state's path. ${values}`),
   ];
 }
@@ -84,7 +83,8 @@ export default function queryPanel({ watch, ask, screen }) {
   const samples = ui.html("div", { class: "wb-preview", tabindex: 0, role: "group", "aria-label": "Samples" });
   const causes = ui.div("wb-causes");
   const resample = ui.quietButton("Draw again", () => ask("resample"));
-  const results = ui.div("wb-results", summary, ui.div(null, ui.row(ui.bold("Samples"), resample), samples));
+  const drawn = ui.div(null, ui.row(ui.bold("Samples"), resample), samples);
+  const results = ui.div("wb-results", summary, drawn);
   const waiting = ui.p("wb-muted wb-late", "Working out the answer…");
   queueMicrotask(() => screen.append(ui.div("wb-answers wb-under", waiting, results)));
 
@@ -183,6 +183,7 @@ export default function queryPanel({ watch, ask, screen }) {
     if (!answer) return;
     const names = variables.slice(0, MOST_SAMPLE_COLUMNS).map(([name]) => name);
     ui.fill(summary, answerInWords(answer, names, Object.keys(question.done).length > 0));
+    drawn.hidden = !answer.samples.length;
     ui.fill(samples, ui.dataTable(names, answer.samples));
   });
 

@@ -8,7 +8,7 @@ from workbench.engine.errors import Note, Remedy, collected_warnings, listing
 from workbench.panels.panel import Panel, View
 from workbench.panels.toolbar import exports, folders, recovering, saving
 from workbench.panels.toolbar.script import script_of
-from workbench.workspace import new_values, opening, presets
+from workbench.workspace import new_values, opening, presets, readings
 from workbench.workspace.background import Derived
 from workbench.workspace.chosen_files import read_files
 from workbench.workspace.document import Data, Document
@@ -19,7 +19,7 @@ _MOST_DOUBTS = 3
 
 class Toolbar(Panel):
     name, title, region = "toolbar", "Files", "top"
-    actions = ("undo", "redo", "upload", "discard")
+    actions = ("undo", "redo", "upload", "discard", "write_text")
     slow_actions = (
         *("open", "save", "download", "script", "recover", "resume", "copies"),
         *("example", "model_table", "sample", "drop_held_out"),
@@ -39,6 +39,7 @@ class Toolbar(Panel):
             "examples": presets.NAMES,
             "subjects": exports.SUBJECTS,
             "example": document.example,
+            "text": document.text,
             "undo": workspace.past[-1].label if workspace.past else None,
             "redo": workspace.future[-1].label if workspace.future else None,
             "contents": {
@@ -78,6 +79,9 @@ class Toolbar(Panel):
             return self.workspace.recovery.opening(before, replace(document, pins=before.pins), whole=not before.pins)
 
         self.workspace.edit(f"opening {name}", change)
+
+    def write_text(self, text: str) -> None:
+        readings.assign_text(self.workspace, text)
 
     def upload(self, name: str, offset: int, piece: bytes = b"") -> str:
         return str(self._uploads.receive(name, offset, piece))

@@ -6,6 +6,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.files.formats import CIRCUIT_FORMATS
+from workbench.files.source import without_gz
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS
 from workbench.panels.toolbar.curves import LearningCurves, TrainingCurves
 from workbench.views.circuit_graph import circuit_graph
@@ -22,6 +23,7 @@ SUBJECTS = {
     "drawing": ("Drawing of the circuit", PICTURE_EXTENSIONS),
     "vtree-drawing": ("Drawing of the vtree", PICTURE_EXTENSIONS),
     "circuit": ("The circuit", (".json", *CIRCUIT_FORMATS, ".vtree")),
+    "handout": ("A page to hand out", (".html",)),
     "history": ("Training curves", (*WRITTEN_EXTENSIONS, *_FIGURES)),
     "growth": ("Learning curves", (*WRITTEN_EXTENSIONS, *_FIGURES)),
     "samples": (f"{_SAMPLES:,} samples", WRITTEN_EXTENSIONS),
@@ -33,6 +35,9 @@ SUBJECTS = {
 def subject_of(workspace: Workspace, what: str, name: str = "") -> Any:
     """Something for `wb.save`. The file's name decides whether curves are a table or a figure."""
     check_choice("What to save", what, SUBJECTS)
+    if what == "handout":
+        check_choice(f"The extension of {name!r}", without_gz(Path(name)).suffix.lower(), SUBJECTS[what][1])
+        return workspace
     with workspace.lock:
         document = workspace.document
         curves = LearningCurves(workspace) if what == "growth" else TrainingCurves(workspace)

@@ -8,7 +8,7 @@ import { saveDialog } from "./save.js";
 
 /**
  * @typedef {{ subjects: Subjects, examples: string[], example: string | null, undo: string | null, redo: string | null,
- *   recovery: import("./recovery.js").Recovery,
+ *   text: string, recovery: import("./recovery.js").Recovery,
  *   needs: { text: string, detail: string, held_out?: boolean } | null,
  *   contents: { circuit: string, table: string | null, valid: string | null } }} View
  */
@@ -63,6 +63,7 @@ export default function toolbarPanel({ watch, ask, screen }) {
     dialogs.splice(1, 2, ...writers);
     for (const { forgetName } of writers) hear(screen, "wb-opened", forgetName);
     hear(screen, "wb-export-filled", () => writers[1].offer("filled"));
+    watch(["text"], (text) => (writers[1].text.value = text));
   });
   hear(screen, "wb-opened", () => conclude({}));
   dialogs[0].element.append(recoveryList(ask, run, dialogs[0]));

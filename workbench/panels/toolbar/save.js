@@ -29,9 +29,16 @@ export function saveDialog(title, ask, saved, subjects) {
   const [what, format] = [menu("What to write", offerFormats, titles), menu("Format", rename)];
   const dialect = menu("Dialect", withdraw);
   const replace = button("Replace it", () => write(true), { hidden: true });
-  const toBrowser = button("Download", async () => finish(await ask("download", request())));
+  const toBrowser = button("Download", async () => {
+    finish(await busyWith(dialog.element, ask("download", request())));
+  });
   toBrowser.title = "Save through the browser instead";
-  const extras = [row(what, format, toBrowser, replace), dialect];
+  const text = html("textarea", {
+    "aria-label": "Text of the page",
+    placeholder: "Your text for the top of the page, in Markdown. It is saved with the workbench.",
+    onchange: ({ target }) => ask("write_text", { text: target.value }),
+  });
+  const extras = [row(what, format, toBrowser, replace), dialect, text];
   const dialog = folderDialog(title, ask, {
     verb: "Write",
     field: "File name",
@@ -80,6 +87,7 @@ export function saveDialog(title, ask, saved, subjects) {
   }
   function offerFormats() {
     fillMenu(format, subjects[what.value][1]);
+    text.hidden = what.value !== "handout";
     if (Object.hasOwn(subjects, stem())) dialog.path.value = "";
     rename();
   }
@@ -109,5 +117,5 @@ export function saveDialog(title, ask, saved, subjects) {
   }
   dialog.path.addEventListener("input", withdraw);
   offerFormats();
-  return Object.assign(dialog, { forgetName, offer });
+  return Object.assign(dialog, { forgetName, offer, text });
 }

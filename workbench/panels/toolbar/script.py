@@ -108,6 +108,9 @@ def script_of(document: Document) -> str:
     arguments = ["circuit", "table" if fits else "None", "constraints", options]
     if unticked := [entry for entry in document.constraints if not entry.on]:
         arguments.append(f"suggestions={_constraints(unticked)}")
+    if document.text:
+        lines.append(f"text = ({_lines(document.text)}\n)")
+        arguments.append("text=text")
     if document.draft:
         lines.append(f"drawing = ({_lines(draft_text(document.draft, ordered=True))}\n)")
         arguments.append("drawing=drawing")

@@ -59,6 +59,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         else circuit_json(start),
         "draft": document.draft and draft_json(document.draft),
         "comments": [asdict(comment) for comment in document.comments],
+        "text": document.text,
         "pins": [_pin_json(pin) for pin in document.pins],
         "query": query_json(document.query),
         "held_out_share": preparation.held_out,
@@ -100,6 +101,7 @@ def _document(fields: Fields, folder: Path) -> Document:
         learning=_learning(fields.part("learning")),
         draft=read_draft(fields.part("draft")) if "draft" in fields else None,
         comments=tuple(map(_comment, fields.parts("comments"))) if "comments" in fields else (),
+        text=fields.get("text", str, ""),
         pins=tuple(map(_pin, fields.parts("pins"))),
         query=query_of(fields.part("query")) if "query" in fields else Query(),
     )
