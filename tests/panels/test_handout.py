@@ -42,6 +42,7 @@ def test_it_holds_nothing_of_the_rows_but_their_fit(tmp_path):
     assert page == saved(wb.Workbench(LAWN, table[::-1].drop(columns="who")), tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore::workbench.WorkbenchWarning")
 def test_each_run_ends_as_fit_does_even_where_a_rule_changes_the_structure(tmp_path):
     table, texts = LAWN.sample(200), ["always rain -> wet", "P(rain=1) = 0.5"]
     recording = recording_of(saved(wb.Workbench(LAWN, table, suggestions=texts), tmp_path))
@@ -85,10 +86,10 @@ def test_the_text_is_saved_undone_and_copied_as_python(tmp_path):
 @pytest.mark.parametrize(
     ("markdown", "tags", "text"),
     [
-        ("$a < b$", {"math", "mrow", "mi", "mo"}, "a<b"),
-        (r"$\text{<b>}$", {"math", "mrow", "mtext"}, "<b>"),
+        ("$a < b$", {"span", "math", "mrow", "mi", "mo"}, "a<b"),
+        (r"$\text{<b>}$", {"span", "math", "mrow", "mtext"}, "<b>"),
         ("$5 or $6 <b>x</b>", set(), "$5 or $6 <b>x</b>"),
-        ("$x^$", {"code"}, "x^"),
+        ("$x^$", {"span", "code"}, "x^"),
     ],
 )
 def test_mathematics_is_set_and_markup_stays_text(markdown, tags, text):

@@ -36,6 +36,7 @@ export function player({ panels, show, hide, ticked, opening, sets, inspections,
   const /** @type {Traits} */ own = {
       _outline: { panels, workspace, whole: true, show, hide: [...hide, ...HIDDEN] },
       screen_notice: "",
+      screen_unfinished: false,
     };
 
   /** @param {Traits} shown */
