@@ -101,7 +101,7 @@ def test_queries_equal_the_engines(visit, tmp_path):
         evidence = screen.root.locator(".wb-results p", has_text="observed").locator("b").inner_text()
         assert float(evidence) == pytest.approx(circuit.prob(" and ".join(given)), rel=5e-3)
         best = dict(pair.split("=") for pair in screen.root.locator(".wb-best").inner_text().split(", "))
-        assert best == {name: str(value) for name, value in circuit.most_probable(given=" and ".join(given)).items()}
+        assert best == {name: str(value) for name, value in circuit.mpe(given=" and ".join(given)).items()}
 
 
 def test_queries_about_numbers_equal_the_engines(visit, tmp_path):
