@@ -81,6 +81,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is P(X2 = 0).": lambda: wb.example("mixture").prob("not X2"),
             "That is P(X1 = 1).": lambda: wb.example("mixture").prob("X1"),
         },
+        circuit="mixture",
         hint="Set both indicators of X1 to 1, so that A and B are 1.",
     ),
     "a conditional by hand": NumberExercise(
@@ -91,6 +92,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is P(X1 = 1), without the evidence.": lambda: wb.example("mixture").prob("X1"),
             "That is P(X2 = 1 | X1 = 1).": lambda: wb.example("mixture").prob("X2", given="X1"),
         },
+        circuit="mixture",
         hint="Divide the pass for both values by the pass for the evidence alone.",
     ),
     "two coins that agree": CircuitExercise(
@@ -122,6 +124,7 @@ EXERCISES: dict[str, Exercise] = {
         "In the lawn, keep w1 = 0.3 and w5 = 0.2. Which w3 satisfies `P(wet=1) = 0.35`?",
         (0.35 - 0.7 * 0.2) / 0.3,
         mistakes={"That is w1·w3.": 0.35 - 0.7 * 0.2, "That leaves out w2, which is 1 − w1.": (0.35 - 0.2) / 0.3},
+        circuit="lawn",
         hint="P(wet=1) is w1·w3 + w2·w5.",
     ),
     "a rank": NumberExercise(
@@ -129,6 +132,7 @@ EXERCISES: dict[str, Exercise] = {
         lambda: _rank("X1 _|_ X2 | X3"),
         within=0,
         mistakes={"That counts all the equations, and some follow from others.": 8, "That is for one value of X3.": 1},
+        circuit="canonical",
         hint="There is one 2 × 2 table for each value of X3.",
     ),
     "a linear constraint": ConstraintExercise(
@@ -163,6 +167,7 @@ EXERCISES: dict[str, Exercise] = {
         "In a factorised circuit with `P(C=1, F1=1) = 0.09`, how high can P(C=0, F1=0) be?",
         (1 - 0.09**0.5) ** 2,
         mistakes={"That is how high it can be in a full table.": 1 - 0.09, "That is P(C=0) there.": 1 - 0.09**0.5},
+        circuit="factorized",
         hint="It is highest when P(C=1) and P(F1=1) are equal.",
     ),
     "a price by hand": NumberExercise(
