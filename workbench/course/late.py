@@ -96,6 +96,7 @@ EXERCISES: dict[str, Exercise] = {
         lambda: wb.example("asia").prob("lung=yes", do={"xray": "yes"}),
         within=1e-4,
         mistakes={"That is after seeing a bad X-ray.": lambda: wb.example("asia").prob("lung=yes", given="xray=yes")},
+        circuit="asia",
         hint="Forging a test result changes none of its causes.",
     ),
     "a treatment": NumberExercise(
@@ -140,6 +141,7 @@ EXERCISES: dict[str, Exercise] = {
                 _adult().conditional("class", "sex")[">50K"].mean()
             )
         },
+        circuit=_adult,
         hint="The best fit keeps each variable's own frequencies.",
     ),
     "a gain by hand": NumberExercise(
@@ -195,11 +197,13 @@ EXERCISES: dict[str, Exercise] = {
         lambda: wb.equations(wb.example("canonical"), "X1 _|_ X2, X3").rank,
         within=0,
         mistakes={"That counts all the equations, and some follow from others.": 8},
+        circuit="canonical",
         hint="An r × c table has (r − 1)(c − 1) degrees of freedom.",
     ),
     "a blanket": Exercise(
         "In the chest clinic, list the names in the Markov blanket of `lung`.",
         _is_the_blanket,
+        circuit="asia",
         hint="List the names of its parents, its children, and its children's other parents.",
     ),
     "a failed feature": NumberExercise(
@@ -210,6 +214,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is one branch, and must be divided by the sum of both.": 0.4 * 0.3 * 0.6,
             "That leaves out the weights of the root.": 0.3 * 0.6 / (0.3 * 0.6 + 0.7 * 0.3),
         },
+        circuit="naive-bayes",
         hint="The leaves of a failed feature are 1.",
     ),
     "a standard error": NumberExercise(
