@@ -15,6 +15,7 @@ from .engine.constraints.constraint import equal_opportunity as equal_opportunit
 from .engine.constraints.constraint import equalised_odds as equalised_odds
 from .engine.constraints.gaps import gaps as gaps
 from .engine.constraints.lowering import violation as violation
+from .engine.definability.bounds import bounds as bounds
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial
 from .engine.definability.verdicts import definability as definability
@@ -52,6 +53,7 @@ from .engine.training.fitting import fit as fit
 from .engine.training.fitting import train as train
 from .engine.training.records import Run as Run
 from .engine.training.records import Step as Step
+from .engine.training.regions import region as region
 from .engine.training.sweep import sweep as sweep
 from .files.datasets import dataset as dataset
 from .files.tables.reading import read_table as read_table

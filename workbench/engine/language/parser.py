@@ -38,6 +38,7 @@ _EXAMPLES = {
     "statement": "A constraint reads like `A _|_ B | Z`, `P(Y=1 | A=0) = 0.3` or `always A -> B`.",
     "query": "A query reads like `A=1 or B=0` or `P(Y=1 | A=0)`.",
     "context": "A condition reads like `A=1, B=red` or `do(A=1) with parents(A) = Z`.",
+    "quantity": "A quantity reads like `P(A=1, B=0)`, `E[age | A=1]` or `P(Y=1 | A=1) - P(Y=1 | A=0)`.",
     "items": "A formula reads like `A and not (B=red or C)`.",
 }
 _TREND = "Write, for example, `P(ill=1 | dose, age) rises with dose`, or `falls with`."
@@ -50,6 +51,11 @@ def parse_statement(text: str) -> syntax.Statement:
 def parse_query(text: str, *, givens_only: bool = False) -> tuple[syntax.Probability, syntax.Parents]:
     """`P(...)`, what goes inside it, or just what follows its bar, with any declared parents."""
     return _parse(text, "context" if givens_only else "query")
+
+
+def parse_quantity(text: str) -> tuple[syntax.Expression, syntax.Parents]:
+    """One side of a comparison, with any declared parents."""
+    return _parse(text, "quantity")
 
 
 def parse_formula(text: str) -> syntax.Formula:
@@ -155,6 +161,8 @@ class _Trees(lark.visitors.Transformer_NonRecursive):
 
     def query(self, probability: syntax.Probability, parents: syntax.Parents | None) -> tuple[Any, ...]:
         return probability, parents or ()
+
+    quantity = query
 
     def context(self, givens: tuple[Any, ...], parents: syntax.Parents | None) -> tuple[Any, ...]:
         return self.query(self.conditional((), givens), parents)

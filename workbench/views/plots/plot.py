@@ -1,4 +1,4 @@
-"""`plot`: a picture of a run, or of a classifier's fairness or explanation."""
+"""`plot`: a picture of a run or a region, or of a classifier's fairness or explanation."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import pandas as pd
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.training.paths import paths_of
 from workbench.engine.training.records import Run
+from workbench.engine.training.regions import Region
 from workbench.engine.training.sweep import check_run, problem_of, sweep, unwatched
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 KINDS = ("history", "tradeoff", "probabilities", "simplex")
 
 
-def plot(run: Run | pd.DataFrame, *, kind: str = "history") -> Figure:
+def plot(run: Run | Region | pd.DataFrame, *, kind: str = "history") -> Figure:
     """A matplotlib figure of a run, which shows in a notebook and saves with `savefig`.
 
     `history`: likelihood, penalty and violations at each step.
@@ -25,8 +26,14 @@ def plot(run: Run | pd.DataFrame, *, kind: str = "history") -> Figure:
     `probabilities`: both sides of each constraint, before and after.
     `simplex`: each solver's path among the joint distributions of two two-valued variables. This repeats the fit.
 
-    In place of a run, give what a classifier's `audit`, `tradeoff` or `explain` returns, or some of its rows.
+    In place of a run, give a `region`, or what a classifier's `audit`, `tradeoff` or `explain` returns, or some of
+    its rows.
     """
+    if isinstance(run, Region):
+        from workbench.views.plots import region, style
+
+        check_choice("For a region, kind", kind, ("region",) if kind != "history" else KINDS)
+        return region.draw(run, style.PAPER)
     if isinstance(run, pd.DataFrame):
         return _plot_table(run, kind)
     check_run(run)

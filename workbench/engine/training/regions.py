@@ -1,0 +1,293 @@
+"""The pairs of values that two quantities can take, in a circuit and in a full table.
+
+A region is found in upright slices. In each, the second quantity is pushed down and up, and then tried at the heights
+between, so a region may have hollows and holes.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.engine.arrays import Floats
+from workbench.engine.circuits.circuit import Circuit
+from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
+from workbench.engine.constraints.gauges import Gauge, value_of
+from workbench.engine.definability.bounds import landscape_of
+from workbench.engine.definability.proofs import variables_deciding
+from workbench.engine.definability.verdicts import with_unknowns
+from workbench.engine.errors import LimitError, WorkbenchError, check_whole, collected_warnings, shorten
+from workbench.engine.graph import support
+from workbench.engine.graph.factorisation import untied
+from workbench.engine.solvers.extremes import MAX_WEIGHTS, Cost, Landscape
+from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood
+from workbench.engine.solvers.objective import Objective, Point, last_point
+from workbench.engine.tables.encoding import Table
+from workbench.engine.tables.rows import Rows
+from workbench.engine.training.sweep import Watcher, unwatched
+from workbench.engine.training.tables import table_over
+
+_STARTS, _SLICES, _HALVINGS, _PROBES = 4, 6, 5, 6
+# As a share of the region's width or height, a difference that would not show.
+_UNSEEN = 0.002
+_RAREST, _PRECISION, _SATISFIED = 1e-4, 1e-10, 1e-8
+# In a gauge's unit, the least extent that is more than rounding, and the most that can be drawn.
+_FLAT, _BOUNDLESS = 1e-7, 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """Its `patches` are four-sided, as patches by corners by (x, y). Those of a curve or a point are flat."""
+
+    patches: Floats
+
+    def __bool__(self) -> bool:
+        return bool(len(self.patches))
+
+
+@dataclass(frozen=True, eq=False)
+class _Spot:
+    x: float
+    y: float
+    weights: Floats
+
+
+# The stretches of one slice that can be reached, from the bottom up.
+_Slice = list[tuple[_Spot, _Spot]]
+
+
+class _Survey:
+    """The search of one landscape. Every `spots` entry satisfies its constraints."""
+
+    def __init__(self, land: Landscape, seed: int, watch: Callable[[], None]) -> None:
+        self.land, self._random, self.watch = land, np.random.default_rng(seed), watch
+        self.spots: list[_Spot] = []
+        self._size = np.ones(2)
+
+    def _descend(self, start: Floats, cost: Cost, x: float | None = None) -> _Spot | None:
+        self.watch()
+        # A little of other weights takes the search off a corner, where every slope may be zero.
+        start = 0.99 * start + 0.01 * self.land.random_weights(self._random)
+        with contextlib.suppress(WorkbenchError):  # it met a division by zero
+            weights = self.land.descend(start, cost, first_at=x, rarest=_RAREST, precision=_PRECISION)
+            spot = _Spot(*self.land.values(weights).tolist(), weights)
+            in_place = x is None or abs(spot.x - x) <= 1e-6 * self._size[0]
+            if in_place and Point(self.land.surface, weights).violation <= _SATISFIED:
+                self.spots.append(spot)
+                return spot
+        return None
+
+    def _near(self, x: float, y: float, count: int) -> list[Floats]:
+        places = np.array([(spot.x, spot.y) for spot in self.spots])
+        return [self.spots[k].weights for k in np.hypot(*((places - (x, y)) / self._size).T).argsort()[:count]]
+
+    def _away_from(self, x: float, y: float) -> Cost:
+        return lambda values: (
+            float(np.sum(((values - (x, y)) / self._size) ** 2)),
+            2 * (values - (x, y)) / self._size**2,
+        )
+
+    def nearest(self, x: float, y: float, start: Floats) -> Floats:
+        """From `start` if that gets as near as any, and with its weights for the sums that do not matter."""
+        cost = self._away_from(x, y)
+        starts = [np.where(self.land.matters, weights, start) for weights in (start, *self._near(x, y, 3))]
+        ends = [
+            self.land.descend(
+                0.99 * each + 0.01 * self.land.structure.uniform_weights, cost, rarest=_RAREST, precision=1e-16
+            )
+            for each in starts
+        ]
+        best = min([*ends, starts[1]], key=lambda weights: round(cost(self.land.values(weights))[0], 12))
+        return np.where(self.land.matters, best, start)
+
+    def area(self) -> Area:
+        for _, gauge, sign in itertools.product(range(_STARTS), (0, 1), (-1, 1)):
+            self._descend(self.land.random_weights(self._random), self.land.towards(sign, gauge))
+        if not self.spots:
+            return Area(np.zeros((0, 4, 2)))
+        places = np.array([(spot.x, spot.y) for spot in self.spots])
+        self._check_finite(places)
+        (left, _), (width, height) = places.min(axis=0), np.ptp(places, axis=0)
+        self._size = np.where(np.array([width, height]) > _FLAT, (width, height), 1.0)
+        # At its very ends a slice is often one corner of the weights, which leaves the search no room.
+        shares = np.concatenate([np.linspace(0, 1, _SLICES + 1), (places[:, 0] - left) / self._size[0]])
+        marks = left + width * np.clip(shares, 1e-7, 1 - 1e-7)
+        marks = marks[np.unique(shares.round(3) * (width > _FLAT), return_index=True)[1]]
+        slices = [(x, self._slice(x, [])) for x in marks.tolist()]
+        patches = [patch for _, stretches in slices for patch in _joined(stretches, stretches)]
+        for one, other in itertools.pairwise(slices):
+            patches += self._between(*one, *other, _HALVINGS)
+        return Area(np.array(patches).reshape(-1, 4, 2) * [gauge.unit for gauge in self.land.gauges])
+
+    def _check_finite(self, places: Floats) -> None:
+        usual = np.abs(self.land.values(self.land.random_weights(self._random, 10.0)))
+        for gauge, reach in zip(self.land.gauges, np.abs(places).max(axis=0) / np.maximum(usual, 1), strict=True):
+            if reach > _BOUNDLESS:
+                raise WorkbenchError(
+                    f"{shorten(gauge.constraint.text)!r} grows too large to draw as its divisor goes to zero. "
+                    "Give what is above and below the line an axis each."
+                )
+
+    def _between(self, left: float, one: _Slice, right: float, other: _Slice, depth: int) -> Iterator[Floats]:
+        """Slices are added until straight lines join them."""
+        if not depth:
+            return (yield from _joined(one, other))
+        x = (left + right) / 2
+        middle = self._slice(x, one + other)
+        heights = [np.array([(low.y, high.y) for low, high in each]) for each in (one, middle, other)]
+        alike = len(one) == len(middle) == len(other)
+        if alike and np.abs((heights[0] + heights[2]) / 2 - heights[1]).max(initial=0) <= 2 * _UNSEEN * self._size[1]:
+            depth = 1
+        yield from self._between(left, one, x, middle, depth - 1)
+        yield from self._between(x, middle, right, other, depth - 1)
+
+    def _slice(self, x: float, beside: _Slice) -> _Slice:
+        ends = []
+        for side, sign in enumerate((-1, 1)):
+            starts = [stretch[side].weights for stretch in beside] or self._near(x, sign * 1e3, 1)
+            starts += [self.land.random_weights(self._random) for _ in range(1 if beside else 3)]
+            ends += [spot for start in starts if (spot := self._descend(start, self.land.towards(sign, 1), x))]
+        if not ends:
+            return []
+        ends.sort(key=lambda spot: spot.y)
+        stretches, top = [(ends[0], ends[0])], ends[-1]
+        step, unseen = self._size[1] / _PROBES, _UNSEEN * self._size[1]
+        while (last := stretches[-1][1]) is not top:
+            above = next((spot for spot in ends if spot.y > last.y + unseen), top)
+            # Even a short stretch is tried in its middle, so that two curves are not taken for an area.
+            parts = max(np.ceil((above.y - last.y) / step), 1 + (last in ends and above.y - last.y > 5 * unseen))
+            y, reached = last.y + (above.y - last.y) / parts, [last, above]
+            for start in (last.weights, above.weights, self.land.random_weights(self._random)) if parts > 1 else ():
+                if min(abs(spot.y - y) for spot in reached) > unseen:
+                    reached += filter(None, [self._descend(start, self._away_from(x, y), x)])
+            best = min(reached, key=lambda spot: abs(spot.y - y))
+            if abs(best.y - y) <= unseen:
+                stretches[-1] = (stretches[-1][0], best if parts > 1 and best is not last else above)
+            else:
+                reached.sort(key=lambda spot: spot.y)
+                shore = next(k for k, spot in enumerate(reached) if spot.y > y)
+                stretches[-1:] = [(stretches[-1][0], reached[shore - 1]), (reached[shore], reached[shore])]
+        return stretches
+
+
+def _joined(one: _Slice, other: _Slice) -> Iterator[Floats]:
+    """Stretches are paired in order, or where two slices have different numbers, each with the nearest."""
+
+    def apart(a: tuple[_Spot, _Spot], b: tuple[_Spot, _Spot]) -> float:
+        return max(a[0].y - b[1].y, b[0].y - a[1].y)
+
+    pairs = list(zip(one, other, strict=False))
+    if pairs and len(one) != len(other):
+        few, many = sorted((one, other), key=len)
+        pairs = [(stretch, min(few, key=lambda each, own=stretch: apart(own, each))) for stretch in many]
+    for a, b in pairs:
+        yield np.array([(spot.x, spot.y) for spot in (*a, *b[::-1])])
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The values that the quantities `x` and `y` can take together. `plot` draws it."""
+
+    x: str
+    y: str
+    constraints: tuple[str, ...]
+    # What this structure and a full table reach, and the same under the constraints. None if there is no such thing.
+    structure: Area
+    table: Area | None
+    constrained: Area | None
+    table_constrained: Area | None
+    # Where a full table fitted to the data lies.
+    data: tuple[float, float] | None
+    circuit: Circuit = field(repr=False)
+    _survey: _Survey = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Region of {self.x} and {self.y}: draw it with plot>"
+
+    def place(self, circuit: Circuit) -> tuple[float, float] | None:
+        """Where a circuit's own weights put it, or None if a quantity has no value there."""
+        return _place(circuit, self.x, self.y)
+
+    def witness(self, x: float, y: float) -> Circuit:
+        """The circuit with weights that reach this point, or else the nearest that was found. No constraint is kept."""
+        return self.moved(self.circuit, x, y)
+
+    def moved(self, circuit: Circuit, x: float, y: float) -> Circuit:
+        """The same from other weights of this structure."""
+        for number in (x, y):
+            if isinstance(number, bool) or not isinstance(number, int | float | np.number) or not abs(number) < 1e100:
+                raise WorkbenchError(f"A point is two numbers, and {shorten(repr(number))} is not one.")
+        land = self._survey.land
+        start = with_unknowns(circuit, keep_arrows=land.structure is not untied(circuit).structure)
+        weights = self._survey.nearest(x / land.gauges[0].unit, y / land.gauges[1].unit, start.weights)
+        return untied(start.with_weights(weights))
+
+
+def region(
+    circuit: Circuit,
+    x: str,
+    y: str,
+    *,
+    constraints: Constraints = None,
+    data: Table | None = None,
+    seed: int = 0,
+    keep_arrows: bool = True,
+) -> Region:
+    """The pairs of values that two quantities can take over all weights, beside those that a full table can.
+
+    It is found by search, so it proves nothing. Give it to `plot`, which also marks the `constraints` and the `data`.
+    """
+    return region_of(
+        circuit, x, y, as_constraints(constraints), data, check_whole("seed", seed), keep_arrows, unwatched
+    )
+
+
+def region_of(
+    circuit: Circuit,
+    x: str,
+    y: str,
+    constraints: Sequence[Constraint],
+    data: Table | None,
+    seed: int,
+    keep_arrows: bool,
+    watch: Watcher,
+) -> Region:
+    def survey(graph: Circuit, under: Sequence[Constraint], activity: str) -> _Survey:
+        if not (land := landscape_of(graph, (x, y), under)).is_small:
+            raise LimitError(
+                f"A region is drawn for up to {MAX_WEIGHTS} weights that matter and a few hundred equations, and here "
+                f"{land.matters.sum():,} matter. Choose other variables, or ask `bounds` about one quantity at a time."
+            )
+        return _Survey(land, seed, lambda: watch(activity))
+
+    def in_table(under: Sequence[Constraint]) -> Area | None:
+        # A table may be too large, or unable to state everything.
+        with contextlib.suppress(WorkbenchError):
+            variables = variables_deciding(circuit, [Gauge(x), Gauge(y), *under])
+            if support.state_count(circuit, variables) <= MAX_WEIGHTS:
+                return survey(table_over(circuit, variables), under, "Searching a full table").area()
+        return None
+
+    with collected_warnings():
+        graph = with_unknowns(circuit, keep_arrows)
+        free, bound = survey(graph, (), "Searching this structure"), None
+        point = None if data is None else _data_point(circuit, x, y, data)
+        if constraints:
+            bound = survey(graph, constraints, "Searching under the constraints").area()
+        areas = (free.area(), in_table(()), bound, in_table(constraints) if constraints else None)
+    return Region(x, y, tuple(map(str, constraints)), *areas, point, circuit, free)
+
+
+def _place(circuit: Circuit, x: str, y: str) -> tuple[float, float] | None:
+    with contextlib.suppress(WorkbenchError), collected_warnings():
+        return value_of(x, circuit), value_of(y, circuit)
+    return None
+
+
+def _data_point(circuit: Circuit, x: str, y: str, data: Table) -> tuple[float, float] | None:
+    table = table_over(circuit, variables_deciding(circuit, [Gauge(x), Gauge(y)]))
+    likelihood = Likelihood(table.structure, Rows.from_table(data, table.vocabulary.domains))
+    start = Point(Objective(table.structure, likelihood, 0.0), table.weights)
+    return _place(table.with_weights(last_point(start, maximise_likelihood(start)).weights), x, y)
