@@ -68,3 +68,28 @@ def test_fairness(lab, photograph):
     with lab.page.expect_download() as download:
         screen.get_by_role("link", name="Save SVG").click()
     assert "allowed gap" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_reach(lab, photograph):
+    bench = "wb.Workbench(wb.example('factorized'), constraints=['P(C=1, F1=1) = 0.4'], show='pictures')"
+    lab.open([f"import workbench as wb\n{bench}"])
+    screen = lab.run_cell(0).locator(".wb")
+    screen.get_by_role("button", name="Reach", exact=True).click()
+    ring, said = screen.locator(".wb-pictures-ring"), screen.locator(".wb-pictures-said")
+    across, up = (screen.get_by_label(f"{name}: value to reach") for name in ("Across", "Up"))
+    expect(ring).to_be_visible(timeout=180_000)
+    expect(across).to_have_value("0.176")
+    box = ring.bounding_box()
+    x, y = box["x"] + box["width"] / 2 + 20, box["y"] + box["height"] / 2 + 25
+    lab.page.mouse.click(x, y)
+    expect(said).to_contain_text("Loaded weights")
+    expect(across).not_to_have_value("0.176")
+    box = ring.bounding_box()
+    assert (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) == pytest.approx((x, y), abs=2)
+    photograph("pictures-reach", screen)
+    screen.get_by_role("button", name="Undo").first.click()
+    expect(across).to_have_value("0.176")
+    across.fill("0.4")
+    up.fill("0.4")
+    up.press("Enter")
+    expect(said).to_contain_text("Loaded the nearest, (0.25, 0.25)")

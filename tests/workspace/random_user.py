@@ -101,6 +101,8 @@ class RandomUser:
             "codes": ["-999", ""],
             "percent": [0, 20, 30],
             "viewer": ["viewer"],
+            **dict.fromkeys(["across", "set_axes.up"], (f"P({name}={value})", "P(")),
+            **dict.fromkeys(["go.x", "go.y"], (0.2,)),
             "draw.kind": ["probabilities", "audit"],
             "pictures.choose.option": ["group", "model"],
             "pictures.choose.value": [column, "circuit"],

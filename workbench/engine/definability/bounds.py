@@ -124,6 +124,14 @@ def _any_solution(
 ) -> Floats:
     if not listed:
         return circuit.structure.uniform_weights
+    answer = decide(circuit, [each.as_logic() for each in at_positive(circuit, listed)], positive=False)
+    if answer.witness:
+        return answer.witness.weights
+    if answer.holds is False:
+        texts = in_words([constraint.text for constraint in listed])
+        raise WorkbenchError(
+            f"{shorten(quantity)} has no range, since {texts} cannot hold in this circuit. `definability` says why."
+        )
     found = definability(untied(circuit), listed, seed=seed, keep_arrows=keep_arrows)
     if found.witness is None:
         how = "cannot hold" if found.verdict == "impossible" else "could not be made to hold"

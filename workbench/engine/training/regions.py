@@ -29,12 +29,12 @@ from workbench.engine.tables.rows import Rows
 from workbench.engine.training.sweep import Watcher, unwatched
 from workbench.engine.training.tables import table_over
 
-_STARTS, _SLICES, _HALVINGS, _PROBES = 4, 6, 5, 6
+_STARTS, _SLICES, _HALVINGS, _PROBES = 3, 3, 4, 3
 # As a share of the region's width or height, a difference that would not show.
 _UNSEEN = 0.002
-_RAREST, _PRECISION, _SATISFIED = 1e-4, 1e-10, 1e-8
+_RAREST, _PRECISION, _SATISFIED = 1e-3, 1e-8, 1e-7
 # In a gauge's unit, the least extent that is more than rounding, and the most that can be drawn.
-_FLAT, _BOUNDLESS = 1e-7, 1e3
+_FLAT, _BOUNDLESS = 1e-6, 1e2
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class _Survey:
         with contextlib.suppress(WorkbenchError):  # it met a division by zero
             weights = self.land.descend(start, cost, first_at=x, rarest=_RAREST, precision=_PRECISION)
             spot = _Spot(*self.land.values(weights).tolist(), weights)
-            in_place = x is None or abs(spot.x - x) <= 1e-6 * self._size[0]
+            in_place = x is None or abs(spot.x - x) <= 1e-5 * self._size[0]
             if in_place and Point(self.land.surface, weights).violation <= _SATISFIED:
                 self.spots.append(spot)
                 return spot
@@ -112,8 +112,10 @@ class _Survey:
         (left, _), (width, height) = places.min(axis=0), np.ptp(places, axis=0)
         self._size = np.where(np.array([width, height]) > _FLAT, (width, height), 1.0)
         # At its very ends a slice is often one corner of the weights, which leaves the search no room.
-        shares = np.concatenate([np.linspace(0, 1, _SLICES + 1), (places[:, 0] - left) / self._size[0]])
-        marks = left + width * np.clip(shares, 1e-7, 1 - 1e-7)
+        shares = np.concatenate(
+            [np.linspace(0, 1, _SLICES + 1), (places[places[:, 1].argsort()[[0, -1]], 0] - left) / self._size[0]]
+        )
+        marks = left + width * np.clip(shares, 1e-6, 1 - 1e-6)
         marks = marks[np.unique(shares.round(3) * (width > _FLAT), return_index=True)[1]]
         slices = [(x, self._slice(x, [])) for x in marks.tolist()]
         patches = [patch for _, stretches in slices for patch in _joined(stretches, stretches)]
@@ -147,7 +149,7 @@ class _Survey:
         ends = []
         for side, sign in enumerate((-1, 1)):
             starts = [stretch[side].weights for stretch in beside] or self._near(x, sign * 1e3, 1)
-            starts += [self.land.random_weights(self._random) for _ in range(1 if beside else 3)]
+            starts += [self.land.random_weights(self._random) for _ in range(0 if beside else 1)]
             ends += [spot for start in starts if (spot := self._descend(start, self.land.towards(sign, 1), x))]
         if not ends:
             return []

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from workbench.engine.constraints.gauges import gauge_of
 from workbench.engine.errors import WorkbenchError, check_choice, check_number
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.methods import METHODS
@@ -15,11 +16,13 @@ from workbench.engine.training.problem import Problem, cut_for_rules
 from workbench.engine.training.sweep import Watcher, sweep_of, watched
 from workbench.panels.learn import Learn
 from workbench.panels.panel import Panel, View
-from workbench.panels.pictures import fairness
+from workbench.panels.pictures import fairness, reach
+from workbench.workspace.background import Identity
 from workbench.workspace.document import Document
 from workbench.workspace.workspace import Workspace
 
-KINDS = {"probabilities": "Before and after", "tradeoff": "Trade-off", "simplex": "Tetrahedron"} | fairness.KINDS
+KINDS = {"probabilities": "Before and after", "tradeoff": "Trade-off", "simplex": "Tetrahedron", "reach": "Reach"}
+KINDS |= fairness.KINDS
 _PIXELS_PER_INCH = 100
 # Smaller pictures are drawn at this size in inches, and shrunk.
 _LEAST_SIZE = (5.6, 2.4)
@@ -46,12 +49,17 @@ class _Subject:
 
 class Pictures(Panel):
     name, title, region = "pictures", "Pictures", "stage"
-    actions = ("cancel", "choose")
-    slow_actions = ("draw",)
+    actions = ("cancel", "choose", "locate")
+    slow_actions = ("draw", "set_axes", "go")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._problem, self._decisions, self._offer = _Subject(), _Subject(), _Subject()
+        self._reach, self._weights = _Subject(), _Subject()
+        # The quantities that were typed, with the variables that they are about.
+        self._typed: tuple[Hashable, list[str]] = (None, [])
+        self._axes: list[str] = []
+        self._frames: dict[str, dict[str, list[float]]] = {}
         self._scores: dict[str, _Subject] = defaultdict(_Subject)
         self._choices: dict[str, str] = {}
         self._activity = ""
@@ -65,7 +73,13 @@ class Pictures(Panel):
             self._offer.found = fairness.menus(document, self._choices)
         chosen = self._chosen()
         self._decisions.follow(None if self._must_wait() else (fairness.scores_key(document, chosen), *chosen.items()))
+        typed = self._typed[1] if self._typed[0] == document.circuit.variables else []
+        if self._reach.follow((reach.key(document), *typed)):
+            self._axes = typed or reach.first_axes(document)
+        self._weights.follow(Identity(document.circuit))
         return {
+            "reach": {"axes": self._axes, "revision": self._reach.revision},
+            "weights": self._weights.revision,
             "kinds": KINDS,
             "revision": self._problem.revision,
             "activity": self._activity,
@@ -87,6 +101,29 @@ class Pictures(Panel):
             else:
                 self._choices[option] = value
 
+    def set_axes(self, across: str, up: str) -> None:
+        circuit = self.workspace.document.circuit
+        for text in (across, up):
+            gauge_of(text, circuit.with_weights(circuit.structure.uniform_weights))
+        with self.workspace.changing():
+            self._typed = (circuit.variables, [across.strip(), up.strip()])
+
+    def locate(self, viewer: str) -> View | None:
+        """The values at the edges of this view's Reach picture, and the place of the present weights."""
+        region, frame = self._reach.found.get("reach"), self._frames.get(viewer)
+        return frame | {"place": region.place(self.workspace.document.circuit)} if region and frame else None
+
+    def go(self, x: float, y: float) -> str:
+        """Load weights that reach this point of the Reach picture, or come nearest."""
+
+        def move(document: Document) -> tuple[Document, str]:
+            if (region := self._reach.found.get("reach")) is None:
+                raise WorkbenchError("Wait for the picture, and then choose a point.")
+            circuit = region.moved(document.circuit, x, y)
+            return replace(document, circuit=circuit), reach.arrival(region, (x, y), region.place(circuit))
+
+        return self.workspace.edit_explaining("loading weights from the picture", move)
+
     def cancel(self, viewer: str, turn: int) -> None:
         """Give up what this view asked for before `turn`. Requests are numbered, as their threads may overtake."""
         with self.workspace.lock:
@@ -99,6 +136,7 @@ class Pictures(Panel):
         with self.workspace.lock:
             self.cancel(viewer, turn)
             subject, chosen = self._decisions if kind in fairness.KINDS else self._problem, self._chosen()
+            subject, axes = self._reach if kind == "reach" else subject, self._axes
             document, found, revision = self.workspace.document, subject.found, subject.revision
             if subject is self._decisions and self._must_wait():
                 raise WorkbenchError("The circuit is changing. The picture comes when that ends or is paused.")
@@ -113,9 +151,12 @@ class Pictures(Panel):
                 if kind not in found and subject is self._decisions:
                     found[kind] = self._judge(kind, document, chosen, watch)
                 elif kind not in found:
-                    found[kind] = _numbers(kind, document, watch)
+                    found[kind] = (
+                        reach.find(document, axes, watch) if kind == "reach" else _numbers(kind, document, watch)
+                    )
                 watch("Drawing")
-                return _svg(kind, found[kind], *map(max, size, _LEAST_SIZE), dark=dark)
+                svg, self._frames[viewer] = _svg(kind, found[kind], *map(max, size, _LEAST_SIZE), dark=dark)
+                return svg
             except _Stale:
                 return None
             finally:
@@ -161,14 +202,16 @@ def _numbers(kind: str, document: Document, watch: Watcher) -> Any:
     return compare(problem.constraints, document.start, last.circuit)
 
 
-def _svg(kind: str, numbers: Any, width: float, height: float, *, dark: bool) -> str:
-    from workbench.views.plots import probabilities, simplex, style, tradeoff
+def _svg(kind: str, numbers: Any, width: float, height: float, *, dark: bool) -> tuple[str, dict[str, list[float]]]:
+    """The picture and, if it can be clicked, the values at its edges."""
+    from workbench.views.plots import probabilities, region, simplex, style, tradeoff
     from workbench.views.plots.fairness import draw_audit, draw_tradeoff
 
     looks = replace(style.DARK if dark else style.PAPER, width=width, height=height)
     buffer = io.StringIO()
     draw: dict[str, Any] = {"probabilities": probabilities.draw, "tradeoff": tradeoff.draw, "simplex": simplex.draw}
-    draw |= {"audit": draw_audit, "price": draw_tradeoff}
+    draw |= {"audit": draw_audit, "price": draw_tradeoff, "reach": region.draw}
     # It keeps its background, since a saved copy is seen on a page of any colour.
-    draw[kind](numbers, looks).savefig(buffer, format="svg")
-    return buffer.getvalue()
+    figure = draw[kind](numbers, looks)
+    figure.savefig(buffer, format="svg")
+    return buffer.getvalue(), region.frame_of(figure) if kind == "reach" else {}

@@ -1,6 +1,7 @@
 // Asks for the chosen picture while the panel is in sight, and again when the problem, size or theme changes.
 /** @import { Link, Reply } from "../frontend/link.js" */
 import { button, div, fill, fillMenu, html, labelled, menu, press, span } from "../frontend/base.js";
+import { reachControls } from "./reach.js";
 
 const DELAY_MS = 120;
 
@@ -18,13 +19,17 @@ const FAIRNESS_MENUS = {
 /**
  * @typedef {{ options: [string, string][], chosen: string }} Choice
  * @typedef {{ kinds: string[], menus: Record<string, Choice>, revision: number }} Fairness
- * @param {Link<{ kinds: Record<string, string>, revision: number, activity: string, fairness: Fairness }>} link
+ * @typedef {{ reach: { axes: string[], revision: number }, weights: number }} Reach
+ * @param {Link<{ kinds: Record<string, string>, revision: number, activity: string, fairness: Fairness } & Reach>} link
  */
 export default function picturesPanel({ watch, ask }) {
   const viewer = Math.random().toString(36).slice(2);
   const [image, activity] = [html("img", { hidden: true }), span("wb-muted")];
   const message = html("p", { class: "wb-pictures-message", "aria-live": "polite" });
-  const frame = html("div", { class: "wb-pictures-frame", tabindex: 0, "aria-label": "Picture" }, image, message);
+  const reach = reachControls(ask, image, viewer);
+  const sheet = div("wb-pictures-sheet", image, reach.ring);
+  let reachRevision = -1;
+  const frame = html("div", { class: "wb-pictures-frame", tabindex: 0, "aria-label": "Picture" }, sheet, message);
   const choices = html("div", { class: "wb-row wb-toggles", role: "group", "aria-label": "Which picture" });
   const progress = html("span", { class: "wb-row wb-pictures-progress", hidden: true }, activity, button("Stop", stop));
   const save = html("a", { class: "wb-pictures-save", hidden: true }, "Save SVG");
@@ -44,9 +49,10 @@ export default function picturesPanel({ watch, ask }) {
   function show({ value, error }) {
     progress.hidden = true;
     frame.removeAttribute("aria-busy");
-    image.hidden = save.hidden = !value;
+    sheet.hidden = image.hidden = save.hidden = !value;
     message.textContent = error || "";
     frame.dataset.picture = value ? kind : "";
+    reach.locate(frame.dataset.picture === "reach");
     if (!value) return;
     image.src = save.href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(value)}`;
     image.alt = `${title}, for ${settings.hidden ? "the ticked constraints" : "the chosen class and groups"}`;
@@ -67,16 +73,19 @@ export default function picturesPanel({ watch, ask }) {
 
   function refresh() {
     settings.hidden = !fairness.kinds.includes(kind);
+    reach.controls.hidden = kind !== "reach";
     const unused = kind === "audit" ? "criterion" : "enforced";
     for (const { option, select, field } of menus) field.hidden = option === unused || !select.length;
     const { offsetWidth: width, offsetHeight: height } = frame;
     const request = { kind, width, height, dark: document.body.dataset.jpThemeLight === "false" };
-    const key = width ? JSON.stringify([request, settings.hidden ? revision : fairness.revision]) : "";
+    const version = kind === "reach" ? reachRevision : settings.hidden ? revision : fairness.revision;
+    const key = width ? JSON.stringify([request, version]) : "";
     if (key === wanted) return;
     wanted = key;
     cancel();
     progress.hidden = !width;
     if (!width) return;
+    reach.locate(false);
     message.textContent = "";
     frame.setAttribute("aria-busy", "true");
     const mine = turn;
@@ -104,6 +113,12 @@ export default function picturesPanel({ watch, ask }) {
     for (const { option, select } of menus) fillMenu(select, value.menus[option].options, value.menus[option].chosen);
     refresh();
   });
+  watch(["reach"], (value) => {
+    reachRevision = value.revision;
+    reach.showAxes(value.axes);
+    refresh();
+  });
+  watch(["weights"], () => reach.locate(frame.offsetWidth > 0 && progress.hidden && frame.dataset.picture === "reach"));
   watch(["activity"], (text) => (activity.textContent = `${text || "Waiting"}…`));
 
   // A hidden or removed frame has no size, which is also when the theme stops mattering.
@@ -114,5 +129,5 @@ export default function picturesPanel({ watch, ask }) {
     else theme.disconnect();
     refresh();
   }).observe(frame, { box: "border-box" });
-  return [div("wb-row wb-pictures-tools", choices, progress, save), settings, frame];
+  return [div("wb-row wb-pictures-tools", choices, progress, save), settings, reach.controls, frame];
 }
