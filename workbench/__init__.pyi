@@ -18,11 +18,11 @@ from .engine.constraints.lowering import violation as violation
 from .engine.definability.bounds import bounds as bounds
 from .engine.definability.equations import equations as equations
 from .engine.definability.equations import network_polynomial as network_polynomial
-from .engine.definability.verdicts import definability as definability
 from .engine.errors import LimitError as LimitError
 from .engine.errors import StructureError as StructureError
 from .engine.errors import WorkbenchError as WorkbenchError
 from .engine.errors import WorkbenchWarning as WorkbenchWarning
+from .engine.explaining.explained import definability as definability
 from .engine.graph.vtree import Vtree as Vtree
 from .engine.inference.divergence import kl_divergence as kl_divergence
 from .engine.inference.information import entropy as entropy

@@ -73,6 +73,7 @@ class RandomUser:
             **dict.fromkeys(["variable", "undeclare.name"], (variable.name,)),
             **dict.fromkeys(["compare.choose.name", "restore.name", "unpin.name", "compare.rename.name"], pins),
             **dict.fromkeys(["change.text", "remove.text", "load_witness.text", "inspect.text"], listed),
+            "make_change.text": listed,
             "showing": [True, True, False],
             "folder": [str(self.folder)],
             "what": [what],

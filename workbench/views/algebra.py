@@ -10,9 +10,9 @@ from workbench.views.labels import counted
 
 if TYPE_CHECKING:
     from workbench.engine.definability.equations import Equations
-    from workbench.engine.definability.verdicts import Definability
+    from workbench.engine.explaining.explained import Definability
 
-MAX_LINES, MAX_TERMS = 16, 120
+MAX_LINES, MAX_TERMS, MAX_STEPS = 16, 120, 40
 _LINE = "margin: 0 0 0.4em; padding-left: 1.5em; text-indent: -1.5em; font: 1.2em/1.4 'STIX Two Text', Times, serif"
 _WEIGHT = re.compile(r"([wθ])(\d+)")
 
@@ -89,4 +89,17 @@ def verdict_html(found: "Definability") -> str:
     items = "".join(f"<li><code>{as_text(text)}</code></li>" for text in found.conflict)
     conflict = f"<p>In conflict:</p><ul>{items}</ul>" if len(found.conflict) > 1 else ""
     witness = "<p><code>.witness</code> is a circuit with such weights.</p>" if found.witness else ""
-    return f"<p><b>{found.verdict}</b>: {as_text(found.reason)}</p>{conflict}{witness}"
+    remarks = "".join(f"<p><b>{heading}</b>: {as_text(text)}</p>" for heading, text in found.remarks())
+    return f"<p><b>{found.verdict}</b>: {as_text(found.reason)}</p>{conflict}{witness}{remarks}{_folded(found.steps)}"
+
+
+def _folded(steps: Sequence[str]) -> str:
+    """Each step is behind a fold in the one before it."""
+    shown = ""
+    for number, step in reversed(list(enumerate(steps[:MAX_STEPS], 1))):
+        words, *formula = map(as_text, step.split("\n"))
+        rest = shown or f"<p><code>.steps</code> has all {len(steps):,}.</p>" * (len(steps) > MAX_STEPS)
+        heading = "The proof, step by step" if number == 1 else "Next step"
+        body = f'<p>{number}. {words}</p><div style="{_LINE}">{" ".join(formula)}</div>'
+        shown = f'<details><summary style="cursor: pointer">{heading}</summary>{body}{rest}</details>'
+    return shown

@@ -12,7 +12,7 @@ def register() -> None:
             ("circuits.circuit", "Circuit", _pictures),
             ("graph.vtree", "Vtree", _pictures),
             ("definability.equations", "Equations", _equations),
-            ("definability.verdicts", "Definability", _verdict),
+            ("explaining.explained", "Definability", _verdict),
         ):
             shell.display_formatter.mimebundle_formatter.for_type_by_name(f"workbench.engine.{module}", name, show)
 

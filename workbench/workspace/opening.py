@@ -126,6 +126,15 @@ def with_circuit(document: Document, name: str, circuit: Circuit) -> Document:
     return replace(document, valid=valid, constraints=entries)
 
 
+def reshaped(document: Document, circuit: Circuit) -> Document:
+    """With a circuit made from its own, in which the root and the named nodes can be told again."""
+    old, numbers = document.circuit, {name: node for node, name in circuit.names.items()}
+    keys = {node: numbers[name] for node, name in old.names.items() if name in numbers}
+    keys[old.structure.root] = circuit.structure.root
+    comments = document.comments and moved_comments(document.comments, Draft.of(old), Draft.of(circuit), keys)
+    return replace(with_circuit(document, document.name, circuit), comments=comments)
+
+
 def blank(document: Document) -> Document:
     """An empty drawing. The user's own table stays, but an example's goes with it."""
     if document.example is not None:

@@ -52,6 +52,11 @@ class Simplices:
         self._members: dict[int, list[int]] = {}
         for unknown, number in enumerate(group):
             self._members.setdefault(number, []).append(unknown)
+        # Each of these is its whole group, so it is 1.
+        self.alone = {members[0] for members in self._members.values() if len(members) == 1}
+
+    def __len__(self) -> int:
+        return len(self._group)
 
     def degrees(self, monomials: Iterable[Monomial]) -> Counter[int]:
         """The highest degree in each group."""

@@ -70,6 +70,10 @@ class Working:
     vanishing: Vanishing
     doomed: Polynomial | None = None
 
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """It holds functions, so a copy of a proof has None in its place."""
+        return type(None), ()
+
 
 def variables_deciding(circuit: Circuit, constraints: Sequence[Constraint]) -> list[int]:
     """Those whose joint distribution decides whether the constraints hold."""

@@ -18,6 +18,7 @@ import { EDITING, viewThat } from "../frontend/views.js";
 const STYLES = { sums: "+ and ×", gates: "gates", boxes: "SDD boxes" };
 // A failure of these stops queries, so its node stays lit and its reason showing.
 const ESSENTIAL = ["smooth", "decomposable"];
+const MOST_REVEALED = 4;
 const idOf = (/** @type {number | null} */ key) => `n${key}`;
 
 /** @param {Link<View>} link @param {Element} sheet */
@@ -132,6 +133,16 @@ export default function circuitPanel(link) {
   });
   watch(["overlay", "svg"], (overlay) => paintOverlay(sheet, overlay));
   hear(screen, "wb-blame", (keys) => lightNodes(sheet, "wb-lit", keys.map(idOf)));
+  let /** @type {number[]} */ causes = [];
+  const lightCauses = () => lightNodes(sheet, "wb-cause", causes.map(idOf));
+  hear(screen, "wb-cause", (nodes) => {
+    const isDrawn = (/** @type {number} */ node) => sheet.querySelector(`.node[data-id="${idOf(node)}"]`);
+    for (const node of nodes.slice(0, MOST_REVEALED))
+      if (!causes.includes(node) && !isDrawn(node)) ask("reveal", { node });
+    causes = nodes;
+    lightCauses();
+  });
+  watch(["svg"], lightCauses);
   const empty = p("wb-empty", "Declare variables on the Edit tab, add nodes, and drag from a parent to its child.");
   watch(["svg", "size"], (markup, size) => (empty.hidden = Boolean(markup) || size !== "unfinished"));
   element.append(empty);

@@ -11,8 +11,10 @@ from workbench.engine.inference.means import middle_of
 from workbench.engine.language.syntax import quote, spell_is
 from workbench.panels.constraints import pickers, readings
 from workbench.panels.constraints.equations import Equations
+from workbench.panels.constraints.explanations import Explanations
 from workbench.panels.constraints.verdicts import Verdicts
 from workbench.panels.panel import Panel, View
+from workbench.workspace import opening
 from workbench.workspace.background import Derived
 from workbench.workspace.document import Document, Entry
 from workbench.workspace.workspace import Workspace
@@ -20,7 +22,7 @@ from workbench.workspace.workspace import Workspace
 
 class ConstraintList(Panel):
     name, title, region = "constraints", "Constraints", "side"
-    actions = ("change", "remove", "appraise", "load_witness", "inspect", "compose")
+    actions = ("change", "remove", "appraise", "load_witness", "make_change", "inspect", "compose")
     slow_actions = ("add", "latex", "blanket")
 
     def __init__(self, workspace: Workspace) -> None:
@@ -28,6 +30,7 @@ class ConstraintList(Panel):
         self._readings: Derived[dict[str, View]] = Derived(workspace)
         self._gaps: Derived[dict[str, View | None]] = Derived(workspace)
         self._verdicts, self._equations = Verdicts(workspace), Equations(workspace)
+        self._explanations = Explanations(workspace)
         self._variables: tuple[Variable, ...] = ()
         self._pickers: list[tuple[str, list[View]]] = []
         self._domains: list[tuple[str, list[str]]] = []
@@ -48,9 +51,11 @@ class ConstraintList(Panel):
             self._variables, self._pickers = circuit.variables, pickers.offered(circuit.variables)
             self._domains = [(v.name, [] if v.pieces else list(map(str, v.values))) for v in circuit.variables]
             self._scales = [(v.name, middle_of(v.values)) for v in circuit.variables if pickers.has_scale(v)]
+        equations = self._equations.view()
         return {
             **self._verdicts.view(),
-            **self._equations.view(),
+            **equations,
+            "explanation": self._explanations.view(equations["opened"]["text"]),
             "pickers": self._pickers,
             "variables": self._domains,
             "scales": self._scales,
@@ -89,6 +94,11 @@ class ConstraintList(Panel):
 
     def load_witness(self, text: str) -> None:
         self.workspace.edit("loading the witness", lambda now: replace(now, circuit=self._verdicts.witness(text)))
+
+    def make_change(self, text: str) -> None:
+        """Take the change of structure that the open verdict offers."""
+        offered = self._explanations.changed_circuit
+        self.workspace.edit("the change of structure", lambda now: opening.reshaped(now, offered(now, text)))
 
     def inspect(self, text: str | None, form: str | None = None) -> None:
         """Open a constraint's evidence and equations, or close them with None."""

@@ -1,17 +1,18 @@
 // One constraint in full: its verdict with the evidence, its price and its equations.
-/** @import { Link } from "../frontend/link.js" */
+/** @import { Link } from "../frontend/link.js" @import { Explanation } from "./explanation.js" */
 import * as ui from "../frontend/base.js";
 import { lightSymbols } from "../frontend/canvas.js";
 import { cost, countOfRows, typeset } from "../frontend/format.js";
 import { VERDICTS } from "../frontend/glossary.js";
 import { explained } from "../frontend/hints.js";
 import { tell } from "../frontend/link.js";
+import { explanationParts } from "./explanation.js";
 
 /**
  * @typedef {{ verdict?: string, reason?: string, error?: string, witness?: boolean, conflict?: string[] }} Verdict
  * @typedef {{ circuit: number, table?: number | null, rows?: number, error?: string }} Price
  * @typedef {{ verdicts: Record<string, Verdict | undefined>, prices: Record<string, Price | undefined>,
- *   opened: { text: string | null, form: string, forms: string[] },
+ *   opened: { text: string | null, form: string, forms: string[] }, explanation: Explanation | null,
  *   equations: { html?: string, summary?: string, about?: string, error?: string } | null }} Findings
  */
 
@@ -91,6 +92,7 @@ export function constraintInspector(link) {
   });
   witness.title = "Give the circuit weights that satisfy it. Undo brings yours back";
   const algebra = equationsPane(link);
+  const explanation = explanationParts(link);
   link.watch(["opened", "verdicts", "prices"], ({ text }, verdicts, prices) => {
     subject = text;
     if (text === null) return;
@@ -102,6 +104,15 @@ export function constraintInspector(link) {
     algebra.hidden = price.hidden = text === TOGETHER;
     ui.fill(price, priceInWords(prices[text]));
   });
-  const evidence = ui.html("div", { class: "wb-evidence", tabindex: 0 }, ui.row(badge, witness), error, reason, price);
-  return { heading: name, element: ui.div("wb-inspector", evidence, algebra) };
+  const top = ui.div("wb-forms", badge, witness, ...explanation.buttons);
+  const evidence = ui.html(
+    "div",
+    { class: "wb-evidence", tabindex: 0 },
+    top,
+    error,
+    explanation.remarks,
+    reason,
+    price,
+  );
+  return { heading: name, element: ui.div("wb-inspector", evidence, explanation.proof, algebra) };
 }

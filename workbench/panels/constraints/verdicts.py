@@ -50,7 +50,7 @@ class Verdicts:
     def view(self) -> View:
         """`verdicts` and `prices` by text, with None for those still to come."""
         document = self._workspace.document
-        subjects = _subjects(document)
+        subjects = subjects_of(document)
         verdicts = {name: _verdict_key(document, texts) for name, texts in subjects.items()}
         problem = (unknowns_of(document), document.table, document.settings.smoothing, document.settings.seed)
         prices = {entry.text: (*problem, entry.text) for entry in document.constraints}
@@ -67,14 +67,14 @@ class Verdicts:
 
     def _keeping_clash(self, document: Document, views: View) -> View:
         """A conflict that is not the structure's doing stays marked while training changes the structure."""
-        key, found = (document.start.properties, _subjects(document).get(TOGETHER)), views.get(TOGETHER)
+        key, found = (document.start.properties, subjects_of(document).get(TOGETHER)), views.get(TOGETHER)
         if found is not None:
             self._clash = {key: found} if found.get("conflict") and not found["structural"] else {}
         return views | {TOGETHER: self._clash[key]} if key in self._clash else views
 
     def witness(self, name: str) -> Circuit:
         document = self._workspace.document
-        found = self._found.get(_verdict_key(document, _subjects(document).get(name, ())))
+        found = self._found.get(_verdict_key(document, subjects_of(document).get(name, ())))
         if found is None or found.witness is None:
             raise WorkbenchError("There is no witness for the present circuit. Wait for its verdict.")
         return found.witness
@@ -166,7 +166,7 @@ def unknowns_of(document: Document) -> Hashable:
     return document.circuit.properties, network and (tuple(network.parents.items()), document.settings.keep_arrows)
 
 
-def _subjects(document: Document) -> dict[str, tuple[str, ...]]:
+def subjects_of(document: Document) -> dict[str, tuple[str, ...]]:
     ticked = tuple(entry.text for entry in document.ticked)
     alone: dict[str, tuple[str, ...]] = {entry.text: (entry.text,) for entry in document.constraints}
     return alone | ({TOGETHER: ticked} if len(ticked) > 1 else {})

@@ -14,7 +14,7 @@ from workbench.drafts.numbers import is_gaussian
 from workbench.drafts.retyping import counterparts, renaming, retyped
 from workbench.drafts.smoothing import smoothed
 from workbench.drafts.text import draft_text, moved_comments, parse_commented, parse_numeric
-from workbench.engine.circuits.circuit import Circuit, Numeric, Variable, variables
+from workbench.engine.circuits.circuit import Numeric, Variable, variables
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.engine.tables.values import loose
 from workbench.panels.edit.offers import Offers, offers
@@ -158,7 +158,7 @@ class Editor(Panel):
             edit = (self._offers.value or {}).get(text)
             if edit is None or not self._offers.fresh:
                 raise WorkbenchError("That edit is no longer on offer. Select the node again.")
-            self.workspace.edit(edit.description, lambda now: _reshaped(now, edit.circuit))
+            self.workspace.edit(edit.description, lambda now: opening.reshaped(now, edit.circuit))
             if edit.gain is not None:
                 ignoring = ", ignoring the constraints. Train applies them" * bool(self.workspace.document.ticked)
                 self.workspace.remark(
@@ -224,15 +224,6 @@ def _declared(text: str, kind: str) -> Sequence[Variable]:
         return [Numeric(word, whole=kind == "whole") for word in words]
     values = [loose(word) if word[-1].isdigit() and not isinstance(loose(word), str) else word for word in words]
     return [Variable(name.strip(), values)] if has_values else variables(words)
-
-
-def _reshaped(document: Document, circuit: Circuit) -> Document:
-    """With a circuit made from its own, in which the root and the named nodes can be told again."""
-    old, numbers = document.circuit, {name: node for node, name in circuit.names.items()}
-    keys = {node: numbers[name] for node, name in old.names.items() if name in numbers}
-    keys[old.structure.root] = circuit.structure.root
-    comments = document.comments and moved_comments(document.comments, Draft.of(old), Draft.of(circuit), keys)
-    return replace(opening.with_circuit(document, document.name, circuit), comments=comments)
 
 
 def _sheet(draft: Draft, comments: Comments, selected: int | None, numbering: int) -> View:

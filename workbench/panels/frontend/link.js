@@ -18,7 +18,7 @@
  * What panels tell each other.
  * @typedef {{
  *   "wb-show": string, "wb-shown": { region: string }, "wb-open": void, "wb-train": void, "wb-smooth": void,
- *   "wb-opened": void, "wb-export-filled": void,
+ *   "wb-opened": void, "wb-cause": number[], "wb-export-filled": void,
  *   "wb-light": string | void, "wb-blame": number[], "wb-symbol": string | void, "wb-symbols": boolean,
  *   "wb-pick": { target: Element, frame: HTMLElement, numbering: number }, "wb-key": { event: KeyboardEvent },
  *   "wb-connect": { parent: number, child: number, numbering: number }, "wb-vtree-pick": number | null,

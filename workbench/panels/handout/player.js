@@ -61,6 +61,8 @@ export function player({ panels, show, hide, ticked, opening, sets, inspections,
   function inspectionTraits(shown, text) {
     const found = read((text === TOGETHER ? sets[ticked]?.together : inspections[text])?.[form]);
     const opened = { ...found, constraints_opened: { ...shown.constraints_opened, text, form } };
+    // Its nodes are those of the first structure.
+    if (frame.graph !== start.graph) Object.assign(opened, { constraints_explanation: null });
     if (frame.graph === start.graph || !found.constraints_equations) return opened;
     // The equations' symbols would name the wrong edges.
     const labels = Object.entries(shown.circuit_weights ?? {}).map(([key, [label]]) => [key, label]);
