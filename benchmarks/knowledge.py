@@ -1,5 +1,6 @@
 """Exact test log-likelihood of LearnPSDD with true knowledge, without it, and with `rebuild` afterwards."""
 
+import functools
 import itertools
 import time
 import warnings
@@ -33,9 +34,11 @@ def scores(truth: wb.Circuit, knowledge: list[str], count: int, seed: int) -> di
     plain, started = wb.learn_psdd(rows, progress=False).circuit, time.process_time()
     informed = wb.learn_psdd(rows, constraints=knowledge, progress=False).circuit
     seconds = time.process_time() - started
+    rebuilt = functools.partial(wb.fit, plain, rows, constraints=knowledge, method="rebuild", progress=False)
     models = {
         "without": plain,
-        "then rebuild": wb.fit(plain, rows, constraints=knowledge, method="rebuild", progress=False).circuit,
+        "then rebuild": rebuilt().circuit,
+        "then rebuild, smoothing 0.1": rebuilt(smoothing=0.1).circuit,
         "with": informed,
         "truth": truth,
     }
