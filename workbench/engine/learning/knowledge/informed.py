@@ -81,6 +81,7 @@ class Learner:
     is_too_large: Callable[[Circuit], bool] = lambda _: False
     # The user chose the vtree, the start or the class, so the structure changes only if the constraints need that.
     keeps_structure: bool = False
+    wants_psdd: bool = False
 
 
 class _Way(NamedTuple):
@@ -100,8 +101,8 @@ class _Candidate(NamedTuple):
     way: _Way
     run: Run
     step: int
-    # Whether its hard constraints hold, whether it is within the size limit, and its held-out likelihood.
-    merit: tuple[bool, bool, float]
+    # Whether its hard constraints hold, it is within the size limit and of the kind wanted; its held-out likelihood.
+    merit: tuple[bool, bool, bool, float]
 
 
 class _Trial(Problem):
@@ -196,6 +197,8 @@ class Informed(Iterator[EditStep]):
         cautions = [*impossible_rows(problem), *run.notes]
         if not best.merit[1]:
             cautions.append(Note("No circuit within the size limit was found to satisfy the constraints.", "too large"))
+        if not best.merit[2]:
+            cautions.append(Note("No PSDD was found to satisfy the constraints, so this circuit is none.", "no psdd"))
         self.cautions = (*cautions, *(() if isinstance(self._grown, Run) else self._grown.cautions))
         notes = [*cautions, *own.notes, Note(self._account(best, len(candidates)), "chosen")]
         stopped = not self._ended and not any(note.kind == "stopped early" for note in notes)
@@ -306,7 +309,8 @@ class Informed(Iterator[EditStep]):
             except WorkbenchError as error:  # past a limit, say, which another way may not reach
                 failures.append(error)
                 continue
-            merit = holds, not learner.is_too_large(run.circuit), -math.inf if score is None else score
+            suits = not learner.wants_psdd or run.circuit.properties.psdd
+            merit = holds, not learner.is_too_large(run.circuit), suits, -math.inf if score is None else score
             done |= all(merit[:2])
             yield _Candidate(way, run, len(self._history), merit)
         if len(failures) == len(ways):

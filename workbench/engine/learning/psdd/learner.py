@@ -135,6 +135,7 @@ def grow_psdd(
         _size,
         lambda circuit: _size(circuit) > limits.size,
         keeps_structure=known is not None or vtree is not None or bool(discriminative and data.target),
+        wants_psdd=True,
     )
     return Informed(gather_for_rules(data, constraints, table, valid=valid, weights=weights), constraints, learner)
 
