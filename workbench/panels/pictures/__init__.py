@@ -25,7 +25,7 @@ KINDS = {"probabilities": "Before and after", "tradeoff": "Trade-off", "simplex"
 KINDS |= fairness.KINDS
 _PIXELS_PER_INCH = 100
 # Smaller pictures are drawn at this size in inches, and shrunk.
-_LEAST_SIZE = (5.6, 2.4)
+_LEAST_SIZE, _LEAST_REACH = (5.6, 2.4), (5.6, 1.8)
 
 
 class _Stale(Exception):
@@ -155,7 +155,8 @@ class Pictures(Panel):
                         reach.find(document, axes, watch) if kind == "reach" else _numbers(kind, document, watch)
                     )
                 watch("Drawing")
-                svg, self._frames[viewer] = _svg(kind, found[kind], *map(max, size, _LEAST_SIZE), dark=dark)
+                least = _LEAST_REACH if kind == "reach" else _LEAST_SIZE
+                svg, self._frames[viewer] = _svg(kind, found[kind], *map(max, size, least), dark=dark)
                 return svg
             except _Stale:
                 return None
