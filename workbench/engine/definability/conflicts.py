@@ -1,8 +1,9 @@
 """A smallest set of constraints that is proved not to hold together."""
 
 import contextlib
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstr
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rules import rule_of
+from workbench.engine.definability.deciding import Prover
 from workbench.engine.definability.proofs import MAX_CELLS, Refutation, refute, variables_deciding
 from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, shorten
@@ -57,7 +59,7 @@ def find_conflict(
 ) -> Conflict | None:
     """One that training cannot get round. With `any_structure`, not even by rebuilding.
 
-    A `quick` look leaves out the large constraints, and costs a few steps of a solver where there is no conflict.
+    A `quick` look leaves out Z3 and the large constraints, and costs a few Newton steps where there is no conflict.
     """
     if quick:
         constraints = [c for c in constraints if rule_of(c.statement) or _has_few_cells(circuit, c)]
@@ -68,7 +70,10 @@ def find_conflict(
     if plainly_hold(*(_under_rules(circuit, lowered) or (circuit, lowered))):
         return None
     conflict = smallest_conflict(circuit, lowered, in_weights=not any_structure)[0]
-    return None if conflict is None or is_lifted_by_rules(conflict, circuit, lowered) else conflict
+    prover = None if quick else Prover()
+    if prover and conflict is None:
+        conflict = with_solver(None, circuit, lowered, prover, in_weights=not any_structure)
+    return None if conflict is None or is_lifted_by_rules(conflict, circuit, lowered, prover) else conflict
 
 
 def _has_few_cells(circuit: Circuit, constraint: Constraint) -> bool:
@@ -79,10 +84,12 @@ def plainly_hold(circuit: Circuit, lowered: Subset) -> bool:
     return not lowered or WitnessSearch(circuit, lowered, np.random.default_rng(0)).is_easy()
 
 
-def is_lifted_by_rules(conflict: Conflict, circuit: Circuit, lowered: Subset) -> bool:
+def is_lifted_by_rules(conflict: Conflict, circuit: Circuit, lowered: Subset, prover: Prover | None) -> bool:
     """Training removes the states that a hard rule forbids, and a proof in the old weights may not outlast that."""
     narrowed = _under_rules(circuit, lowered) if conflict.proof.structural else None
-    return narrowed is not None and smallest_conflict(*narrowed)[0] is None
+    if narrowed is None or smallest_conflict(*narrowed)[0]:
+        return False
+    return prover is None or with_solver(None, *narrowed, prover) is None
 
 
 def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | None:
@@ -103,17 +110,36 @@ def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | 
 def smallest_conflict(
     circuit: Circuit, lowered: Subset, *, in_weights: bool = True
 ) -> tuple[Conflict | None, Refutation | None]:
-    """The conflict, or else any proof that positive weights will not do."""
+    """The conflict, or else any proof that positive weights will not do. Both come from signs."""
+    if plainly_hold(circuit, lowered):
+        return None, None
+    return _first_refuted(circuit, lowered, functools.partial(refute, in_weights=in_weights), len(lowered))
+
+
+def with_solver(
+    known: Conflict | None, circuit: Circuit, lowered: Subset, prover: Prover, *, in_weights: bool = True
+) -> Conflict | None:
+    """A conflict that Z3 proves, if signs showed none or only a larger one. A proof from signs can be read."""
+    if known is None and (
+        plainly_hold(circuit, lowered) or (in_weights and prover.decide(circuit, lowered, positive=False).holds)
+    ):
+        return None
+    by_solver = functools.partial(prover.refute, total=True, in_weights=in_weights)
+    return _first_refuted(circuit, lowered, by_solver, len(known.texts) - 1 if known else len(lowered))[0] or known
+
+
+def _first_refuted(
+    circuit: Circuit, lowered: Subset, prove: Callable[[Circuit, Subset], Refutation | None], most: int
+) -> tuple[Conflict | None, Refutation | None]:
+    """Among subsets of at `most` so many constraints."""
 
     def refuted(subset: Subset) -> Refutation | None:
-        return None if plainly_hold(circuit, subset) else refute(circuit, subset, in_weights=in_weights)
+        return None if len(subset) > most or plainly_hold(circuit, subset) else prove(circuit, subset)
 
     def named(subset: Subset, proof: Refutation) -> tuple[Conflict, None]:
         return Conflict(tuple(compiled.constraint.text for compiled in subset), proof), None
 
     scopes = [set(variables_deciding(circuit, [compiled.constraint])) for compiled in lowered]
-    if plainly_hold(circuit, lowered):
-        return None, None
     weaker = None
     for members in itertools.islice(_proper_subsets(scopes), len(lowered) + _MAX_SUBSETS):
         subset = [lowered[member] for member in members]

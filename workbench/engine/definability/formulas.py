@@ -147,8 +147,11 @@ class Formula:
                 total += _Value(smt.times(above), below)
         return total
 
-    def solution(self) -> Floats | None:
-        """The unknowns in a solution, or None if there is none. A `LimitError` if that is not found out."""
+    def solution(self, shares: Floats) -> Floats | None:
+        """The unknowns in a solution, or None if there is none. A `LimitError` if that is not found out.
+
+        What the formula leaves open is filled in with these positive `shares`.
+        """
         polynomials, groups = _merged(list(self._names), self._group)
         free = [alike[0] for classes in groups for alike in classes[:-1]]
         if len(free) > MAX_UNKNOWNS:
@@ -164,9 +167,9 @@ class Formula:
         lines += [f"(assert {claim})" for claim in signs + self._claims]
         if (totals := smt.solve("\n".join(lines), [f"x{alike[0]}" for alike in shared])) is None:
             return None
-        found = 1 / np.bincount(self._group)[self._group]
+        found = shares.copy()
         for alike, total in zip(shared, totals, strict=True):
-            found[alike] = total / len(alike)
+            found[alike] = total * shares[alike] / shares[alike].sum()
         return found
 
 

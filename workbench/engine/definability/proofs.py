@@ -30,7 +30,7 @@ _MAX_EQUATIONS = 4096
 _TRIALS = 2
 _ANYWHERE = "No distribution satisfies"
 _ON_ITS_STATES = "No distribution over the states that this circuit allows satisfies"
-_IN_ITS_STRUCTURE = "No weights satisfy"
+IN_ITS_STRUCTURE = "No weights satisfy"
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,12 @@ class Refutation:
     subject: str = _ON_ITS_STATES
     # For a proof from signs, what it takes to write it out.
     working: "Working | None" = field(default=None, repr=False, compare=False)
+    by_solver: bool = False
 
     @property
     def structural(self) -> bool:
         """Whether it rests on the graph, so that another over the same states might do."""
-        return self.subject == _IN_ITS_STRUCTURE
+        return self.subject == IN_ITS_STRUCTURE
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,12 @@ def variables_deciding(circuit: Circuit, constraints: Sequence[Constraint]) -> l
     return sorted({variable for constraint in constraints for variable in variables_of(constraint, circuit)})
 
 
+def any_distribution(circuit: Circuit, variables: list[int]) -> str:
+    """The subject of a proof in the joint probabilities of these variables."""
+    has_all = len(support.allowed_states(circuit, variables)) == support.state_count(circuit, variables)
+    return _ANYWHERE if has_all else _ON_ITS_STATES
+
+
 def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[Setting]:
     variables = variables_deciding(circuit, [compiled.constraint for compiled in constraints])
     if support.state_count(circuit, variables) <= MAX_CELLS:
@@ -91,7 +98,7 @@ def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Ite
             functools.partial(expansion.in_cells, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
             lambda cell: f"P({describe_state(circuit.vocabulary, variables, states[cell])})",
-            _ANYWHERE if len(states) == support.state_count(circuit, variables) else _ON_ITS_STATES,
+            any_distribution(circuit, variables),
         )
     at_each_sum = Simplices(circuit.structure.group.tolist())
     yield Setting(
@@ -99,7 +106,7 @@ def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Ite
         expansion.in_weights,
         "the circuit's weights",
         lambda k: circuit.weight_symbols[k],
-        _IN_ITS_STRUCTURE,
+        IN_ITS_STRUCTURE,
     )
 
 
@@ -154,7 +161,7 @@ def refute(
     best = _from_logic(constraints)
     listable = [compiled for compiled in constraints if _is_listable(compiled)]
     for setting in settings(circuit, listable) if listable else ():
-        if (best and best.total) or (setting.subject == _IN_ITS_STRUCTURE and not in_weights):
+        if (best and best.total) or (setting.subject == IN_ITS_STRUCTURE and not in_weights):
             break
         with contextlib.suppress(LimitError):
             found = _from_signs(setting, listable)
@@ -180,7 +187,7 @@ def _from_signs(setting: Setting, constraints: Sequence[CompiledConstraint]) -> 
         needed += [Polynomial.sum(map(written, events)) for events in spelt_out_events(compiled)]
     needed, best = list(dict.fromkeys(needed)), None
     # To compare two groups of many, an independence's equations must each be multiplied by a further probability.
-    for extra_degree in (0, 1) if len(constraints) > 1 and setting.subject != _IN_ITS_STRUCTURE else (0,):
+    for extra_degree in (0, 1) if len(constraints) > 1 and setting.subject != IN_ITS_STRUCTURE else (0,):
         if vanishing := setting.simplices.vanishing(rows, extra_degree=extra_degree):
             found = _from_vanishing(Working(setting, constraints, vanishing), needed)
             if found.total:

@@ -29,6 +29,10 @@ _WALL_SECONDS, _MEGABYTES = 30, 500
 _PREPARED = "simplify propagate-values elim-term-ite solve-eqs (using-params simplify :som true) tseitin-cnf"
 
 
+class GaveUp(LimitError):
+    """The budget was spent with no answer."""
+
+
 def number(value: Fraction | int) -> str:
     size = f"(/ {abs(value.numerator)} {value.denominator})"
     return f"(- {size})" if value < 0 else size
@@ -44,7 +48,7 @@ every, some = functools.partial(_joined, "and", "true"), functools.partial(_join
 
 
 def solve(script: str, wanted: Sequence[str]) -> list[float] | None:
-    """Values of the `wanted` terms in a solution, or None if there is none. A `LimitError` if Z3 gives up."""
+    """Values of the `wanted` terms in a solution, or None if there is none. Else it raises `GaveUp`."""
     for options, steps in _TRIES:
         answer, _, values = _run(
             f"(set-option :pp.decimal true) (set-option :pp.decimal_precision 40) (set-logic QF_NRA)\n{script}\n"
@@ -56,7 +60,7 @@ def solve(script: str, wanted: Sequence[str]) -> list[float] | None:
             return None
         if answer == "sat" and len(found := re.findall(r"^[\d.]+", values, re.MULTILINE)) == len(wanted):
             return list(map(float, found))
-    raise LimitError("Z3 did not decide within its budget.")
+    raise GaveUp("Z3 did not decide within its budget.")
 
 
 @functools.cache

@@ -7,7 +7,8 @@ import numpy as np
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict
+from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict, with_solver
+from workbench.engine.definability.deciding import BY_SOLVER, Prover
 from workbench.engine.definability.proofs import Refutation, always_holds
 from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, check_flag, check_whole, listing
@@ -71,33 +72,45 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
     lowered = [compiled.as_logic() for compiled in lowered_at_positive(circuit, constraints)]
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
+    prover, search = Prover(), WitnessSearch(circuit, lowered, random)
     proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
-    if all(proofs):
+    unproved = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if not proof]
+    if all(prover.always_holds(circuit, compiled, random) for compiled in unproved):
         positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
-        return Definability("always", f"{subject} for every choice of weights: {proofs[0]}.", positive)
+        why = f"no positive weights give a counterexample, {BY_SOLVER}" if unproved else proofs[0]
+        reason = f"{subject} for every choice of weights: {why}."
+        return Definability("always", reason, positive, by_solver=bool(unproved))
     # Those that always hold stay in, as facts about the structure that may contradict the others.
     conflict, refutation = smallest_conflict(circuit, lowered)
-    if conflict and is_lifted_by_rules(conflict, circuit, lowered):
-        return Definability("unknown", f"{conflict.reason} {_LIFTED}")
-    if conflict:
+    if not (conflict or refutation) and (witness := search.positive(quick=True)):
+        return _attainable(subject, witness)
+    if conflict := with_solver(conflict, circuit, lowered, prover):
+        if is_lifted_by_rules(conflict, circuit, lowered, prover):
+            return Definability("unknown", f"{conflict.reason} {_LIFTED}")
+        proof = conflict.proof
         return Definability(
             "impossible",
             conflict.reason,
             conflict=conflict.texts,
-            structural=conflict.proof.structural,
-            proof=conflict.proof,
+            structural=proof.structural,
+            by_solver=proof.by_solver,
+            proof=proof,
         )
-    search = WitnessSearch(circuit, lowered, random)
-    if refutation is None and (witness := search.positive()):
-        reason = (
-            f"{subject} for some positive weights, such as the witness's, so training can look for the best of them."
-        )
-        return Definability("attainable", reason, witness)
-    witness = search.on_boundary()
+    refutation = refutation or prover.refute(circuit, lowered, total=False)
+    if refutation is None and (witness := prover.decide(circuit, lowered, positive=True).witness or search.positive()):
+        return _attainable(subject, witness)
+    witness = prover.decide(circuit, lowered, positive=False).witness or search.on_boundary()
+    if witness and witness.weights.all():
+        return _attainable(subject, witness)
     if witness and refutation:
         reason = f"{subject} only when some weight is zero, as {_zeros(witness)} in the witness: {refutation.argument}."
-        return Definability("boundary", reason, witness, proof=refutation)
+        return Definability("boundary", reason, witness, by_solver=refutation.by_solver, proof=refutation)
     return _unknown(search, witness, refutation, estimated=any(compiled.estimated for compiled in lowered))
+
+
+def _attainable(subject: str, witness: Circuit) -> Definability:
+    reason = f"{subject} for some positive weights, such as the witness's, so training can look for the best of them."
+    return Definability("attainable", reason, witness)
 
 
 def _zeros(witness: Circuit) -> str:

@@ -65,7 +65,7 @@ class WitnessSearch:
         """A solution with positive weights, reached from random ones."""
         return self._inside(self._random_weights() for _ in self._tries(_RANDOM_STARTS))
 
-    def positive(self) -> Circuit | None:
+    def positive(self, *, quick: bool = False) -> Circuit | None:
         """A circuit with positive weights that satisfies them, near the given one if possible."""
         circuit, objective = self._circuit, self._objective
         if objective.estimated:
@@ -74,10 +74,12 @@ class WitnessSearch:
             self.smallest = even.violation
             is_uniform = even.violation <= _SATISFIED and support.lists_each_state_once(circuit)
             return circuit.with_weights(even.weights) if is_uniform else None
-        own = circuit.weights
-        if own.min(initial=1) < 1e-6:
-            own = 0.99 * own + 0.01 * circuit.structure.uniform_weights
-        found = self._inside([own, self._even_weights()]) or self.generic()
+        starts = [off_the_boundary(circuit), self._even_weights()]
+        if quick:
+            points = (restore(Point(objective, weights), 2 * _EASY_STEPS) for weights in starts)
+            found = next(filter(self._is_inside, points), None)
+        else:
+            found = self._inside(starts) or self.generic()
         return None if found is None else circuit.with_weights(found.weights)
 
     def _inside(self, starts: Iterable[Floats]) -> Point | None:
@@ -169,6 +171,11 @@ class WitnessSearch:
             objective = dataclasses.replace(self._objective, support=weights > 0)
             return self._verified(restore(objective.at(np.log(np.maximum(weights, 1e-300)))))
         return None
+
+
+def off_the_boundary(circuit: Circuit) -> Floats:
+    own = circuit.weights
+    return 0.99 * own + 0.01 * circuit.structure.uniform_weights if own.min(initial=1) < 1e-6 else own
 
 
 def fresh_violation(witness: Circuit, compiled: CompiledConstraint) -> float:
