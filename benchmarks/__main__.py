@@ -16,6 +16,7 @@ NAMES = (
     "learning",
     "mixture",
     "knowledge",
+    "verdicts",
     "classifier",
     "fairness",
     "screen",
