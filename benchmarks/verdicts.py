@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import workbench as wb
-from tests.problems import contradiction, random_problem, search
+from tests.problems import contradiction, random_problem
 
 SECONDS = 2
 
@@ -25,9 +25,7 @@ def main(_data: Path, seeds: range = range(200)) -> None:
         counts["proved by Z3"] += found.by_solver
         counts[f"decided within {SECONDS} s"] += in_time
         counts["contradicted"] += against is not None
-        # How well the search would see a wrong proof.
-        if found.verdict == "attainable":
-            counts["attainable by the dense search too"] += bool(search(problem, margin=0)[0] < 1e-12)
+        counts["unknown because a hard rule changes the structure"] += "a hard rule" in found.reason
         if against or not in_time:
             print(f"seed {seed}, {times[-1]:.1f} s, {problem.texts}: {found} {against or ''}", flush=True)
     print(", ".join(f"{name} {count}" for name, count in sorted(counts.items())))

@@ -101,8 +101,8 @@ def _prob(tables, *events):
     return tables.reshape(-1, tables.shape[-1]).sum(axis=0)
 
 
-def _constraint(problem, random):
-    """Its text, and its misses as a function of joint tables."""
+def _constraint(problem, random, model):
+    """Its text, and its misses as a function of joint tables. It is nearly true of the table `model`, if given."""
     variables = problem.circuit.variables
     axes = random.permutation(len(variables))[:3].tolist()
     names = [variables[axis].name for axis in axes]
@@ -157,22 +157,27 @@ def _constraint(problem, random):
         sides[f"P({X} | do({Y})) - P({X})"] = lambda t: (
             sum(given(t, x, y, *state) * _prob(t, *state) for state in states) - _prob(t, x)
         )
-    text = str(random.choice([*sides, *whole]))
+    text = str(random.choice([*sides, *whole] if model is None else [*sides]))
     if text in whole:
         return text, whole[text]
     relation, level = str(random.choice(["=", "=", "<=", ">="])), random.choice(LEVELS)
+    if model is not None:
+        level = round(float(sides[text](model)[0]), 2)
     lowest, highest = {"=": (-math.inf, math.inf), "<=": (0, math.inf), ">=": (-math.inf, 0)}[relation]
     return f"{text} {relation} {level:g}", lambda t: [np.clip(sides[text](t) - level, lowest, highest)]
 
 
 def random_problem(seed):
-    """One to four constraints, on a structure with at most eight free weights."""
+    """One to five constraints, on a structure with at most eight free weights."""
     random = np.random.default_rng(seed)
     while not 1 <= (problem := _structure(STRUCTURES[seed % len(STRUCTURES)], random)).free <= MAX_FREE:
         pass
-    count, inside = random.integers(1, 5), problem.at(random.uniform(0.2, 0.8, (problem.free, 1)))
+    inside = problem.at(random.uniform(0.2, 0.8, (problem.free, 1)))
+    # Half are true of some full table, so that only the structure can stand in the way.
+    model = random.dirichlet(np.full(inside.size, 0.4)).reshape(inside.shape) if seed % 2 else None
+    count = random.integers(1, 5) if model is None else random.integers(2, 6)
     while len(problem.texts) < count:
-        text, gaps = _constraint(problem, random)
+        text, gaps = _constraint(problem, random, model)
         with np.errstate(all="ignore"):
             if np.isfinite(gaps(inside)).all():
                 problem.texts.append(text)
@@ -180,7 +185,7 @@ def random_problem(seed):
     return problem
 
 
-def search(problem, *, margin, samples=20_000, polished=4):
+def search(problem, *, margin, samples=20_000, polished=3):
     """The least and the greatest violation found, with no share of a weight within `margin` of 0 or 1."""
     random = np.random.default_rng(0)
     cuts = random.beta(0.6, 0.6, (problem.free, samples))
@@ -191,11 +196,15 @@ def search(problem, *, margin, samples=20_000, polished=4):
     def misses(point):
         return np.nan_to_num(problem.misses(problem.at(point[:, None]))[:, 0], nan=9)
 
+    def slopes(point):
+        around = np.nan_to_num(problem.misses(problem.at(point[:, None] + 1e-7 * np.eye(len(point), len(point) + 1))))
+        return (around[:, :-1] - around[:, -1:]) / 1e-7
+
     least, edge = np.nanmin(violations), max(margin, 0.02)
     # Polishing stays inside, or it would end where a condition has all but vanished.
     for start in np.argsort(violations)[:polished] if least > 1e-13 else ():
         point = np.clip(cuts[:, start], edge, 1 - edge)
-        found = optimize.least_squares(misses, point, bounds=(edge, 1 - edge), gtol=1e-15, max_nfev=40)
+        found = optimize.least_squares(misses, point, slopes, (edge, 1 - edge), gtol=1e-15, max_nfev=25)
         least = min(least, np.abs(found.fun).max())
     return least, np.nanmax(violations)
 

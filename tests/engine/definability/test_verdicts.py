@@ -1,4 +1,5 @@
 import itertools
+import math
 from collections import Counter
 
 import numpy as np
@@ -47,7 +48,10 @@ def test_a_conflict_is_narrowed_to_a_smallest_subset():
 
 
 def test_a_failed_search_is_not_a_proof():
-    found = wb.definability(wb.example("canonical"), "abs(P(X1=1) - 0.2) + abs(P(X1=1) - 0.7) = 0.1")
+    names = [f"x{k}" for k in range(40)]  # more weights than Z3 is given
+    circuit = math.prod((variable(0.98) for variable in wb.variables(names[1:])), start=wb.Variable(names[0])(0.98))
+    every = f"P({', '.join(f'{name}=1' for name in names)})"
+    found = wb.definability(circuit, f"abs({every} - 0.2) + abs({every} - 0.7) = 0.1")
     assert found.verdict == "unknown"
     assert found.violation == pytest.approx(0.4)
 

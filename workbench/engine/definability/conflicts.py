@@ -13,6 +13,7 @@ from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstr
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rules import rule_of
+from workbench.engine.definability.clearing import spelt_out_events
 from workbench.engine.definability.deciding import Prover
 from workbench.engine.definability.proofs import MAX_CELLS, Refutation, refute, variables_deciding
 from workbench.engine.definability.witnesses import WitnessSearch
@@ -102,8 +103,9 @@ def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | 
         for rule in rules:
             narrowed = Circuit.of(restrict(narrowed, rule.formula))
         narrowed = narrowed if untied(circuit).structure is circuit.structure else tied(narrowed)
-        again = at_positive(narrowed, [compiled.constraint for compiled in lowered])
-        return narrowed, [new.as_logic() for new, old in zip(again, lowered, strict=True) if old not in rules]
+        # A rule's conditions must still be possible.
+        left = [compiled.constraint for compiled in lowered if compiled not in rules or spelt_out_events(compiled)]
+        return narrowed, [compiled.as_logic() for compiled in at_positive(narrowed, left)]
     return None
 
 

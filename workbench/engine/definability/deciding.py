@@ -20,7 +20,7 @@ from workbench.engine.errors import LimitError
 from workbench.engine.graph import support
 
 _MAX_EQUATIONS = _MAX_CELLS = 256
-_MAX_GIVEN_UP, _TRIALS = 2, 12
+_MAX_GIVEN_UP = 2
 BY_SOLVER = "as the solver Z3 proves in exact arithmetic"
 
 
@@ -99,13 +99,6 @@ class Prover:
             is_spent = sum(answer.gave_up for answer in self._answers.values()) >= _MAX_GIVEN_UP
             self._answers[key] = Decision(None) if is_spent else decide(circuit, constraints, **question)
         return self._answers[key]
-
-    def always_holds(self, circuit: Circuit, compiled: CompiledConstraint, random: np.random.Generator) -> bool:
-        """For all positive weights. Z3 is asked only if random ones do not show otherwise."""
-        tries = (circuit.structure.normalised(random.gamma(0.5, size=circuit.num_parameters)) for _ in range(_TRIALS))
-        if any(compiled.state_at(weights).violation > 1e-9 for weights in tries):
-            return False
-        return self.decide(circuit, [], positive=True, broken=compiled).holds is False
 
     def refute(
         self, circuit: Circuit, constraints: Sequence[CompiledConstraint], *, total: bool, in_weights: bool = True

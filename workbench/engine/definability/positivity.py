@@ -19,6 +19,8 @@ from workbench.engine.errors import LimitError
 _MAX_ROWS = 3000
 _MAX_ENTRIES = 150_000
 _MAX_SECONDS = 10
+# Pólya's method goes on multiplying only while there are at most this many terms.
+_MAX_RAISED = 500
 
 # A polynomial that must be zero (True) or at most zero (False).
 Row = tuple[Polynomial, bool]
@@ -90,6 +92,8 @@ class Simplices:
                 polynomial = self.homogenised(polynomial, degrees)
                 if polynomial.sign is not None:
                     return polynomial if polynomial.sign <= 0 else None
+                if len(polynomial) > _MAX_RAISED:
+                    break
                 degrees += Counter(degrees.keys())
         except LimitError:
             pass

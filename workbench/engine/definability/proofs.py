@@ -27,7 +27,7 @@ from workbench.engine.logic.conditions import describe_state
 
 MAX_CELLS = 4096
 _MAX_EQUATIONS = 4096
-_TRIALS = 2
+_TRIALS, _UNEVEN_TRIALS = 2, 32
 _ANYWHERE = "No distribution satisfies"
 _ON_ITS_STATES = "No distribution over the states that this circuit allows satisfies"
 IN_ITS_STRUCTURE = "No weights satisfy"
@@ -133,13 +133,21 @@ def rows_of(compiled: CompiledConstraint, written: Expansion, *, to_refute: bool
     return rows
 
 
+def seems_to_hold(circuit: Circuit, compiled: CompiledConstraint, random: np.random.Generator) -> bool:
+    """At some random weights. An inequality may fail only near a corner, so it gets more, and uneven ones."""
+    if isinstance(compiled, CompiledAlways):
+        return not compiled.can_break
+    count, spread = (_TRIALS, 2.0) if compiled.equality else (_UNEVEN_TRIALS, 200.0)
+    tries = (circuit.structure.normalised(spread ** random.random(circuit.num_parameters)) for _ in range(count))
+    return all(compiled.state_at(weights).violation <= 1e-9 for weights in tries)
+
+
 def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.random.Generator) -> str | None:
     """Why the constraint holds for all positive weights, or None if that was not proved."""
     structure = circuit.structure
     if isinstance(compiled, CompiledAlways):
         return "the circuit has no path through a state that breaks it" if not compiled.can_break else None
-    tries = [structure.normalised(random.gamma(1.0, size=structure.num_parameters)) for _ in range(_TRIALS)]
-    if not _is_listable(compiled) or any(compiled.state_at(weights).violation > 1e-9 for weights in tries):
+    if not _is_listable(compiled):
         return None
     with contextlib.suppress(LimitError):
         weights = (random_rational_weights(structure, random) for _ in range(_TRIALS))
@@ -155,16 +163,16 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
 
 
 def refute(
-    circuit: Circuit, constraints: Sequence[CompiledConstraint], *, in_weights: bool = True
+    circuit: Circuit, constraints: Sequence[CompiledConstraint], *, in_weights: bool = True, total: bool = True
 ) -> Refutation | None:
-    """Unless `in_weights`, only by proofs that hold for any graph over the same states."""
+    """Unless `in_weights`, only by proofs for any graph over the same states. Unless `total`, the first will do."""
     best = _from_logic(constraints)
     listable = [compiled for compiled in constraints if _is_listable(compiled)]
     for setting in settings(circuit, listable) if listable else ():
-        if (best and best.total) or (setting.subject == IN_ITS_STRUCTURE and not in_weights):
+        if (best and (best.total or not total)) or (setting.subject == IN_ITS_STRUCTURE and not in_weights):
             break
         with contextlib.suppress(LimitError):
-            found = _from_signs(setting, listable)
+            found = _from_signs(setting, listable, total)
             best = found if found and (found.total or best is None) else best
     return best
 
@@ -178,7 +186,7 @@ def _from_logic(constraints: Sequence[CompiledConstraint]) -> Refutation | None:
     return None
 
 
-def _from_signs(setting: Setting, constraints: Sequence[CompiledConstraint]) -> Refutation | None:
+def _from_signs(setting: Setting, constraints: Sequence[CompiledConstraint], total: bool) -> Refutation | None:
     rows: list[Row] = []
     needed: list[Polynomial] = []
     for compiled in constraints:
@@ -190,7 +198,7 @@ def _from_signs(setting: Setting, constraints: Sequence[CompiledConstraint]) -> 
     for extra_degree in (0, 1) if len(constraints) > 1 and setting.subject != IN_ITS_STRUCTURE else (0,):
         if vanishing := setting.simplices.vanishing(rows, extra_degree=extra_degree):
             found = _from_vanishing(Working(setting, constraints, vanishing), needed)
-            if found.total:
+            if found.total or not total:
                 return found
             best = best or found
     return best

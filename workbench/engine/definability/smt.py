@@ -26,7 +26,6 @@ _TRIES = (
 _CPU_SECONDS = 0.3
 # Z3 ends itself after this long, even if this process is gone.
 _WALL_SECONDS, _MEGABYTES = 30, 500
-_PREPARED = "simplify propagate-values elim-term-ite solve-eqs (using-params simplify :som true) tseitin-cnf"
 
 
 class GaveUp(LimitError):
@@ -53,7 +52,7 @@ def solve(script: str, wanted: Sequence[str]) -> list[float] | None:
         answer, _, values = _run(
             f"(set-option :pp.decimal true) (set-option :pp.decimal_precision 40) (set-logic QF_NRA)\n{script}\n"
             + "".join(f"(define-fun wanted{k} () Real {term})" for k, term in enumerate(wanted))
-            + f"(set-option :rlimit {steps}) (check-sat-using (then {_PREPARED} (using-params nlsat {options})))"
+            + f"(set-option :rlimit {steps}) (check-sat-using (using-params qfnra-nlsat {options}))"
             + "".join(f"(eval wanted{k} :completion true)" for k in range(len(wanted)))
         ).partition("\n")
         if answer == "unsat":

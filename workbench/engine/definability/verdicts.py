@@ -9,7 +9,7 @@ from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict, with_solver
 from workbench.engine.definability.deciding import BY_SOLVER, Prover
-from workbench.engine.definability.proofs import Refutation, always_holds
+from workbench.engine.definability.proofs import Refutation, always_holds, refute, seems_to_hold
 from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, check_flag, check_whole, listing
 from workbench.engine.graph.factorisation import tied, untied
@@ -61,8 +61,8 @@ def definability(
     """Whether some weights make this circuit satisfy a constraint, or a list of them together.
 
     `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
-    A search that finds nothing gives `unknown`. For a circuit from a Bayesian network the question is about that
-    network's tables, unless `keep_arrows` is False.
+    `by_solver` says that the proof is Z3's. With neither a proof nor a witness, the verdict is `unknown`. For a
+    circuit from a Bayesian network the question is about that network's tables, unless `keep_arrows` is False.
     """
     found = _verdict(with_unknowns(circuit, keep_arrows), constraints, seed)
     return replace(found, witness=found.witness and untied(found.witness))
@@ -73,17 +73,23 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
     prover, search = Prover(), WitnessSearch(circuit, lowered, random)
-    proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
-    unproved = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if not proof]
-    if all(prover.always_holds(circuit, compiled, random) for compiled in unproved):
-        positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
-        why = f"no positive weights give a counterexample, {BY_SOLVER}" if unproved else proofs[0]
-        reason = f"{subject} for every choice of weights: {why}."
-        return Definability("always", reason, positive, by_solver=bool(unproved))
-    # Those that always hold stay in, as facts about the structure that may contradict the others.
-    conflict, refutation = smallest_conflict(circuit, lowered)
-    if not (conflict or refutation) and (witness := search.positive(quick=True)):
+    if all(seems_to_hold(circuit, compiled, random) for compiled in lowered):
+        proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
+        unproved = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if not proof]
+        if all(prover.decide(circuit, [], positive=True, broken=compiled).holds is False for compiled in unproved):
+            positive = circuit if circuit.weights.all() else Circuit.of(lowered[0].events.graph)
+            why = f"there is no counterexample, {BY_SOLVER}" if unproved else proofs[0]
+            reason = f"{subject} for every choice of weights: {why}."
+            return Definability("always", reason, positive, by_solver=bool(unproved))
+    if witness := search.positive(quick=True):
         return _attainable(subject, witness)
+    if prover.decide(circuit, lowered, positive=False).holds:
+        if witness := prover.decide(circuit, lowered, positive=True).witness:
+            return _attainable(subject, witness)
+        conflict, refutation = None, refute(circuit, lowered, total=False)
+    else:
+        # Those that always hold stay in, as facts about the structure that may contradict the others.
+        conflict, refutation = smallest_conflict(circuit, lowered)
     if conflict := with_solver(conflict, circuit, lowered, prover):
         if is_lifted_by_rules(conflict, circuit, lowered, prover):
             return Definability("unknown", f"{conflict.reason} {_LIFTED}")
