@@ -70,10 +70,8 @@ def find_conflict(
         any_structure |= sum(compiled.events.cost for compiled in lowered) > _QUICK_COST
     if plainly_hold(*(_under_rules(circuit, lowered) or (circuit, lowered))):
         return None
-    conflict = smallest_conflict(circuit, lowered, in_weights=not any_structure)[0]
     prover = None if quick else Prover()
-    if prover and conflict is None:
-        conflict = with_solver(None, circuit, lowered, prover, in_weights=not any_structure)
+    conflict = smallest_conflict(circuit, lowered, in_weights=not any_structure, prover=prover)[0]
     return None if conflict is None or is_lifted_by_rules(conflict, circuit, lowered, prover) else conflict
 
 
@@ -88,9 +86,7 @@ def plainly_hold(circuit: Circuit, lowered: Subset) -> bool:
 def is_lifted_by_rules(conflict: Conflict, circuit: Circuit, lowered: Subset, prover: Prover | None) -> bool:
     """Training removes the states that a hard rule forbids, and a proof in the old weights may not outlast that."""
     narrowed = _under_rules(circuit, lowered) if conflict.proof.structural else None
-    if narrowed is None or smallest_conflict(*narrowed)[0]:
-        return False
-    return prover is None or with_solver(None, *narrowed, prover) is None
+    return narrowed is not None and smallest_conflict(*narrowed, prover=prover)[0] is None
 
 
 def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | None:
@@ -110,34 +106,35 @@ def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | 
 
 
 def smallest_conflict(
-    circuit: Circuit, lowered: Subset, *, in_weights: bool = True
+    circuit: Circuit, lowered: Subset, *, in_weights: bool = True, prover: Prover | None = None
 ) -> tuple[Conflict | None, Refutation | None]:
-    """The conflict, or else any proof that positive weights will not do. Both come from signs."""
-    if plainly_hold(circuit, lowered):
+    """The conflict, or else any proof from signs that was met that positive weights will not do.
+
+    A proof from signs can be read, so the `prover`'s conflict is taken only if it is smaller.
+    """
+
+    @functools.cache
+    def hold(*subset: CompiledConstraint) -> bool:
+        is_easy = plainly_hold(circuit, subset)
+        return is_easy or bool(prover and in_weights and prover.decide(circuit, subset, positive=False).holds)
+
+    def by_signs(subset: Subset) -> Refutation | None:
+        return None if hold(*subset) else refute(circuit, subset, in_weights=in_weights)
+
+    def by_solver(subset: Subset) -> Refutation | None:
+        if prover is None or (known and len(subset) >= len(known.texts)) or hold(*subset):
+            return None
+        return prover.refute(circuit, subset, total=True, in_weights=in_weights)
+
+    if hold(*lowered):
         return None, None
-    return _first_refuted(circuit, lowered, functools.partial(refute, in_weights=in_weights), len(lowered))
-
-
-def with_solver(
-    known: Conflict | None, circuit: Circuit, lowered: Subset, prover: Prover, *, in_weights: bool = True
-) -> Conflict | None:
-    """A conflict that Z3 proves, if signs showed none or only a larger one. A proof from signs can be read."""
-    if known is None and (
-        plainly_hold(circuit, lowered) or (in_weights and prover.decide(circuit, lowered, positive=False).holds)
-    ):
-        return None
-    by_solver = functools.partial(prover.refute, total=True, in_weights=in_weights)
-    return _first_refuted(circuit, lowered, by_solver, len(known.texts) - 1 if known else len(lowered))[0] or known
+    known, weaker = _first_refuted(circuit, lowered, by_signs)
+    return _first_refuted(circuit, lowered, by_solver)[0] or known, weaker
 
 
 def _first_refuted(
-    circuit: Circuit, lowered: Subset, prove: Callable[[Circuit, Subset], Refutation | None], most: int
+    circuit: Circuit, lowered: Subset, refuted: Callable[[Subset], Refutation | None]
 ) -> tuple[Conflict | None, Refutation | None]:
-    """Among subsets of at `most` so many constraints."""
-
-    def refuted(subset: Subset) -> Refutation | None:
-        return None if len(subset) > most or plainly_hold(circuit, subset) else prove(circuit, subset)
-
     def named(subset: Subset, proof: Refutation) -> tuple[Conflict, None]:
         return Conflict(tuple(compiled.constraint.text for compiled in subset), proof), None
 

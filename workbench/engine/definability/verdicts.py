@@ -7,7 +7,7 @@ import numpy as np
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraints, as_constraints
-from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict, with_solver
+from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict
 from workbench.engine.definability.deciding import BY_SOLVER, Prover
 from workbench.engine.definability.proofs import Refutation, always_holds, refute, seems_to_hold
 from workbench.engine.definability.witnesses import WitnessSearch
@@ -89,8 +89,8 @@ def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definabil
         conflict, refutation = None, refute(circuit, lowered, total=False)
     else:
         # Those that always hold stay in, as facts about the structure that may contradict the others.
-        conflict, refutation = smallest_conflict(circuit, lowered)
-    if conflict := with_solver(conflict, circuit, lowered, prover):
+        conflict, refutation = smallest_conflict(circuit, lowered, prover=prover)
+    if conflict:
         if is_lifted_by_rules(conflict, circuit, lowered, prover):
             return Definability("unknown", f"{conflict.reason} {_LIFTED}")
         proof = conflict.proof
