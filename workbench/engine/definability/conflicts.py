@@ -119,7 +119,11 @@ def smallest_conflict(
         return is_easy or bool(prover and in_weights and prover.decide(circuit, subset, positive=False).holds)
 
     def by_signs(subset: Subset) -> Refutation | None:
-        return None if hold(*subset) else refute(circuit, subset, in_weights=in_weights)
+        if hold(*subset):
+            return None
+        # Where Z3 has a proof already, one too long to read adds nothing.
+        is_proved = bool(prover and in_weights and prover.decide(circuit, subset, positive=False).holds is False)
+        return refute(circuit, subset, in_weights=in_weights, brief=is_proved)
 
     def by_solver(subset: Subset) -> Refutation | None:
         if prover is None or (known and len(subset) >= len(known.texts)) or hold(*subset):

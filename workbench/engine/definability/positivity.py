@@ -17,7 +17,7 @@ from workbench.engine.definability.polynomial import ZERO, Monomial, Polynomial,
 from workbench.engine.errors import LimitError
 
 _MAX_ROWS = 3000
-_MAX_ENTRIES = 150_000
+_MAX_ENTRIES, _BRIEF_ENTRIES = 150_000, 2500
 _MAX_SECONDS = 10
 # Pólya's method goes on multiplying only while there are at most this many terms.
 _MAX_RAISED = 500
@@ -49,7 +49,8 @@ class Vanishing:
 
 
 class Simplices:
-    def __init__(self, group: Sequence[int]) -> None:
+    def __init__(self, group: Sequence[int], *, brief: bool = False) -> None:
+        self._max_entries = _BRIEF_ENTRIES if brief else _MAX_ENTRIES
         self._group = group
         self._members: dict[int, list[int]] = {}
         for unknown, number in enumerate(group):
@@ -74,7 +75,7 @@ class Simplices:
         for monomial, coefficient in polynomial.terms.items():
             deficit = tuple(sorted((target - self.degrees([monomial])).elements()))
             by_deficit.setdefault(deficit, {})[monomial] = coefficient
-        if sum(len(terms) * self._width(deficit) for deficit, terms in by_deficit.items()) > 4 * _MAX_ENTRIES:
+        if sum(len(terms) * self._width(deficit) for deficit, terms in by_deficit.items()) > 4 * self._max_entries:
             raise too_many_terms()
         return Polynomial.sum(
             Polynomial(terms) * product(Polynomial.total(self._members[group]) for group in deficit)
@@ -130,7 +131,7 @@ class Simplices:
                 continue
             deficit = list((target - own).elements())
             entries += self._width(deficit) * len(polynomial)
-            if len(multiples) + self._width(deficit) > _MAX_ROWS or entries > _MAX_ENTRIES:
+            if len(multiples) + self._width(deficit) > _MAX_ROWS or entries > self._max_entries:
                 return []
             factors = {tuple(sorted(pick)) for pick in itertools.product(*(self._members[group] for group in deficit))}
             multiples += [(position, each, (polynomial * Polynomial({each: 1}), equality)) for each in sorted(factors)]

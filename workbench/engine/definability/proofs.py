@@ -89,18 +89,18 @@ def any_distribution(circuit: Circuit, variables: list[int]) -> str:
     return _ANYWHERE if has_all else _ON_ITS_STATES
 
 
-def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint]) -> Iterator[Setting]:
+def settings(circuit: Circuit, constraints: Sequence[CompiledConstraint], *, brief: bool = False) -> Iterator[Setting]:
     variables = variables_deciding(circuit, [compiled.constraint for compiled in constraints])
     if support.state_count(circuit, variables) <= MAX_CELLS:
         states = support.allowed_states(circuit, variables)
         yield Setting(
-            Simplices([0] * len(states)),
+            Simplices([0] * len(states), brief=brief),
             functools.partial(expansion.in_cells, variables, states),
             f"the joint probabilities of {listing(circuit.vocabulary.names(variables), 6)}",
             lambda cell: f"P({describe_state(circuit.vocabulary, variables, states[cell])})",
             any_distribution(circuit, variables),
         )
-    at_each_sum = Simplices(circuit.structure.group.tolist())
+    at_each_sum = Simplices(circuit.structure.group.tolist(), brief=brief)
     yield Setting(
         at_each_sum,
         expansion.in_weights,
@@ -163,12 +163,20 @@ def always_holds(circuit: Circuit, compiled: CompiledConstraint, random: np.rand
 
 
 def refute(
-    circuit: Circuit, constraints: Sequence[CompiledConstraint], *, in_weights: bool = True, total: bool = True
+    circuit: Circuit,
+    constraints: Sequence[CompiledConstraint],
+    *,
+    in_weights: bool = True,
+    total: bool = True,
+    brief: bool = False,
 ) -> Refutation | None:
-    """Unless `in_weights`, only by proofs for any graph over the same states. Unless `total`, the first will do."""
+    """Unless `in_weights`, only by proofs for any graph over the same states. Unless `total`, the first will do.
+
+    With `brief`, only a short proof is sought.
+    """
     best = _from_logic(constraints)
     listable = [compiled for compiled in constraints if _is_listable(compiled)]
-    for setting in settings(circuit, listable) if listable else ():
+    for setting in settings(circuit, listable, brief=brief) if listable else ():
         if (best and (best.total or not total)) or (setting.subject == IN_ITS_STRUCTURE and not in_weights):
             break
         with contextlib.suppress(LimitError):
