@@ -1,5 +1,6 @@
 """Each lesson runs in a clean kernel, with the code behind its folds, and each solution is marked right."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 from nbconvert.filters import markdown2html
+
+from workbench import course
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 FOLD = re.compile(r"<details><summary>(Hint|Answer|Solution)</summary>\n\n(.+)\n\n</details>", re.DOTALL)
@@ -53,6 +56,14 @@ def test_a_lesson_reads_on_a_git_host_and_gives_no_answer_away(path):
             assert "```" not in html
         if "try" in cell.metadata.get("tags", ()):
             assert not cell.outputs
+
+
+@every_lesson
+def test_a_lesson_asks_for_the_precision_that_is_marked(path):
+    for task, cell in itertools.pairwise(nbformat.read(path, as_version=4).cells):
+        for name in re.findall(r'check\("(.+)", answer\)', cell.source):
+            for precision in re.findall(r"within [\d.]+\d", course.exercise(name).task):
+                assert re.search(rf"{precision}\b", task.source), name
 
 
 @every_lesson
