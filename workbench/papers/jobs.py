@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import joblib
 import pandas as pd
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from workbench.atomic import write_atomically
 from workbench.engine.errors import collected_warnings
+from workbench.engine.training.records import progress_bar
 
 Rows = list[dict[str, Any]]
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "networkx")
@@ -68,7 +68,7 @@ class JobCache:
                 results[key] = json.loads((self._folder / f"{key}.json").read_bytes())
         pending = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
         total = len(set(keys))
-        with tqdm(
+        with progress_bar(
             desc=label, total=total, initial=total - len(pending), unit=" runs", disable=not self._progress
         ) as bar:
             parallel = joblib.Parallel(self._workers, return_as="generator_unordered", batch_size=1)

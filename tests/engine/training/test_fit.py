@@ -1,5 +1,7 @@
 """Training without constraints, and what every run reports."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +101,19 @@ def test_only_a_long_run_shows_a_progress_bar(capsys, monkeypatch):
     monkeypatch.setattr(records, "_QUIET_SECONDS", 0)
     wb.fit(A(0.5), table)
     assert "Training" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("module", "terminal", "expected"), [("io", False, 5), ("io", True, 1000), ("ipykernel.iostream", False, 1000)]
+)
+def test_a_file_gets_only_a_few_updates_of_the_bar(monkeypatch, module, terminal, expected):
+    stream = type("Stream", (io.StringIO,), {"__module__": module, "isatty": lambda _: terminal})()
+    monkeypatch.setattr("sys.stderr", stream)
+    seconds = 0
+    monkeypatch.setattr("tqdm.std.time", lambda: seconds)
+    for _ in records.with_progress((records.Step(k, 0.0, A) for k in range(1002)), "Training", None, show=True):
+        seconds += 1
+    assert stream.getvalue().count("Training") == expected
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What training and learning report: a record for each step, the finished run, and a progress bar."""
 
 import functools
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from workbench.engine.solvers.objective import Point
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.tables import FullTable
 
-_QUIET_SECONDS = 2.0
+_QUIET_SECONDS, _FILE_SECONDS = 2.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -125,18 +126,28 @@ class Run:
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
 
 
-def with_progress(steps: Iterable[Step], label: str, total: int | None, *, show: bool) -> Iterator[Step]:
-    """The bar appears only when a run turns out to be long."""
-    if not show:
-        yield from steps
-        return
+def progress_bar(**options: Any) -> Any:
+    """A terminal or a notebook redraws the bar in place. A file keeps every update, so there they get ever rarer."""
     # The plain bar, as the widget one leaves state in saved notebooks.
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # no thread left behind
 
-    with Bar(desc=label, total=total, unit=" steps", delay=_QUIET_SECONDS, leave=False, miniters=1) as bar:
+        def display(self, msg: str | None = None, pos: int | None = None) -> Any:
+            if not (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")):
+                self.mininterval: float = max(_FILE_SECONDS, 4 * self.mininterval)
+            return super().display(msg, pos)
+
+    return Bar(miniters=1, **options)
+
+
+def with_progress(steps: Iterable[Step], label: str, total: int | None, *, show: bool) -> Iterator[Step]:
+    """The bar appears only when a run turns out to be long."""
+    if not show:
+        yield from steps
+        return
+    with progress_bar(desc=label, total=total, unit=" steps", delay=_QUIET_SECONDS, leave=False) as bar:
         for step in steps:
             violation = f", violation {step.violation:.1e}" if step.violations else ""
             bar.set_postfix_str(f"log-likelihood {step.log_likelihood:.5f}{violation}", refresh=False)
