@@ -97,6 +97,8 @@ class ConstraintExercise(Exercise):
 
     def _compare(self, given: Sequence[Constraint]) -> None:
         ours, wanted = self._side_by_side(given, self._means)
+        if not wanted.solutions or not ours.solutions:
+            raise NotYetError("Whether that says what the task asks could not be decided.")
         faults = []
         if (extra := ours.outside(wanted)) is not None:
             faults.append(f"It allows distributions that the task rules out{ours.in_words(extra)}.")

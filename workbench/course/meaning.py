@@ -6,24 +6,27 @@ A distribution that satisfies one and breaks another proves that they differ. Wh
 import contextlib
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from workbench.engine.arrays import Floats, all_states
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.rules import rule_of
 from workbench.engine.definability.conflicts import at_positive
 from workbench.engine.definability.proofs import variables_deciding
 from workbench.engine.errors import LimitError, WorkbenchError, listing
 from workbench.engine.graph import support
+from workbench.engine.logic.conditions import holds_in
 from workbench.engine.solvers.objective import Objective, Point
 from workbench.engine.solvers.surface import restore
 from workbench.engine.training.tables import MAX_SEARCHED_STATES, table_over
 
-_TRIALS, _SOLUTIONS, _STEPS, _HALVINGS, _LISTED_STATES = 96, 16, 60, 24, 8
+_TRIALS, _SOLUTIONS, _STEPS, _HALVINGS, _LISTED_STATES = 96, 12, 60, 20, 8
 # As shares of a constraint's usual violation, so that multiplying it by a number changes nothing.
 _HOLDS, _BROKEN = 1e-10, 2e-5
-_VANISHED = 1e-5
+_VANISHED, _FORBIDDEN = 1e-5, 1e-22
 
 
 def table_for(circuit: Circuit, constraints: Sequence[Constraint]) -> Circuit:
@@ -52,7 +55,8 @@ class Meaning:
         violations = np.array([self._violations(weights) for weights in self._trials])
         self._usual = np.maximum(np.quantile(violations, 0.75, axis=0), 1e-3 * violations.max(axis=0))
         self._usual[violations.max(axis=0) < 1e-14] = 1.0
-        self._breaches = (violations / self._usual).max(axis=1)
+        self._each_breach = violations / self._usual
+        self._breaches = self._each_breach.max(axis=1)
 
     def _violations(self, weights: Floats) -> Floats:
         return np.array([compiled.state_at(weights).violation for compiled in self._compiled])
@@ -65,9 +69,19 @@ class Meaning:
         """Whether no distribution was found that breaks them."""
         return bool(self._breaches.max() <= _HOLDS)
 
+    @functools.cached_property
+    def _allowed(self) -> Floats:
+        """All but 0 in the states that a rule forbids, where a search would take the weights only slowly."""
+        vocabulary, allowed = self.table.vocabulary, np.ones(self.table.num_parameters)
+        if not any(variable.pieces for variable in self.table.variables):
+            columns = dict(enumerate(all_states(vocabulary.sizes).T))
+            for rule in filter(None, (rule_of(compiled.constraint.statement) for compiled in self._compiled)):
+                allowed[~holds_in(rule.formula, vocabulary, columns)] = _FORBIDDEN
+        return allowed
+
     def _solved(self, starts: Sequence[Floats]) -> list[Floats]:
         found = []
-        for start in starts:
+        for start in (each * self._allowed / (each @ self._allowed) for each in starts):
             with contextlib.suppress(WorkbenchError):  # the search made a condition impossible
                 weights = restore(Point(self._objective, start), _STEPS).weights
                 found += [self._backed_up(weights, start)] if self._breach(weights) <= _HOLDS else []
@@ -75,8 +89,17 @@ class Meaning:
 
     def _backed_up(self, inside: Floats, outside: Floats) -> Floats:
         """The search overshoots an inequality, so this goes back to where it only just holds."""
-        for _ in range(0 if any(compiled.equality for compiled in self._compiled) else _HALVINGS):
-            middle = (inside + outside) / 2
+        if self._objective.equality.all():
+            return inside
+        equations = replace(self._objective, hard=tuple(each for each in self._objective.hard if each.equality))
+
+        def on_equations(weights: Floats) -> Floats:
+            return restore(Point(equations, weights), _STEPS).weights if equations.hard else weights
+
+        if self._breach(outside := on_equations(outside)) <= _HOLDS:
+            return outside
+        for _ in range(_HALVINGS):
+            middle = on_equations((inside + outside) / 2)
             inside, outside = (middle, outside) if self._breach(middle) <= _HOLDS else (inside, middle)
         return inside
 
@@ -90,8 +113,10 @@ class Meaning:
     @functools.cached_property
     def edge(self) -> list[Floats]:
         """Solutions reached from distributions that break them, which therefore only just hold."""
-        outside = [weights for weights, breach in zip(self._trials, self._breaches, strict=True) if breach > _HOLDS]
-        return self._solved(outside[:_SOLUTIONS])
+        outside = np.flatnonzero(self._breaches > _HOLDS)[:_SOLUTIONS].tolist()
+        if len(self._compiled) > 1:
+            outside += np.argsort(-self._each_breach[:_TRIALS], axis=0)[:3].ravel().tolist()
+        return self._solved([self._trials[k] for k in dict.fromkeys(outside)])
 
     @property
     def solutions(self) -> list[Floats]:

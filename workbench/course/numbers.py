@@ -17,7 +17,7 @@ from workbench.engine.language.parser import parse_statement
 from workbench.engine.language.syntax import Comparison
 
 GivenNumber = float | str | Callable[[], Any]
-_ROUNDING = 1e-9
+_ROUNDING = 1e-13
 
 
 def as_number(given: Any) -> float:
@@ -91,7 +91,7 @@ class NumberExercise(Exercise):
         raise NotYetError(f"It is not {answer:.10g}{f', {self._precision}' if self._within else ''}.")
 
     def _is_near(self, answer: float, number: float) -> bool:
-        return abs(answer - number) <= self._within + _ROUNDING * max(abs(number), self._within or 1e-3)
+        return abs(answer - number) <= self._within + _ROUNDING * max(abs(number), self._within or 1)
 
 
 def _when_needed(given: Any) -> Callable[[], float]:
