@@ -61,10 +61,10 @@ def function_entry(name: str, function: Callable[..., Any]) -> Iterator[str]:
     yield from (f"### {name}", call(f"wb.{name}", function), docstring(name, function))
 
 
-def class_entry(cls: type, *, made_by_users: bool) -> Iterator[str]:
+def class_entry(cls: type, *, made_by_users: bool, home: str = "wb") -> Iterator[str]:
     yield f"### {cls.__name__}"
     if made_by_users:
-        yield call(f"wb.{cls.__name__}", cls)
+        yield call(f"{home}.{cls.__name__}", cls)
     yield docstring(cls.__name__, cls)
     if dataclasses.is_dataclass(cls) and not made_by_users:
         yield f"Fields: {', '.join(f'`{field.name}`' for field in dataclasses.fields(cls) if field.name[0] != '_')}."
@@ -87,11 +87,17 @@ def paragraphs() -> Iterator[str]:
     yield from (INTRODUCTION, "## Functions")
     for name, function in functions.items():
         yield from function_entry(name, function)
-    yield from ("### course.check", call("workbench.course.check", course.check), docstring("check", course.check))
+    for name in ("check", "exercise"):
+        function = getattr(course, name)
+        yield from (f"### course.{name}", call(f"workbench.course.{name}", function), docstring(name, function))
     for title, group in (("Classes", classes), ("What calls return", results), ("Errors and warnings", errors)):
         yield f"## {title}"
         for cls in group:
             yield from class_entry(cls, made_by_users=group is classes)
+    yield "## Exercises"
+    for cls in (course.Exercise, course.NumberExercise, course.ConstraintExercise, course.CircuitExercise):
+        yield from class_entry(cls, made_by_users=True, home="workbench.course")
+    yield from class_entry(course.Feedback, made_by_users=False)
 
 
 def reference() -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import anywidget
 import traitlets
 
+from workbench.course import Exercise, as_exercise
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import WorkbenchError, check_choice
@@ -16,6 +17,7 @@ from workbench.panels.compare import Compare
 from workbench.panels.constraints import ConstraintList
 from workbench.panels.data import DataPanel
 from workbench.panels.edit import Editor
+from workbench.panels.exercise import ExercisePanel, ready_for
 from workbench.panels.learn import Learn
 from workbench.panels.network import NetworkPanel
 from workbench.panels.panel import Panel, View
@@ -123,6 +125,7 @@ class Workbench(Screen):
     Constraints start ticked, and hard unless they have a weight. `suggestions` start unticked. `drawing` is the text
     of a circuit, which may be unfinished or empty. For a lesson, `show` names the tabs to open on, and `hide` the
     panels and controls to leave out. `text` is Markdown for the top of the page that saving as ".html" writes.
+    An `exercise` from `workbench.course`, or the name of one in the course, is shown with a Check button.
 
     `circuit`, `table`, `constraints`, `text`, `selection` and `run` are traits, for `observe` and `ipywidgets.link`.
     Assigning one of the first four updates the screen, and can be undone.
@@ -151,22 +154,36 @@ class Workbench(Screen):
         text: str = "",
         show: str | Iterable[str] = (),
         hide: str | Iterable[str] = (),
+        exercise: Exercise | str | None = None,
     ) -> None:
         settings = {"method": method, "smoothing": smoothing, "seed": seed, "keep_arrows": keep_arrows}
         suggestions, constraints = as_constraints(suggestions), as_constraints(constraints)
+        exercise = None if exercise is None else as_exercise(exercise)
+        if exercise is not None and circuit is None and table is None:
+            circuit = exercise.circuit
         document, remark = first_document(circuit, table, valid, [*suggestions, *constraints])
+        if exercise is not None and circuit is None and drawing is None:
+            document = ready_for(exercise, document)
         document = with_options(document, valid, drawing, **settings).with_text(text)
         document = with_constraints(with_constraints(document, suggestions, on=False), constraints, on=True)
-        self._begin(document, show, hide)
+        self._begin(document, show, hide, exercise)
         if remark:
             self._workspace.give_notice(remark)
 
-    def _begin(self, document: Document, show: str | Iterable[str] = (), hide: str | Iterable[str] = ()) -> None:
+    def _begin(
+        self,
+        document: Document,
+        show: str | Iterable[str] = (),
+        hide: str | Iterable[str] = (),
+        exercise: Exercise | None = None,
+    ) -> None:
         names = [kind.name for kind in PANELS]
         shown, hidden = _names("show", show, names), _names("hide", hide, [*names, *CONTROLS])
         workspace = Workspace(document)
         workspace.first_tabs, workspace.hidden = shown, hidden
         self._all = {kind.name: kind(workspace) for kind in PANELS}
+        if exercise is not None:
+            self._all["exercise"] = ExercisePanel(workspace, exercise)
         panels = [panel for name, panel in self._all.items() if name not in hidden]
         shown = ["edit"] * bool(document.draft) + shown
         super().__init__(workspace, Announcer(workspace, self), panels, whole=True, show=shown, hide=hidden)

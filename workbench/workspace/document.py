@@ -169,6 +169,8 @@ class Document:
     query: Query = field(default_factory=Query)
     # The lecturer's words, in Markdown, for the top of a page to hand out.
     text: str = ""
+    # What was typed in answer to an exercise.
+    answer: str = ""
     # Edits keep this, and opening something changes it. It is not saved.
     work: uuid.UUID = field(default_factory=uuid.uuid4, compare=False, repr=False)
 

@@ -99,6 +99,11 @@ def _query(before: Document, after: Document) -> Iterator[str]:
         yield f"the query's evidence on {listing(gone, 3)}"
 
 
+def _answer(before: Document, after: Document) -> Iterator[str]:
+    if before.answer and before.answer != after.answer:
+        yield f"your answer {before.answer}"
+
+
 def _moved_bins(before: Document, after: Document) -> rebinning.Moves:
     followed = before.circuit is not after.circuit and before.circuit.structure is after.circuit.structure
     return rebinning.moves(before.preparation, after.preparation, before.circuit) if followed else {}
@@ -124,6 +129,7 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
     "text": _text,
     "pins": _pins,
     "query": _query,
+    "answer": _answer,
     "constraints": _constraints,
 }
 

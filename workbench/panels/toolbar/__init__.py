@@ -76,7 +76,11 @@ class Toolbar(Panel):
         document = presets.example_document(name)
 
         def change(before: Document) -> Document:
-            return self.workspace.recovery.opening(before, replace(document, pins=before.pins), whole=not before.pins)
+            return self.workspace.recovery.opening(
+                before,
+                replace(document, pins=before.pins, answer=before.answer),
+                whole=not before.answer and not before.pins,
+            )
 
         self.workspace.edit(f"opening {name}", change)
 

@@ -32,7 +32,7 @@ def _lines(text: str) -> str:
     return "".join(f"\n    {line!r}" for line in text.splitlines(keepends=True))
 
 
-def _circuit(circuit: Circuit) -> str:
+def circuit_code(circuit: Circuit) -> str:
     if circuit.num_edges > _MOST_EDGES:
         raise LimitError(f"A script holds at most {_MOST_EDGES:,} edges. Save the workbench, and open it with wb.load.")
     causes, learned, network = "", "", circuit.network
@@ -88,7 +88,7 @@ def _split(preparation: Preparation, seed: int) -> list[str]:
 
 def script_of(document: Document) -> str:
     settings, preparation = document.settings, document.preparation
-    lines = [f"circuit = {_circuit(document.circuit)}"]
+    lines = [f"circuit = {circuit_code(document.circuit)}"]
     tables = {name: data for name, data in {"table": document.table, "valid": document.own_valid}.items() if data}
     for name, data in tables.items():
         lines.append(f"{name} = {_table(data.source)}")

@@ -115,6 +115,7 @@ def summary_of(document: Document) -> str:
     variables = [variable.name for variable in (document.circuit if draft is None else draft).variables]
     nodes = document.circuit.num_nodes if draft is None else len(draft.nodes)
     parts = [
+        f"answer {listing([document.answer])}" if document.answer else "",
         f"{document.name} over {listing(variables, 4)}" if variables else document.name,
         listing([entry.text for entry in document.ticked], 2) if document.ticked else "",
         table.name if table else "",

@@ -62,6 +62,7 @@ def _document_json(document: Document, folder: Path) -> dict[str, Any]:
         "text": document.text,
         "pins": [_pin_json(pin) for pin in document.pins],
         "query": query_json(document.query),
+        "answer": document.answer or None,
         "held_out_share": preparation.held_out,
         "old_split": preparation.old_split,
         "filling": preparation.filling,
@@ -104,6 +105,7 @@ def _document(fields: Fields, folder: Path) -> Document:
         text=fields.get("text", str, ""),
         pins=tuple(map(_pin, fields.parts("pins"))),
         query=query_of(fields.part("query")) if "query" in fields else Query(),
+        answer=fields.get("answer", str, ""),
     )
     table, valid = (data_of(fields.part(key), folder) if key in fields else None for key in ("table", "valid"))
     return document.with_data(table, valid, _with_marks(_preparation(fields), table, valid))
