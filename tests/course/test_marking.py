@@ -125,7 +125,7 @@ MIXED = 0.5 * A(0.9) * B(0.9) + 0.5 * A(0.1) * B(0.1)
     ("conditions", "right", "wrong", "words"),
     [
         ({"variables": "A B", "max_weights": 9}, APART, A(0.5), "Its variables are A,"),
-        ({"variables": "A", "max_weights": 9}, A(0.5), wb.Variable("A", "x y".split())([0.5, 0.5]), "values x, y"),
+        ({"variables": "A", "max_weights": 9}, A(0.5), wb.Variable("A", ["x", "y"])([0.5, 0.5]), "values x, y"),
         ({"max_weights": 4}, APART, BRANCHING, "It has 6 weights"),
         ({"properties": "deterministic"}, BRANCHING, MIXED, "It is not deterministic."),
         ({"properties": {"deterministic": False}}, MIXED, BRANCHING, "must not be"),
