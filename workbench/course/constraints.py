@@ -85,11 +85,13 @@ class ConstraintExercise(Exercise):
             raise NotYetError(_CONTRADICTORY)
         if in_table == "unknown" and not alone.solutions:
             raise NotYetError("No distribution was found that satisfies that, whatever the structure.")
+        if in_table == self._verdict == "boundary":
+            raise NotYetError("That needs a zero in a full table too, so this structure is not the cause.")
         if self._means:
             self._compare(given)
         for example in self._unlike:
             self._refuse_variation(given, example)
-        return self._judge(given, in_table) if self._verdict else ""
+        return self._judge(given) if self._verdict else ""
 
     def _side_by_side(self, one: Sequence[Constraint], other: Sequence[Constraint]) -> tuple[Meaning, Meaning]:
         table = table_for(self._subject, [*one, *other])
@@ -107,12 +109,10 @@ class ConstraintExercise(Exercise):
         if faults:
             raise NotYetError(" ".join(faults))
 
-    def _judge(self, given: Sequence[Constraint], in_table: str) -> str:
+    def _judge(self, given: Sequence[Constraint]) -> str:
         found = definability(self._subject, given).verdict
         if found != self._verdict:
             raise NotYetError(f"Its verdict in this circuit is {verdict_in_words(found)}.")
-        if found == in_table == "boundary":
-            raise NotYetError("That needs a zero in a full table too, so this structure is not the cause.")
         return f"Its verdict is {verdict_in_words(found)}."
 
     def _refuse_variation(self, given: Sequence[Constraint], example: Constraint) -> None:
