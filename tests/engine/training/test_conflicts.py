@@ -25,7 +25,7 @@ CLASHES = [
     ("always gender=Male", f"{RATE('gender=Female')} = 0.5"),
     ("P(admit=Admitted) = 0.5", "P(admit=Admitted) = 0.500000001"),
 ]
-# No proof takes in a sum of absolute values.
+# No proof from signs takes in a sum of absolute values.
 UNPROVED = ("admit _|_ gender", f"abs({RATE('gender=Female')} - {RATE('gender=Male')}) + abs(0 * P(dept=A)) >= 0.1")
 
 
@@ -33,6 +33,11 @@ UNPROVED = ("admit _|_ gender", f"abs({RATE('gender=Female')} - {RATE('gender=Ma
 def berkeley():
     table = wb.dataset("berkeley")
     return wb.full_table(table), table
+
+
+@pytest.fixture
+def solver_gives_up(monkeypatch):
+    monkeypatch.setattr("workbench.engine.definability.smt._TRIES", ())
 
 
 def assert_no_result_and_no_advice(run):
@@ -63,18 +68,24 @@ def test_a_sweep_trades_between_them_but_its_hard_fit_fails(berkeley):
 
 
 @pytest.mark.parametrize(("texts", "words"), [(PARITY_AND_GAP, "No distribution"), (UNPROVED, "A condition of")])
-def test_a_classifier_refuses(berkeley, texts, words):
+def test_a_classifier_refuses(berkeley, solver_gives_up, texts, words):
     table = berkeley[1]
     with pytest.raises(wb.WorkbenchError, match=words):
         wb.CircuitClassifier(constraints=texts).fit(table.drop(columns="admit"), table["admit"])
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_without_a_proof_an_emptied_condition_still_fails(berkeley, method):
+def test_without_a_proof_an_emptied_condition_still_fails(berkeley, solver_gives_up, method):
     run = wb.fit(*berkeley, constraints=UNPROVED, method=method, smoothing=0)
     assert_no_result_and_no_advice(run)
     assert run.conflict == ()
     assert "no proof" in run.notes[0]
+
+
+def test_the_solver_names_a_conflict_that_signs_miss(berkeley):
+    run = wb.fit(*berkeley, constraints=UNPROVED, smoothing=0)
+    assert_no_result_and_no_advice(run)
+    assert run.conflict == UNPROVED
 
 
 @pytest.mark.parametrize("method", EXACT)
