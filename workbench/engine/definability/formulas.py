@@ -19,7 +19,7 @@ from workbench.engine.errors import LimitError
 from workbench.engine.inference.events import CERTAIN
 from workbench.engine.inference.terms import Monomials
 from workbench.engine.kernels.tied import TiedStructure
-from workbench.engine.language.syntax import Probability
+from workbench.engine.language.syntax import Comparison, Probability
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import position_of
 
@@ -55,6 +55,11 @@ class _Value:
 
     def __abs__(self) -> "_Value":
         return _Value(f"(abs {self.above})", self.below, self.needs)
+
+
+def _causes(compiled: CompiledConstraint) -> Causes:
+    statement = compiled.constraint.statement
+    return Causes(compiled.events.graph, statement.parents if isinstance(statement, Comparison) else ())
 
 
 class Formula:
@@ -103,7 +108,7 @@ class Formula:
             claims.append(smt.some([f"(=> {meant[-1]} {holds})", *lost]))
             unsure += lost
         # Where a parent state never gives the action, `do` has no value, unless every variable's parents are known.
-        if unsure and not Causes(compiled.events.graph, compiled.constraint.statement.parents).complete:
+        if unsure and not _causes(compiled).complete:
             self._claims.append(f"(not {smt.some(unsure)})")
         if broken:
             return smt.some([f"(not {smt.every(claims)})", *unsure])
@@ -121,7 +126,7 @@ class Formula:
         graph, even = compiled.events.graph, {}
         if self._in_weights and probability.interventions and isinstance(graph.structure, TiedStructure):
             acted_on = [position_of(action.name, graph.vocabulary) for action in probability.interventions]
-            if Causes(graph, compiled.constraint.statement.parents).factorise:
+            if _causes(compiled).factorise:
                 overridden = np.flatnonzero(np.isin(graph.structure.ties.variable, acted_on)).tolist()
                 even = {k: Polynomial.constant(Fraction(1, self._group.count(self._group[k]))) for k in overridden}
         if not even:

@@ -153,7 +153,7 @@ def _edits(question: Question, blamed: Sequence[int]) -> Iterator[list[_Edit]]:
 
 
 def _is_shared(circuit: Circuit, node: int) -> bool:
-    return circuit.structure.kind[node] != INDICATOR and np.count_nonzero(circuit.structure.child == node) > 1
+    return bool(circuit.structure.kind[node] != INDICATOR and np.count_nonzero(circuit.structure.child == node) > 1)
 
 
 def _splits(circuit: Circuit, node: int, at: int) -> Iterator[list[_Edit]]:

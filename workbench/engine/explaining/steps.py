@@ -42,7 +42,7 @@ def _written(polynomial: Polynomial, name_of: Callable[[int], str]) -> str:
     terms = sorted(polynomial.terms.items(), key=lambda term: (term[1] < 0, not term[0], term[0]))
     shown = [
         f"{'−' if factor < 0 else '+'} "
-        + "·".join([_number(abs(factor))] * (abs(factor) != 1 or not monomial) + factors(monomial))
+        + "·".join([_number(max(factor, -factor))] * (abs(factor) != 1 or not monomial) + factors(monomial))
         for monomial, factor in terms[:_MOST_TERMS]
     ]
     more = f" + … ({len(terms) - _MOST_TERMS:,} more terms)" * (len(terms) > _MOST_TERMS)

@@ -64,9 +64,9 @@ def _title(notebook: Any) -> str:
 
 def _run(notebook: Any, path: Path) -> None:
     notebook.cells.insert(0, nbformat.v4.new_code_cell(_SETUP))
-    settings = {"kernel_name": "python3", "timeout": None, "store_widget_state": False, "coalesce_streams": True}
+    settings: dict[str, Any] = {"kernel_name": "python3", "store_widget_state": False, "coalesce_streams": True}
     try:
-        NotebookClient(notebook, resources={"metadata": {"path": str(path.parent)}}, **settings).execute()
+        NotebookClient(notebook, resources={"metadata": {"path": str(path.parent)}}, timeout=None, **settings).execute()
     except CellExecutionError as error:
         raise WorkbenchError(f"A cell of {path.name} raised {error.ename}: {error.evalue}") from None
     notebook.cells = [cell for cell in notebook.cells[1:] if "solution" not in cell.metadata.get("tags", ())]

@@ -309,7 +309,7 @@ class Informed(Iterator[EditStep]):
             except WorkbenchError as error:  # past a limit, say, which another way may not reach
                 failures.append(error)
                 continue
-            suits = not learner.wants_psdd or run.circuit.properties.psdd
+            suits = not learner.wants_psdd or bool(run.circuit.properties.psdd)
             merit = holds, not learner.is_too_large(run.circuit), suits, -math.inf if score is None else score
             done |= all(merit[:2])
             yield _Candidate(way, run, len(self._history), merit)
