@@ -14,20 +14,27 @@ import { bars, figure } from "./histogram.js";
  * @typedef {{ count: number, names: string[], rows: (string | null)[][], marks: boolean[][] }} Filled
  * @typedef {{ how: string, rows: Filled | null, error: string }} Filling
  * @typedef {Record<string, import("./histogram.js").Histogram>} Histograms
- * @typedef {{ run: Run, ask: Ask }} Calls
+ * @typedef {{ run: Run, ask: Ask, drafts: Map<string, string> }} Calls `drafts` are cuts typed and not applied.
  * @typedef {{ busy: boolean, error: string, held_out: number | null, target: string | null }} Status
  */
 
 const /** @type {Option[]} */ BINS = [2, 3, 4, 5, 8, 10, 16].map((count) => [`${count}`, `${count} equal bins`]);
 
 /** Shows what the typed cuts would give. Only Enter or Apply makes them. @param {Column} column @param {Calls} calls */
-function cutsForm({ name: column, cuts }, { run, ask }) {
-  const edges = input("text", `Cut ${column} at`, { value: cuts, placeholder: "such as 18, 40, 65" });
-  const understood = html("p", { class: "wb-muted", role: "status" });
+function cutsForm({ name: column, cuts }, { run, ask, drafts }) {
+  if (drafts.get(column) === cuts) drafts.delete(column);
+  const edges = input("text", `Cut ${column} at`, {
+    value: drafts.get(column) ?? cuts,
+    placeholder: "such as 18, 40, 65",
+  });
+  const understood = html("p", { class: "wb-muted", role: "status" }, drafts.has(column) && "Not applied yet.");
   edges.addEventListener("input", async () => {
     const text = edges.value;
+    drafts.set(column, text);
     const { value, error } = await ask("read_cuts", { column, text });
-    if (text === edges.value) understood.textContent = error ?? value;
+    // A redraw keeps the field that has the focus, and replaces what is around it.
+    const shown = edges.form?.querySelector("[role=status]");
+    if (shown && text === edges.value) shown.textContent = error ?? value;
   });
   const apply = () => run("set_bins", { column, bins: `at ${edges.value}` });
   const submit = html("button", { "aria-label": `Apply the cuts of ${column}` }, "Apply");
@@ -117,10 +124,14 @@ export default function dataPanel({ watch, ask, screen }) {
   const [list, title] = [html("ul", { class: "wb-columns" }), ui.span("wb-status")];
   const preview = html("div", { class: "wb-preview", tabindex: 0, "aria-label": "First rows" });
   let repaint = () => {};
+  const /** @type {Calls["drafts"]} */ drafts = new Map();
   /** @type {Run} */
   async function run(action, parameters) {
+    const { column = "" } = /** @type {{ column?: string }} */ (parameters ?? {});
+    const typed = drafts.get(column);
     const done = await ui.busyWith(list, send(action, parameters));
-    if (!done) repaint();
+    const settled = done && action === "set_bins" && typed === drafts.get(column) && drafts.delete(column);
+    if (!done || settled) repaint();
     return done;
   }
   const shipped = ui.actionMenu("Shipped data", (name) => run("dataset", { name }));
@@ -157,7 +168,7 @@ export default function dataPanel({ watch, ask, screen }) {
   watch(["datasets"], (names) => fillMenu(shipped, [["", "Shipped data…"], ...names]));
   watch(["sheet", "status"], (sheet, status) => {
     repaint = () => {
-      const rows = sheet?.columns.map((column) => columnRow(column, status.target, { run, ask }, opened));
+      const rows = sheet?.columns.map((column) => columnRow(column, status.target, { run, ask, drafts }, opened));
       ui.fillKeepingFocus(list, rows);
       drawHistograms();
       share.value = `${status.held_out ?? ""}`;
