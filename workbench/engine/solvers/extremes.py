@@ -22,7 +22,7 @@ from workbench.engine.traversal import post_order
 
 MAX_WEIGHTS, _MAX_RESIDUALS = 150, 600
 _FLOOR = 1e-14
-_MAX_EVALUATIONS = 50
+_MAX_EVALUATIONS, _MAX_RESTARTS, _LONG_STEP = 50, 3, 1e-4
 _DEPENDENT = 1e-7
 
 # From the gauges' values to a cost, and its derivative by each of them.
@@ -142,18 +142,28 @@ class Landscape:
             if point_at.cache_info().misses > _MAX_EVALUATIONS + 2 * len(group):
                 raise StopIteration
 
+        tried = [start[free]]
+
+        def height(amounts: Floats) -> float:
+            tried.append(amounts.copy())
+            return cost(point_at(amounts.tobytes()).residuals[:count])[0]
+
         with contextlib.suppress(StopIteration):
-            end = minimize(
-                at(lambda point: cost(point.residuals[:count])[0]),
-                start[free],
-                jac=at(lambda point: cost(point.residuals[:count])[1] @ slopes(point, np.arange(count))),
-                method="SLSQP",
-                bounds=[(0, 1)] * len(group),
-                constraints=rules,
-                callback=note,
-                options={"maxiter": 1000, "ftol": precision},
-            )
-            steps.append(end.x)
+            # SLSQP stops after any step that leaves the cost as it was, even a long one that only met the constraints.
+            for _ in range(_MAX_RESTARTS):
+                end = minimize(
+                    height,
+                    steps[-1],
+                    jac=at(lambda point: cost(point.residuals[:count])[1] @ slopes(point, np.arange(count))),
+                    method="SLSQP",
+                    bounds=[(0, 1)] * len(group),
+                    constraints=rules,
+                    callback=note,
+                    options={"maxiter": 1000, "ftol": precision},
+                )
+                steps.append(end.x)
+                if not (end.success and np.abs(tried[-2] - end.x).max() > _LONG_STEP and end.nfev > 1):
+                    break
         return point_at(steps[-1].tobytes()).weights if np.isfinite(steps[-1]).all() else start
 
     def climb(self, start: Floats, sign: int, random: np.random.Generator) -> Floats:

@@ -117,11 +117,47 @@ class _Survey:
         )
         marks = left + width * np.clip(shares, 1e-6, 1 - 1e-6)
         marks = marks[np.unique(shares.round(3) * (width > _FLAT), return_index=True)[1]]
-        slices = [(x, self._slice(x, [])) for x in marks.tolist()]
+        slices = [(x, self._slice(x, ends)) for x, ends in self._first_ends(marks.tolist()).items()]
         patches = [patch for _, stretches in slices for patch in _joined(stretches, stretches)]
         for one, other in itertools.pairwise(slices):
             patches += self._between(*one, *other, _HALVINGS)
         return Area(np.array(patches).reshape(-1, 4, 2) * [gauge.unit for gauge in self.land.gauges])
+
+    def _first_ends(self, marks: list[float]) -> dict[float, list[_Spot]]:
+        """A sweep each way carries the best of every slice to the next, so that a local optimum leaves no notch."""
+        ends: dict[float, list[_Spot]] = {x: [] for x in marks}
+        for sign in (-1, 1):
+            goal = max(sign * spot.y for spot in self.spots) - _UNSEEN * self._size[1]
+
+            def push(x: float, start: Floats, sign: int = sign, goal: float = goal) -> None:
+                if all(sign * spot.y < goal for spot in ends[x]):
+                    ends[x] += filter(None, [self._descend(start, self.land.towards(sign, 1), x)])
+
+            for x in marks:
+                push(x, self._near(x, sign * goal, 1)[0])
+                push(x, self.land.random_weights(self._random))
+            for before, x in (*itertools.pairwise(marks), *itertools.pairwise(reversed(marks))):
+                if ends[before]:
+                    push(x, max(ends[before], key=lambda spot, sign=sign: sign * spot.y).weights)
+        return ends
+
+    def _ends_between(self, x: float, one: _Slice, other: _Slice) -> list[_Spot]:
+        """From the ends of both neighbours, unless the first start already lands on the straight line between them."""
+        ends = []
+        for side, sign in enumerate((-1, 1)):
+            beside = [stretch[side] for stretch in one + other]
+            starts = [spot.weights for spot in beside] or [self.land.random_weights(self._random)]
+            straight = np.inf
+            if len(one) == len(other) == 1:
+                # A neighbour may be a corner of the weights, which is slow to leave.
+                starts = [0.7 * own + 0.3 * opposite for own, opposite in (starts, starts[::-1])]
+                straight = (beside[0].y + beside[1].y) / 2
+            for start in starts:
+                if spot := self._descend(start, self.land.towards(sign, 1), x):
+                    ends.append(spot)
+                    if abs(spot.y - straight) <= 2 * _UNSEEN * self._size[1]:
+                        break
+        return ends
 
     def _check_finite(self, places: Floats) -> None:
         usual = np.abs(self.land.values(self.land.random_weights(self._random, 10.0)))
@@ -137,7 +173,7 @@ class _Survey:
         if not depth:
             return (yield from _joined(one, other))
         x = (left + right) / 2
-        middle = self._slice(x, one + other)
+        middle = self._slice(x, self._ends_between(x, one, other))
         heights = [np.array([(low.y, high.y) for low, high in each]) for each in (one, middle, other)]
         alike = len(one) == len(middle) == len(other)
         if alike and np.abs((heights[0] + heights[2]) / 2 - heights[1]).max(initial=0) <= 2 * _UNSEEN * self._size[1]:
@@ -145,12 +181,7 @@ class _Survey:
         yield from self._between(left, one, x, middle, depth - 1)
         yield from self._between(x, middle, right, other, depth - 1)
 
-    def _slice(self, x: float, beside: _Slice) -> _Slice:
-        ends = []
-        for side, sign in enumerate((-1, 1)):
-            starts = [stretch[side].weights for stretch in beside] or self._near(x, sign * 1e3, 1)
-            starts += [self.land.random_weights(self._random) for _ in range(0 if beside else 1)]
-            ends += [spot for start in starts if (spot := self._descend(start, self.land.towards(sign, 1), x))]
+    def _slice(self, x: float, ends: list[_Spot]) -> _Slice:
         if not ends:
             return []
         ends.sort(key=lambda spot: spot.y)
@@ -278,7 +309,10 @@ def region_of(
         point = None if data is None else _data_point(circuit, x, y, data)
         if constraints:
             bound = survey(graph, constraints, "Searching under the constraints").area()
-        areas = (free.area(), in_table(()), bound, in_table(constraints) if constraints else None)
+        reach = free.area()
+        is_table = len(np.unique(graph.structure.group)) == 1 and support.lists_each_state_once(circuit)
+        table = reach if is_table else in_table(())
+        areas = (reach, table, bound, in_table(constraints) if constraints and not is_table else bound)
     return Region(x, y, tuple(map(str, constraints)), *areas, point, circuit, free)
 
 
