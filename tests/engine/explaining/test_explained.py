@@ -1,6 +1,7 @@
 import itertools
 import pickle
 import re
+import time
 from collections import Counter
 
 import numpy as np
@@ -10,8 +11,10 @@ import workbench as wb
 from tests.oracle import joint, random_circuit
 from workbench.engine.explaining import facts
 from workbench.engine.kernels.structure import PRODUCT
+from workbench.engine.solvers.objective import Point
 from workbench.views.algebra import verdict_html
 
+XOR = [f"P(C={a ^ b} | F1={a}, F2={b}) >= 0.9" for a in (0, 1) for b in (0, 1)]
 LIFT = "P(B=1 | A=1) >= P(B=1 | A=0) + 0.2"
 A, B, C = wb.variables("A B C")
 LEAF = B(0.3)
@@ -29,6 +32,13 @@ def named(name):
 @pytest.mark.parametrize(
     ("name", "texts", "cause", "change"),
     [
+        (
+            "factorized",
+            ["P(C=1, F1=1) = 0.4", "P(C=0, F1=0) = 0.4"],
+            "Product 21 makes C and F1 independent.",
+            "Split product 21 on F1 to depth 3.",
+        ),
+        ("naive-bayes", XOR, "Product 16 and product 26 make F1 and F2 independent given C.", "Split product 26 on F1"),
         (
             "rainbow",
             ["Rbow _|_ Rain"],
@@ -52,6 +62,8 @@ def test_a_failure_has_a_cause_and_a_change_that_lifts_it(name, texts, cause, ch
     assert cause in found.cause.text
     assert change in found.change.text
     assert all(part in shown for part in (cause, change) for shown in (str(found), repr(found)))
+    assert found.by_solver == ("solver" in found.reason) == (name in ("factorized", "naive-bayes"))
+    assert bool(found.steps) != found.by_solver
     assert wb.definability(found.change.circuit, texts).verdict == "attainable"
     assert max(wb.violation(found.change.witness, text) for text in texts) < 1e-9
     assert np.abs(joint(found.change.circuit) - joint(circuit)).max() < (0.01 if name == "rainbow" else 1e-12)
@@ -208,3 +220,15 @@ def test_a_combination_of_equations_is_written_out():
     assert any(step.startswith("Add up step") for step in steps)
     assert check_steps(steps, circuit)
     assert str(steps).endswith(f"\n{len(steps)}. So no weights will do.")
+
+
+def test_searches_that_cannot_succeed_stop_when_their_time_is_spent(monkeypatch):
+    """On a clock that counts the points tried, so that the machine's speed plays no part."""
+    tried, make = [], Point.__init__
+    monkeypatch.setattr(Point, "__init__", lambda *given: tried.append(make(*given)))
+    monkeypatch.setattr(time, "thread_time", lambda: len(tried) / 200)
+    mixture = 0.5 * A(0.2) * B(0.3) * C(0.4) + 0.5 * A(0.6) * B(0.7) * C(0.9)
+    found = wb.definability(mixture, [f"P(A={a}, B={b}, C={a ^ b}) >= 0.24" for a in (0, 1) for b in (0, 1)])
+    assert found.verdict in ("unknown", "impossible")
+    assert found.change.verdict == "attainable"
+    assert len(tried) < 2500

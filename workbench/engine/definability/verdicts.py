@@ -10,7 +10,7 @@ from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.definability.conflicts import at_positive, is_lifted_by_rules, smallest_conflict
 from workbench.engine.definability.deciding import BY_SOLVER, Prover
 from workbench.engine.definability.proofs import Refutation, always_holds, refute, seems_to_hold
-from workbench.engine.definability.witnesses import WitnessSearch
+from workbench.engine.definability.witnesses import SECONDS, WitnessSearch
 from workbench.engine.errors import WorkbenchError, check_flag, check_whole, listing
 from workbench.engine.graph.factorisation import tied, untied
 from workbench.engine.graph.weighted import check_circuit
@@ -56,23 +56,24 @@ def lowered_at_positive(circuit: Circuit, constraints: Constraints) -> list[Comp
 
 
 def definability(
-    circuit: Circuit, constraints: Constraints, *, seed: int = 0, keep_arrows: bool = True
+    circuit: Circuit, constraints: Constraints, *, seed: int = 0, keep_arrows: bool = True, seconds: float = SECONDS
 ) -> Definability:
     """Whether some weights make this circuit satisfy a constraint, or a list of them together.
 
     `always`, `boundary` and `impossible` rest on proofs in exact arithmetic, and `attainable` on a witness.
     `by_solver` says that the proof is Z3's. With neither a proof nor a witness, the verdict is `unknown`. For a
     circuit from a Bayesian network the question is about that network's tables, unless `keep_arrows` is False.
+    `seconds` is the processor time for each thorough search for a witness.
     """
-    found = _verdict(with_unknowns(circuit, keep_arrows), constraints, seed)
+    found = _verdict(with_unknowns(circuit, keep_arrows), constraints, seed, seconds)
     return replace(found, witness=found.witness and untied(found.witness))
 
 
-def _verdict(circuit: Circuit, constraints: Constraints, seed: int) -> Definability:
+def _verdict(circuit: Circuit, constraints: Constraints, seed: int, seconds: float) -> Definability:
     lowered = [compiled.as_logic() for compiled in lowered_at_positive(circuit, constraints)]
     random = np.random.default_rng(check_whole("seed", seed))
     subject = "It holds" if len(lowered) == 1 else "They hold together"
-    prover, search = Prover(), WitnessSearch(circuit, lowered, random)
+    prover, search = Prover(), WitnessSearch(circuit, lowered, random, seconds)
     if all(seems_to_hold(circuit, compiled, random) for compiled in lowered):
         proofs = [always_holds(circuit, compiled, random) for compiled in lowered]
         unproved = [compiled for compiled, proof in zip(lowered, proofs, strict=True) if not proof]

@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -24,20 +26,28 @@ _SUPPORTS = 60
 _EASY_STEPS = 12
 # Larger problems get fewer tries: this many multiplications per evaluation buy the full number.
 _AFFORDABLE = 2e5
+# The processor time for a thorough search, inside or on the boundary. It grows with the cost of an evaluation.
+SECONDS, _COST_OF_DOUBLING = 1.5, 2e4
 
 
 class WitnessSearch:
     """`smallest` is the least violation met so far."""
 
     def __init__(
-        self, circuit: Circuit, constraints: Sequence[CompiledConstraint], random: np.random.Generator
+        self,
+        circuit: Circuit,
+        constraints: Sequence[CompiledConstraint],
+        random: np.random.Generator,
+        seconds: float = SECONDS,
     ) -> None:
         self._circuit, self._random = circuit, random
         structure = circuit.structure
         self._objective = Objective(
             structure, None, 1 / max(1, structure.num_parameters), tuple(constraints), tolerance=_SATISFIED
         )
-        self._effort = min(1.0, _AFFORDABLE / (1 + sum(compiled.events.cost for compiled in constraints)))
+        cost = sum(compiled.events.cost for compiled in constraints)
+        self._effort = min(1.0, _AFFORDABLE / (1 + cost))
+        self._seconds = seconds * (1 + cost / _COST_OF_DOUBLING)
         self._near_misses: list[Point] = []
         self.smallest = np.inf
 
@@ -54,6 +64,11 @@ class WitnessSearch:
     def _tries(self, most: int) -> range:
         return range(max(1, round(most * self._effort)))
 
+    def _timer(self, share: float = 1.0) -> Callable[[object], bool]:
+        """Says whether any of this share of the time is left, counting from now."""
+        end = time.thread_time() + share * self._seconds
+        return lambda _: time.thread_time() < end
+
     def is_easy(self) -> bool:
         """Whether a few Gauss-Newton steps from nearly even weights reach a solution with positive ones."""
         even = Point(self._objective, self._even_weights())
@@ -63,7 +78,10 @@ class WitnessSearch:
 
     def generic(self) -> Point | None:
         """A solution with positive weights, reached from random ones."""
-        return self._inside(self._random_weights() for _ in self._tries(_RANDOM_STARTS))
+        return self._inside(self._random_starts())
+
+    def _random_starts(self) -> Iterator[Floats]:
+        return (self._random_weights() for _ in self._tries(_RANDOM_STARTS))
 
     def positive(self, *, quick: bool = False) -> Circuit | None:
         """A circuit with positive weights that satisfies them, near the given one if possible."""
@@ -79,17 +97,21 @@ class WitnessSearch:
             points = (restore(Point(objective, weights), 2 * _EASY_STEPS) for weights in starts)
             found = next(filter(self._is_inside, points), None)
         else:
-            found = self._inside(starts) or self.generic()
+            found = self._inside(starts) or self._inside(itertools.takewhile(self._timer(0.5), self._random_starts()))
         return None if found is None else circuit.with_weights(found.weights)
 
     def _inside(self, starts: Iterable[Floats]) -> Point | None:
         for weights in starts:
             start = Point(self._objective, weights)
-            point = restore(start)
+            point = restore(start, has_time=self._timer(0.15))
             affordable = self._objective.has_jacobian and len(self._near_misses) < 3 * self._effort
             if not self._is_inside(point) and affordable:
                 # The prior keeps this search away from the boundary, which Gauss-Newton may run into.
-                point = restore(last_point(start, lagrangian(start, self._random)))
+                steps = lagrangian(start, self._random)
+                # The first step may have to compile a kernel, so it is not timed.
+                first = next(steps, start)
+                end = last_point(first, itertools.takewhile(self._timer(0.25), steps))
+                point = restore(end, has_time=self._timer(0.15))
             self.smallest = min(self.smallest, point.violation)
             if self._is_inside(point):
                 return point
@@ -119,10 +141,10 @@ class WitnessSearch:
         """A circuit that satisfies them with some weights exactly zero."""
         if self._objective.estimated:
             return None
-        for allowed, weights in self._supports():
+        for allowed, weights in itertools.takewhile(self._timer(), self._supports()):
             objective = dataclasses.replace(self._objective, support=allowed)
             try:
-                point = restore(objective.at(np.log(np.maximum(weights, 1e-300))), 60)
+                point = restore(objective.at(np.log(np.maximum(weights, 1e-300))), 60, self._timer(0.25))
                 for cut in (1e-3, 1e-6, 1e-9, 0.0) if point.violation < 1e-6 else ():
                     kept = self._keeping_largest(point.weights > cut, point.weights)
                     snapped = restore(dataclasses.replace(objective, support=kept).at(point.logits), 30)

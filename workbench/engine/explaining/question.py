@@ -1,6 +1,7 @@
 """A question of definability, to be put again to other circuits."""
 
 import functools
+import os
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,9 +15,15 @@ from workbench.engine.graph import support
 from workbench.engine.training.tables import table_over
 
 MOST_STATES = 512
-# One search goes on until its verdicts have taken this much processor time. Its first few, which may have to
-# compile kernels, get four times as much.
-_SECONDS, _FIRST_FEW = 4.0, 6
+# One search goes on until its verdicts have taken this much processor time, not counting the longest, which may
+# have had to compile kernels. Each looks only briefly for a witness.
+_SECONDS, _SECONDS_FOR_A_WITNESS = 3.0, 0.4
+
+
+def _processor_time() -> float:
+    """With that of the child processes that have ended, since Z3 runs as one."""
+    times = os.times()
+    return time.thread_time() + times.children_user + times.children_system
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Question:
 
     @property
     def has_time(self) -> bool:
-        return sum(self._spent) < _SECONDS * (4 if len(self._spent) < _FIRST_FEW else 1)
+        return sum(sorted(self._spent)[:-1]) < _SECONDS
 
     @functools.cached_property
     def unknowns(self) -> Circuit:
@@ -55,14 +62,16 @@ class Question:
 
     def put_to(self, circuit: Circuit, others: Iterable[str] = (), *, keep_arrows: bool = False) -> Definability | None:
         """None if the constraints mean nothing there, as when it makes a condition impossible."""
-        started = time.thread_time()
+        started, asked = _processor_time(), [*self.constraints, *others]
         try:
             with collected_warnings():
-                return definability(circuit, [*self.constraints, *others], seed=self.seed, keep_arrows=keep_arrows)
+                return definability(
+                    circuit, asked, seed=self.seed, keep_arrows=keep_arrows, seconds=_SECONDS_FOR_A_WITNESS
+                )
         except WorkbenchError:
             return None
         finally:
-            self._spent.append(time.thread_time() - started)
+            self._spent.append(_processor_time() - started)
 
     def verdict_on(self, circuit: Circuit, others: Iterable[str] = ()) -> str:
         found = self.put_to(circuit, others)

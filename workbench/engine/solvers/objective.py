@@ -224,7 +224,7 @@ class Point:
 Solver = Generator[Point, None, bool]
 
 
-def last_point(start: Point, solver: Solver) -> Point:
+def last_point(start: Point, solver: Iterable[Point]) -> Point:
     """Where a solver ends, keeping none of the points on the way."""
     return (deque(solver, maxlen=1) or [start])[-1]
 

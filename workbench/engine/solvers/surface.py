@@ -1,5 +1,8 @@
 """The surface on which the hard constraints hold: its tangent space, and Gauss-Newton steps onto it."""
 
+import itertools
+from collections.abc import Callable
+
 import numpy as np
 
 from workbench.engine.arrays import Floats
@@ -76,9 +79,9 @@ class Tangent:
         return nnls(roots[:, None] * vectors.T, overshoot @ vectors / roots, maxiter=50 * len(gram))[0]
 
 
-def restore(point: Point, max_steps: int = 100) -> Point:
+def restore(point: Point, max_steps: int = 100, has_time: Callable[[int], bool] = lambda _: True) -> Point:
     """A nearby point on the surface, or the closest to it that Gauss-Newton reaches."""
-    for _ in range(max_steps):
+    for _ in itertools.takewhile(has_time, range(max_steps)):
         if point.violation <= ON_SURFACE or not point.objective.has_jacobian:
             break
         nearer = _newton_step(point)
