@@ -5,6 +5,7 @@ between, so a region may have hollows and holes.
 """
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -72,7 +73,8 @@ class _Survey:
         start = 0.99 * start + 0.01 * self.land.random_weights(self._random)
         with contextlib.suppress(WorkbenchError):  # it met a division by zero
             weights = self.land.descend(start, cost, first_at=x, rarest=_RAREST, precision=_PRECISION)
-            spot = _Spot(*self.land.values(weights).tolist(), weights)
+            across, up = self.land.values(weights).tolist()
+            spot = _Spot(across, up, weights)
             in_place = x is None or abs(spot.x - x) <= 1e-5 * self._size[0]
             if in_place and Point(self.land.surface, weights).violation <= _SATISFIED:
                 self.spots.append(spot)
@@ -138,7 +140,7 @@ class _Survey:
                 push(x, self.land.random_weights(self._random))
             for before, x in (*itertools.pairwise(marks), *itertools.pairwise(reversed(marks))):
                 if ends[before]:
-                    push(x, max(ends[before], key=lambda spot, sign=sign: sign * spot.y).weights)
+                    push(x, ends[before][np.argmax([sign * spot.y for spot in ends[before]])].weights)
         return ends
 
     def _ends_between(self, x: float, one: _Slice, other: _Slice) -> list[_Spot]:
@@ -195,7 +197,7 @@ class _Survey:
             for start in (last.weights, above.weights, self.land.random_weights(self._random)) if parts > 1 else ():
                 if min(abs(spot.y - y) for spot in reached) > unseen:
                     reached += filter(None, [self._descend(start, self._away_from(x, y), x)])
-            best = min(reached, key=lambda spot: abs(spot.y - y))
+            best = reached[np.argmin([abs(spot.y - y) for spot in reached])]
             if abs(best.y - y) <= unseen:
                 stretches[-1] = (stretches[-1][0], best if parts > 1 and best is not last else above)
             else:
@@ -214,7 +216,7 @@ def _joined(one: _Slice, other: _Slice) -> Iterator[Floats]:
     pairs = list(zip(one, other, strict=False))
     if pairs and len(one) != len(other):
         few, many = sorted((one, other), key=len)
-        pairs = [(stretch, min(few, key=lambda each, own=stretch: apart(own, each))) for stretch in many]
+        pairs = [(stretch, min(few, key=functools.partial(apart, stretch))) for stretch in many]
     for a, b in pairs:
         yield np.array([(spot.x, spot.y) for spot in (*a, *b[::-1])])
 
