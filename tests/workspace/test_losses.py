@@ -69,3 +69,14 @@ def test_query_takes_the_parents_that_a_listed_constraint_declares(drive):
 def test_a_table_given_in_code_says_which_columns_were_left_out(drive):
     table = pd.DataFrame({"id": range(300), "dose": [n / 7 for n in range(300)], "cured": [0, 1] * 150})
     assert drive(table=table).bench.screen_notice == "Left out id (it numbers the rows)."
+
+
+def test_training_that_rebuilds_a_network_announces_its_arrows(drive):
+    asia = wb.example("asia")
+    driver = drive(asia, asia.sample(200, seed=0), constraints=["smoke _|_ dysp"])
+    driver.training_panel.set_method("rebuild")
+    driver.train()
+    assert driver.bench.circuit.network is None
+    assert "arrows" in driver.bench.screen_notice
+    driver.workspace.undo()
+    assert driver.bench.circuit.network == asia.network

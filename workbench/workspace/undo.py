@@ -107,12 +107,13 @@ class History(Monitor):
         self.notice, self._loss = "" if self.notice == self._loss else self.notice, ""
 
     def adopt(self, document: Document, *, quietly: bool = False, meant: Container[str] = ()) -> None:
-        """Change the document without a way back. Hold the lock. If `quietly`, only the selection is told."""
+        """Change the document without a way back. Hold the lock. If `quietly`, no follower is told."""
         before, self.document = self.document, document
         self.selection.follow(before, document)
+        may_lose = not quietly or before.circuit.structure is not document.circuit.structure
+        if may_lose and (loss := losses.notice(before, document, meant)):
+            self.notice = self._loss = loss
         if not quietly:
-            if loss := losses.notice(before, document, meant):
-                self.notice = self._loss = loss
             for follow in self.followers:
                 follow(before, document)
             self.notify()
