@@ -128,6 +128,7 @@ def test_a_table_is_a_copy_and_is_not_corrected_twice(drive):
     driver = drive(table=pd.DataFrame({"age": np.linspace(1, 90, 200), "ill": [0, 1] * 100}))
     bench = driver.bench
     driver.data_panel.set_bins("age", "5")
+    driver.toolbar_panel.model_table()
     driver.data_panel.hold_out(20)
     rows = bench.table
     rows.loc[rows.index[:80], "ill"] = 1

@@ -71,12 +71,11 @@ def test_a_table_given_in_code_says_which_columns_were_left_out(drive):
     assert drive(table=table).bench.screen_notice == "Left out id (it numbers the rows)."
 
 
-def test_training_that_rebuilds_a_network_announces_its_arrows(drive):
-    asia = wb.example("asia")
-    driver = drive(asia, asia.sample(200, seed=0), constraints=["smoke _|_ dysp"])
+def test_training_that_rebuilds_announces_the_node_names(drive):
+    named = wb.example("mixture")
+    driver = drive(named, named.sample(200, seed=0), constraints=["X1 _|_ X2"])
     driver.training_panel.set_method("rebuild")
     driver.train()
-    assert driver.bench.circuit.network is None
-    assert "arrows" in driver.bench.screen_notice
+    assert "node names" in driver.bench.screen_notice
     driver.workspace.undo()
-    assert driver.bench.circuit.network == asia.network
+    assert driver.bench.circuit.names == named.names

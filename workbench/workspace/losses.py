@@ -85,11 +85,8 @@ def _text(before: Document, after: Document) -> Iterator[str]:
 
 
 def _arrows(before: Document, after: Document) -> Iterator[str]:
-    if (
-        _is_reshaped(before, after)
-        and causal_parents(before.circuit.network)
-        and not causal_parents(after.circuit.network)
-    ):
+    old, new = before.circuit.network, after.circuit.network
+    if _is_reshaped(before, after) and old and (not new or (causal_parents(old) and not causal_parents(new))):
         yield "the Bayesian network's arrows"
 
 

@@ -28,14 +28,14 @@ from workbench.drafts.text import draft_text
 from workbench.engine.circuits.examples import boolean_network
 from workbench.engine.graph.factorisation import factorisation
 from workbench.engine.graph.network import Network
-from workbench.panels.toolbar.script import _circuit
+from workbench.panels.toolbar.script import circuit_code
 
 pytestmark = pytest.mark.filterwarnings("error:This circuit no longer factorises")
 
 
 def copies(circuit, folder):
     wb.save(circuit, folder / "saved.json")
-    return wb.load(folder / "saved.json"), pickle.loads(pickle.dumps(circuit)), eval(_circuit(circuit))
+    return wb.load(folder / "saved.json"), pickle.loads(pickle.dumps(circuit)), eval(circuit_code(circuit))
 
 
 @pytest.mark.parametrize("seed", range(6))
