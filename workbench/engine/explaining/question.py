@@ -62,7 +62,7 @@ class Question:
 
     def put_to(self, circuit: Circuit, others: Iterable[str] = (), *, keep_arrows: bool = False) -> Definability | None:
         """None if the constraints mean nothing there, as when it makes a condition impossible."""
-        started, asked = _processor_time(), [*self.constraints, *others]
+        started, asked = _processor_time(), [*self.constraints, *map(Constraint, others)]
         try:
             with collected_warnings():
                 return definability(
