@@ -67,6 +67,8 @@ class Tree:
                 height, width = len(priors[parent]) + 1, len(priors[child]) + 1
                 cells = (rows.codes[:, parent].astype(np.int64) - MISSING) * width + rows.codes[:, child] - MISSING
                 counts = np.bincount(cells, rows.weights, height * width).reshape(height, width)
+                # A parent that is never seen beside the child says nothing of it.
+                counts = counts if counts[1:, 1:].any() else np.tile(counts[0], (height, 1))
                 tables[child] = smoothed(counts[1:, 1:], smoothing * priors[child])
         return tables
 
