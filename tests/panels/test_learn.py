@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -126,3 +127,11 @@ def test_a_constraint_may_name_a_value_that_only_the_circuit_has(drive, table):
     driver = drive(wb.full_table(rows), rows[rows["B"] != 2], constraints="P(B=2) = 0.1")
     assert learned(driver)["error"] == ""
     assert driver.bench.circuit.prob("B=2") == pytest.approx(0.1)
+
+
+def test_learning_keeps_a_declared_order_that_is_also_the_alphabets(drive):
+    grades = pd.Categorical(list("abc") * 20, ordered=True)
+    table = pd.DataFrame({"grade": grades, "passed": [0, 1] * 30})
+    driver = drive(table=table, constraints=["P(grade >= b) = 0.5"])
+    assert learned(driver)["error"] == ""
+    assert driver.bench.circuit.prob("grade >= b") == pytest.approx(0.5)

@@ -11,6 +11,7 @@ from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.encoding import encode_column
+from workbench.engine.tables.values import Ordered
 from workbench.workspace import new_values
 from workbench.workspace.document import Document, Entry, Learning
 
@@ -132,5 +133,7 @@ def _with_known_values(frame: pd.DataFrame, circuit: Circuit, constraints: list[
         if variable.name in frame.columns and not variable.pieces:
             with contextlib.suppress(WorkbenchError):  # The table has other values, so the learner goes by those.
                 codes = encode_column(frame[variable.name], variable.values)
-                frame[variable.name] = pd.Categorical.from_codes(codes, pd.Index(variable.values))
+                frame[variable.name] = pd.Categorical.from_codes(
+                    codes, pd.Index(variable.values), ordered=isinstance(variable.values, Ordered)
+                )
     return frame
