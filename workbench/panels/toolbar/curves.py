@@ -70,7 +70,7 @@ class TrainingCurves:
         )
         last = self._runs[-1] if self._runs else None
         whole = ", all rows" if self._has_rules else ""
-        level = (f"unconstrained best{whole}", last.best) if last and last.best is not None else None
+        level = (f"unconstrained fit{whole}", last.best) if last and last.best is not None else None
         described = [(runs.short_name(pin), pin) for pin in self._pins]
         described += [(f"From step {run.points[0]['step']:,}", run) for run in self._runs]
         notes = [" ".join([f"{name}.", *(runs.sentences(run) or [run.name])]) for name, run in described]

@@ -38,9 +38,7 @@ def draw(run: Run, style: Style) -> Sheet:
         if column in history
     ]
     if constraints and (best := run.unconstrained_log_likelihood) is not None:
-        label = (
-            f"best without {run.impossible_rows:,.10g} rows ruled out" if run.impossible_rows else "unconstrained best"
-        )
+        label = "unconstrained fit" + f", {run.impossible_rows:,.10g} rows ruled out" * bool(run.impossible_rows)
         entries.append((likelihood.axhline(best, color=style.soft, linestyle=":", linewidth=1.2), label))
     low, high = likelihood.get_ylim()
     if high - low < _LEAST_SPAN:
