@@ -133,3 +133,28 @@ def test_an_unknown_label_can_be_passed_over_but_is_kept():
         PAINTS.impute(rows)
     with pytest.warns(UserWarning, match="summed out"):
         assert PAINTS.impute(rows, unknown="missing").equals(rows.assign(a=[0.0, 1.0]))
+
+
+@pytest.mark.parametrize("columns", ["be", "ebc", "bce"])
+@pytest.mark.parametrize("learn", [wb.learn_chow_liu, wb.learn_mixture])
+def test_a_column_that_training_never_saw_is_filled_with_a_warning_and_spoils_no_other(learn, columns):
+    table = pd.DataFrame({"e": np.nan, "b": [1] * 17 + [0, 0, None], "c": [0, 1] * 10})[list(columns)]
+    circuit = learn(table).circuit
+    with pytest.warns(wb.WorkbenchWarning, match="every value of e equally likely"):
+        assert circuit.impute(table)["b"].iloc[-1] == 1
+    assert circuit.prob("b=1") == pytest.approx(17 / 19, abs=0.1)
+
+
+@pytest.mark.parametrize("far", [1e20, -1e200])
+def test_evidence_too_far_from_every_gaussian_is_refused_and_not_called_impossible(far):
+    for circuit in (0.3 * a * x.normal(0, 1) + 0.7 * ~a * x.normal(1, 1), a(0.3) * x.normal(0, 1)):
+        for ask in (
+            lambda c: c.prob("a=1", given={"x": far}),
+            lambda c: c.marginals(given=f"x {'>' if far > 0 else '<'} {far}"),
+            lambda c: c.posterior({"x": [0, None, far]}, "a"),
+            lambda c: c.impute({"x": [far], "a": [None]}),
+        ):
+            with pytest.raises(wb.LimitError, match="standard deviations from every Gaussian"):
+                ask(circuit)
+        assert circuit.prob("a=1", given=f"x {'<' if far > 0 else '>'} {far}") == pytest.approx(0.3)
+    assert (0.3 * a * x.normal(0, 1) + 0.7 * ~a * x.normal(1, 1)).prob("a=1", given={"x": -1e10}) == 1

@@ -33,7 +33,7 @@ def posterior(graph: WeightedGraph, table: Table, name: str, unknown: str) -> pd
         )
     frame = frame.copy(deep=False)
     frame[variable.name] = np.nan
-    rows = Rows.read(frame, domains, unknown)
+    rows = _evidence(graph, frame, unknown)
     found, possible = _summaries(graph, rows, [position], lambda shares, _: shares[position].clip(max=1))
     _warn_of(frame.index[~possible], "so the posterior there is NaN")
     found[~possible] = np.nan
@@ -46,9 +46,11 @@ def impute(graph: WeightedGraph, table: Table, draw: bool, seed: int | None, unk
     draw, random = check_flag("draw", draw), np.random.default_rng(None if seed is None else check_whole("seed", seed))
     domains = graph.vocabulary.domains
     frame = as_frame(table, list(domains))
-    rows, gaps = Rows.read(frame, domains, unknown), frame[list(domains)].isna().to_numpy()
+    rows, gaps = _evidence(graph, frame, unknown), frame[list(domains)].isna().to_numpy()
     wanted, partial = np.flatnonzero(gaps.any(axis=0)).tolist(), np.flatnonzero(gaps.any(axis=1))
     means = {at: pieces.means() for at in wanted if not draw and (pieces := graph.variables[at].pieces)}
+    # The columns in which every value has so far been as likely as any other, in every gap.
+    tied = {at for at in wanted if not draw and at not in means and graph.vocabulary.sizes[at] > 1}
 
     def choose(shares: Mapping[int, Floats], block: slice) -> Floats:
         """For each gap, a mean or a code."""
@@ -59,11 +61,18 @@ def impute(graph: WeightedGraph, table: Table, draw: bool, seed: int | None, unk
             else:
                 own = np.flatnonzero(gaps[:, at][partial[block]])
                 chosen[own, column] = shares[at][own].argmax(axis=1)
+                if at in tied and (np.ptp(shares[at][own], axis=1) > 1e-9).any():
+                    tied.discard(at)
         return chosen
 
     seeds = random.integers(2**64, size=len(partial) if draw else 0, dtype=np.uint64)
     chosen, possible = _summaries(graph, rows.select(partial), wanted, choose, seeds)
     _warn_of(frame.index[partial[~possible]], "so the gaps there were left")
+    if arbitrary := graph.vocabulary.names(at for at in sorted(tied) if gaps[partial[possible], at].any()):
+        warn(
+            f"The circuit finds every value of {listing(arbitrary)} equally likely in these rows, as it does if "
+            "training saw none. Those gaps were given the first value, which means nothing."
+        )
     filled = frame.copy(deep=False)
     for column, at in enumerate(wanted):
         variable, own = graph.variables[at], np.flatnonzero(gaps[:, at][partial] & possible)
@@ -75,6 +84,15 @@ def impute(graph: WeightedGraph, table: Table, draw: bool, seed: int | None, unk
                 cells, places, pieces.draw(found.astype(int), random) if draw else found
             )
     return (filled.set_axis(table.columns, axis=1) if isinstance(table, pd.DataFrame) else filled).copy()
+
+
+def _evidence(graph: WeightedGraph, frame: pd.DataFrame, unknown: str) -> Rows:
+    rows = Rows.read(frame, graph.vocabulary.domains, unknown)
+    for variable in graph.variables:
+        if variable.pieces and any(piece.kind == "normal" for piece in variable.pieces):
+            numbers = pd.to_numeric(frame[variable.name], errors="coerce").to_numpy(float, na_value=np.nan)
+            variable.pieces.refuse_remote(variable.name, numbers, numbers)
+    return rows
 
 
 def _summaries(

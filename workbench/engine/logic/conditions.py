@@ -146,6 +146,10 @@ class Condition:
         seen: dict[int, float] = {}
         others, clash = [], False
         for formula in conjuncts(formulas):
+            if given and isinstance(formula, Is):
+                variable = vocabulary.variables[position_of(formula.name, vocabulary)]
+                if variable.pieces and (span := span_of(formula, variable)):
+                    variable.pieces.refuse_remote(variable.name, span.low, span.high)
             if given and (observed := _as_observed(formula, vocabulary)):
                 position, number = observed
                 pieces = vocabulary.variables[position].pieces

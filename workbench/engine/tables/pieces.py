@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Flags, Floats, Ints
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.errors import LimitError, WorkbenchError
 from workbench.engine.tables.shapes import SHAPES, Shape
 
 KINDS = ("interval", "point", *SHAPES)
 _LARGEST = float(np.finfo(float).max)
 # A whole-number mean is summed over this many numbers either side of the bend. Beyond them the density is smooth.
 _SUMMED = 256
+# In standard deviations. Further out, rounding swamps the ratios of Gaussians' densities, and sooner of their masses.
+_FARTHEST_NUMBER, _FARTHEST_RANGE = 1e12, 1e6
 
 
 class Span(NamedTuple):
@@ -179,6 +181,22 @@ class Pieces(tuple[Any, ...]):
                 nearest = members[np.maximum(np.searchsorted(self.lows[members], numbers, "right") - 1, 0)]
                 found = np.where(self._holds(numbers, nearest), nearest, found)
         return found
+
+    def refuse_remote(self, name: str, low: Any, high: Any) -> None:
+        """For evidence that a number is from `low` to `high`, which may be arrays. Only Gaussians reach too far."""
+        kind, lows, highs, centre, scale = self._table
+        with np.errstate(over="ignore"):
+            most = _FARTHEST_NUMBER if np.array_equal(low, high, equal_nan=True) else _FARTHEST_RANGE
+            reach = np.where(kind == KINDS.index("normal"), most * scale, np.inf)
+            first, last = np.maximum(lows, centre - reach).min(), np.minimum(highs, centre + reach).max()
+        remote = np.append(
+            np.extract((last < low) & (low < highs.max()), low), np.extract((lows.min() < high) & (high < first), high)
+        )
+        if len(remote):
+            raise LimitError(
+                f"For {name!r}, {remote[0]:g} is over {most:g} standard deviations from every Gaussian. It is "
+                "possible, but too improbable to compute with. Check its units, or give a nearer number."
+            )
 
     def _holds(self, numbers: Floats, codes: Ints) -> Flags:
         possible = np.isfinite(numbers) & (numbers == np.floor(numbers) if self.whole else True)
