@@ -7,6 +7,8 @@ between, so a region may have hollows and holes.
 import contextlib
 import functools
 import itertools
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -30,7 +32,13 @@ from workbench.engine.tables.rows import Rows
 from workbench.engine.training.sweep import Watcher, unwatched
 from workbench.engine.training.tables import table_over
 
-_STARTS, _SLICES, _HALVINGS, _PROBES = 3, 3, 4, 3
+_STARTS, _SLICES = 3, 3
+# Of processor time, for each area.
+_SECONDS = 15.0
+# As shares of the region's width or height: the most between two tries, and between slices at a bend or a fork.
+_COARSE, _BEND, _FORK = 1 / 12, 1 / 30, 1 / 120
+# As a share of the height, a step from one slice to the next that may be a break and not a slope.
+_LEAP = 1 / 8
 # As a share of the region's width or height, a difference that would not show.
 _UNSEEN = 0.002
 _RAREST, _PRECISION, _SATISFIED = 1e-3, 1e-8, 1e-7
@@ -43,6 +51,8 @@ class Area:
     """Its `patches` are four-sided, as patches by corners by (x, y). Those of a curve or a point are flat."""
 
     patches: Floats
+    # Whether time ran out before it was searched as finely as usual.
+    rough: bool = False
 
     def __bool__(self) -> bool:
         return bool(len(self.patches))
@@ -65,20 +75,25 @@ class _Survey:
     def __init__(self, land: Landscape, seed: int, watch: Callable[[], None]) -> None:
         self.land, self._random, self.watch = land, np.random.default_rng(seed), watch
         self.spots: list[_Spot] = []
-        self._size = np.ones(2)
+        self._size, self._deadline = np.ones(2), np.inf
 
     def _descend(self, start: Floats, cost: Cost, x: float | None = None) -> _Spot | None:
         self.watch()
+        if time.thread_time() > self._deadline:
+            raise TimeoutError
         # A little of other weights takes the search off a corner, where every slope may be zero.
         start = 0.99 * start + 0.01 * self.land.random_weights(self._random)
         with contextlib.suppress(WorkbenchError):  # it met a division by zero
-            weights = self.land.descend(start, cost, first_at=x, rarest=_RAREST, precision=_PRECISION)
+            return self._spot(self.land.descend(start, cost, first_at=x, rarest=_RAREST, precision=_PRECISION), x)
+        return None
+
+    def _spot(self, weights: Floats, x: float | None) -> _Spot | None:
+        with contextlib.suppress(WorkbenchError):
             across, up = self.land.values(weights).tolist()
-            spot = _Spot(across, up, weights)
-            in_place = x is None or abs(spot.x - x) <= 1e-5 * self._size[0]
+            in_place = x is None or abs(across - x) <= 1e-5 * self._size[0]
             if in_place and Point(self.land.surface, weights).violation <= _SATISFIED:
-                self.spots.append(spot)
-                return spot
+                self.spots.append(_Spot(across, up, weights))
+                return self.spots[-1]
         return None
 
     def _near(self, x: float, y: float, count: int) -> list[Floats]:
@@ -105,10 +120,55 @@ class _Survey:
         return np.where(self.land.matters, best, start)
 
     def area(self) -> Area:
+        slices: dict[float, _Slice] = {}
+        rough = False
+        try:
+            for x, stretches in self._slices():
+                slices[x] = stretches
+        except TimeoutError:
+            rough = True
+            if not slices:
+                raise LimitError(
+                    f"This region was not found in {_SECONDS:g} seconds. Choose quantities and constraints about fewer "
+                    "variables, or ask `bounds` about one quantity at a time."
+                ) from None
+        ordered = [slices[x] for x in sorted(slices)]
+        pairs = [*zip(ordered, ordered, strict=True), *itertools.pairwise(ordered)]
+        patches = [patch for pair in pairs for patch in _joined(*pair, _LEAP * self._size[1])]
+        return Area(np.reshape(patches, (-1, 4, 2)) * [gauge.unit for gauge in self.land.gauges], rough)
+
+    def _slices(self) -> Iterator[tuple[float, _Slice]]:
+        """The widest spaces are halved first, so that the picture is whole whenever the search ends."""
+        slices = {x: self._slice(x, ends) for x, ends in self._first_ends(self._first_marks()).items()}
+        yield from slices.items()
+        spaces = deque(itertools.pairwise(slices))
+        while spaces:
+            left, right = spaces.popleft()
+            x, one, other = (left + right) / 2, slices[left], slices[right]
+            gaps = [(a[1].y + b[0].y) / 2 for each in (one, other) for a, b in itertools.pairwise(each)]
+            slices[x] = self._slice(x, self._ends_between(x, one, other), gaps)
+            yield x, slices[x]
+            least = _COARSE if self._bend(one, slices[x], other) <= 2 * _UNSEEN else _BEND
+            for a, b in ((left, x), (x, right)):
+                is_fork = self._bend(slices[a], slices[b], slices[a]) > _LEAP
+                if b - a > (_FORK if is_fork else least) * self._size[0]:
+                    spaces.append((a, b))
+
+    def _bend(self, *three: _Slice) -> float:
+        """How far the middle slice is from the mean of the others, as a share of the height."""
+        if len(set(map(len, three))) > 1:
+            return np.inf
+        one, middle, other = (np.array([(low.y, high.y) for low, high in each]) for each in three)
+        return float(np.abs((one + other) / 2 - middle).max(initial=0) / self._size[1])
+
+    def _first_marks(self) -> list[float]:
+        """Where to slice first, once the region's extent is known. Nowhere, if no weights satisfy the constraints."""
         for _, gauge, sign in itertools.product(range(_STARTS), (0, 1), (-1, 1)):
             self._descend(self.land.random_weights(self._random), self.land.towards(sign, gauge))
+            # The clock starts after the first search, which may have to compile.
+            self._deadline = min(self._deadline, time.thread_time() + _SECONDS)
         if not self.spots:
-            return Area(np.zeros((0, 4, 2)))
+            return []
         places = np.array([(spot.x, spot.y) for spot in self.spots])
         self._check_finite(places)
         (left, _), (width, height) = places.min(axis=0), np.ptp(places, axis=0)
@@ -118,17 +178,12 @@ class _Survey:
             [np.linspace(0, 1, _SLICES + 1), (places[places[:, 1].argsort()[[0, -1]], 0] - left) / self._size[0]]
         )
         marks = left + width * np.clip(shares, 1e-6, 1 - 1e-6)
-        marks = marks[np.unique(shares.round(3) * (width > _FLAT), return_index=True)[1]]
-        slices = [(x, self._slice(x, ends)) for x, ends in self._first_ends(marks.tolist()).items()]
-        patches = [patch for _, stretches in slices for patch in _joined(stretches, stretches)]
-        for one, other in itertools.pairwise(slices):
-            patches += self._between(*one, *other, _HALVINGS)
-        return Area(np.array(patches).reshape(-1, 4, 2) * [gauge.unit for gauge in self.land.gauges])
+        return list(marks[np.unique(shares.round(3) * (width > _FLAT), return_index=True)[1]].tolist())
 
     def _first_ends(self, marks: list[float]) -> dict[float, list[_Spot]]:
         """A sweep each way carries the best of every slice to the next, so that a local optimum leaves no notch."""
         ends: dict[float, list[_Spot]] = {x: [] for x in marks}
-        for sign in (-1, 1):
+        for sign in (-1, 1) if marks else ():
             goal = max(sign * spot.y for spot in self.spots) - _UNSEEN * self._size[1]
 
             def push(x: float, start: Floats, sign: int = sign, goal: float = goal) -> None:
@@ -159,6 +214,12 @@ class _Survey:
                     ends.append(spot)
                     if abs(spot.y - straight) <= 2 * _UNSEEN * self._size[1]:
                         break
+            # A notch between two neighbours is more often a local optimum than a true edge.
+            floor = min(sign * spot.y for spot in beside) - _UNSEEN * self._size[1] if one and other else -np.inf
+            spare = [self.land.random_weights(self._random) for _ in range(_STARTS)]
+            for start in (*(spot.weights for spot in beside), *spare):
+                if ends and max(sign * spot.y for spot in ends) < floor:
+                    ends += filter(None, [self._descend(start, self.land.towards(sign, 1), x)])
         return ends
 
     def _check_finite(self, places: Floats) -> None:
@@ -170,36 +231,29 @@ class _Survey:
                     "Give what is above and below the line an axis each."
                 )
 
-    def _between(self, left: float, one: _Slice, right: float, other: _Slice, depth: int) -> Iterator[Floats]:
-        """Slices are added until straight lines join them."""
-        if not depth:
-            return (yield from _joined(one, other))
-        x = (left + right) / 2
-        middle = self._slice(x, self._ends_between(x, one, other))
-        heights = [np.array([(low.y, high.y) for low, high in each]) for each in (one, middle, other)]
-        alike = len(one) == len(middle) == len(other)
-        if alike and np.abs((heights[0] + heights[2]) / 2 - heights[1]).max(initial=0) <= 2 * _UNSEEN * self._size[1]:
-            depth = 1
-        yield from self._between(left, one, x, middle, depth - 1)
-        yield from self._between(x, middle, right, other, depth - 1)
-
-    def _slice(self, x: float, ends: list[_Spot]) -> _Slice:
+    def _slice(self, x: float, ends: list[_Spot], gaps: Sequence[float] = ()) -> _Slice:
+        """The heights in `gaps`, where a neighbour has a hole, are tried as well as evenly spaced ones."""
         if not ends:
             return []
         ends.sort(key=lambda spot: spot.y)
         stretches, top = [(ends[0], ends[0])], ends[-1]
-        step, unseen = self._size[1] / _PROBES, _UNSEEN * self._size[1]
+        step, unseen = _COARSE * self._size[1], _UNSEEN * self._size[1]
         while (last := stretches[-1][1]) is not top:
             above = next((spot for spot in ends if spot.y > last.y + unseen), top)
             # Even a short stretch is tried in its middle, so that two curves are not taken for an area.
             parts = max(np.ceil((above.y - last.y) / step), 1 + (last in ends and above.y - last.y > 5 * unseen))
             y, reached = last.y + (above.y - last.y) / parts, [last, above]
-            for start in (last.weights, above.weights, self.land.random_weights(self._random)) if parts > 1 else ():
-                if min(abs(spot.y - y) for spot in reached) > unseen:
-                    reached += filter(None, [self._descend(start, self._away_from(x, y), x)])
+            y = min([y, *(gap for gap in gaps if last.y + 2 * unseen < gap < above.y - 2 * unseen)])
+            if is_tried := y < above.y - unseen:
+                share = (y - last.y) / (above.y - last.y)
+                blend = (1 - share) * last.weights + share * above.weights
+                reached += filter(None, [self._spot(blend, x)])
+                for start in (blend, last.weights, above.weights, self.land.random_weights(self._random)):
+                    if min(abs(spot.y - y) for spot in reached) > unseen:
+                        reached += filter(None, [self._descend(start, self._away_from(x, y), x)])
             best = reached[np.argmin([abs(spot.y - y) for spot in reached])]
             if abs(best.y - y) <= unseen:
-                stretches[-1] = (stretches[-1][0], best if parts > 1 and best is not last else above)
+                stretches[-1] = (stretches[-1][0], best if is_tried and best is not last else above)
             else:
                 reached.sort(key=lambda spot: spot.y)
                 shore = next(k for k, spot in enumerate(reached) if spot.y > y)
@@ -207,7 +261,7 @@ class _Survey:
         return stretches
 
 
-def _joined(one: _Slice, other: _Slice) -> Iterator[Floats]:
+def _joined(one: _Slice, other: _Slice, leap: float) -> Iterator[Floats]:
     """Stretches are paired in order, or where two slices have different numbers, each with the nearest."""
 
     def apart(a: tuple[_Spot, _Spot], b: tuple[_Spot, _Spot]) -> float:
@@ -218,7 +272,8 @@ def _joined(one: _Slice, other: _Slice) -> Iterator[Floats]:
         few, many = sorted((one, other), key=len)
         pairs = [(stretch, min(few, key=functools.partial(apart, stretch))) for stretch in many]
     for a, b in pairs:
-        yield np.array([(spot.x, spot.y) for spot in (*a, *b[::-1])])
+        if apart(a, b) <= leap:
+            yield np.array([(spot.x, spot.y) for spot in (*a, *b[::-1])])
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,7 @@ def draw(region: Region, style: Style) -> Sheet:
         axes.add_collection(PolyCollection(list(area.patches), **looks))
         if area and np.ptp(area.patches, axis=(0, 1)).max() < 1e-4:
             axes.plot(*area.patches[0, 0], "o", color=tint, markersize=2 * width + 2)
+        label += " (rough)" * area.rough
         entries.append((Patch(color=tint if area else "none", linewidth=0), label if area else f"{label}: none found"))
 
     shade(region.table, style.soft, 0.22, 3, "a full table")
