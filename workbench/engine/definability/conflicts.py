@@ -86,7 +86,9 @@ def plainly_hold(circuit: Circuit, lowered: Subset) -> bool:
 def is_lifted_by_rules(conflict: Conflict, circuit: Circuit, lowered: Subset, prover: Prover | None) -> bool:
     """Training removes the states that a hard rule forbids, and a proof in the old weights may not outlast that."""
     narrowed = _under_rules(circuit, lowered) if conflict.proof.structural else None
-    return narrowed is not None and smallest_conflict(*narrowed, prover=prover)[0] is None
+    if narrowed is None or (prover and prover.decide(*narrowed, positive=False).holds is False):
+        return False
+    return smallest_conflict(*narrowed, prover=prover)[0] is None
 
 
 def _under_rules(circuit: Circuit, lowered: Subset) -> tuple[Circuit, Subset] | None:
@@ -112,6 +114,7 @@ def smallest_conflict(
 
     A proof from signs can be read, so the `prover`'s conflict is taken only if it is smaller.
     """
+    fewest_proved = len(lowered)
 
     @functools.cache
     def hold(*subset: CompiledConstraint) -> bool:
@@ -119,10 +122,12 @@ def smallest_conflict(
         return is_easy or bool(prover and in_weights and prover.decide(circuit, subset, positive=False).holds)
 
     def by_signs(subset: Subset) -> Refutation | None:
-        if hold(*subset):
+        nonlocal fewest_proved
+        if len(subset) > fewest_proved or hold(*subset):
             return None
         # Where Z3 has a proof already, one too long to read adds nothing.
         is_proved = bool(prover and in_weights and prover.decide(circuit, subset, positive=False).holds is False)
+        fewest_proved = len(subset) if is_proved else fewest_proved
         return refute(circuit, subset, in_weights=in_weights, brief=is_proved)
 
     def by_solver(subset: Subset) -> Refutation | None:

@@ -43,7 +43,7 @@ class Polynomial:
         terms: dict[Monomial, Coefficient] = {}
         for part in parts:
             for monomial, coefficient in part.terms.items():
-                terms[monomial] = terms.get(monomial, 0) + coefficient
+                terms[monomial] = terms[monomial] + coefficient if monomial in terms else coefficient
             if len(terms) > _MAX_PRODUCTS:
                 raise too_many_terms()
         return Polynomial(terms)
@@ -74,8 +74,9 @@ class Polynomial:
             raise too_many_terms()
         terms: dict[Monomial, Coefficient] = {}
         for (one, a), (two, b) in itertools.product(self.terms.items(), other.terms.items()):
-            monomial = tuple(sorted(one + two))
-            terms[monomial] = terms.get(monomial, 0) + a * b
+            # Fractions are slow, even to multiply by 1 or to add to 0.
+            monomial, term = tuple(sorted(one + two)), a if b == 1 else a * b
+            terms[monomial] = terms[monomial] + term if monomial in terms else term
         return Polynomial(terms)
 
     @property

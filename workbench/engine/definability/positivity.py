@@ -4,6 +4,7 @@ If some combination of the constraints has only positive terms and yet must be a
 vanishes. A linear programme finds the combination, and exact arithmetic then checks it.
 """
 
+import functools
 import itertools
 import math
 from collections import Counter
@@ -64,17 +65,20 @@ class Simplices:
     def degrees(self, monomials: Iterable[Monomial]) -> Counter[int]:
         """The highest degree in each group."""
         highest: Counter[int] = Counter()
-        for monomial in monomials:
-            highest |= Counter(self._group[unknown] for unknown in monomial)
+        for groups in dict.fromkeys(map(self._groups_of, monomials)):
+            highest |= Counter(groups)
         return highest
+
+    def _groups_of(self, monomial: Monomial) -> tuple[int, ...]:
+        return tuple(map(self._group.__getitem__, monomial))
 
     def homogenised(self, polynomial: Polynomial, least: Counter[int] | None = None) -> Polynomial:
         """The same function with one degree per group, by multiplying terms by the groups' totals."""
         target = self.degrees(polynomial.terms) | (least or Counter())
         by_deficit: dict[tuple[int, ...], dict[Monomial, int | Fraction]] = {}
+        deficit_of = functools.cache(lambda groups: tuple(sorted((target - Counter(groups)).elements())))
         for monomial, coefficient in polynomial.terms.items():
-            deficit = tuple(sorted((target - self.degrees([monomial])).elements()))
-            by_deficit.setdefault(deficit, {})[monomial] = coefficient
+            by_deficit.setdefault(deficit_of(self._groups_of(monomial)), {})[monomial] = coefficient
         if sum(len(terms) * self._width(deficit) for deficit, terms in by_deficit.items()) > 4 * self._max_entries:
             raise too_many_terms()
         return Polynomial.sum(

@@ -187,11 +187,11 @@ class WitnessSearch:
         if self._objective.estimated:
             return None
         if weights.all():
-            point = restore(Point(self._objective, weights))
+            point = restore(Point(self._objective, weights), 2 * _EASY_STEPS)
             return self._circuit.with_weights(point.weights) if self._is_inside(point) else None
         with contextlib.suppress(WorkbenchError):
             objective = dataclasses.replace(self._objective, support=weights > 0)
-            return self._verified(restore(objective.at(np.log(np.maximum(weights, 1e-300)))))
+            return self._verified(restore(objective.at(np.log(np.maximum(weights, 1e-300))), 2 * _EASY_STEPS))
         return None
 
 
