@@ -84,4 +84,8 @@ def test_lab_serves_the_first_notebook_with_a_token_and_this_python(tmp_path):
         finally:
             server.terminate()
             server.communicate()
-    assert (tmp_path / "workbench-notebooks" / cli.FIRST_NOTEBOOK).exists()
+    folder = tmp_path / "workbench-notebooks"
+    lessons = "".join(path.read_text(encoding="utf-8") for path in folder.glob("*.ipynb"))
+    pages = set(re.findall(r"\]\(\.\./([^)#]+)", lessons))
+    assert pages
+    assert [page for page in pages if not (folder / page).exists()] == []

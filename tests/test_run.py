@@ -52,7 +52,7 @@ def run(checkout, *arguments, **variables):
 def test_it_builds_once_and_passes_on_arguments_and_status(checkout):
     done, steps = run(checkout, "lab", "--no-browser")
     assert steps == ["create", "pip"]
-    assert done.stdout == f"python -m workbench lab {checkout / 'notebooks'} --no-browser\n"
+    assert done.stdout == f"python -m workbench lab {checkout / 'workbench-notebooks'} --no-browser\n"
     done, steps = run(checkout, "test", "-x", STATUS="3")
     assert (steps, done.stdout, done.returncode) == ([], "python -m pytest -x\n", 3)
 

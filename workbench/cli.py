@@ -24,8 +24,11 @@ _CULLING = ("--MappingKernelManager.cull_idle_timeout=60", "--MappingKernelManag
 
 
 def copy_notebooks(folder: Path) -> None:
-    """Add the shipped notebooks that the folder lacks. Those it has may hold the user's work."""
-    source = shipped("notebooks")
+    _copy_missing(shipped("notebooks"), folder)
+
+
+def _copy_missing(source: Path, folder: Path) -> None:
+    """Add the files that the folder lacks. Those it has may hold the user's work."""
     for original in sorted(source.rglob("*")):
         relative = original.relative_to(source)
         target = folder / relative
@@ -60,6 +63,8 @@ def _configure_jupyter(scratch: Path, folder: Path) -> None:
 def _lab(folder: Path, jupyter_options: list[str]) -> None:
     try:
         copy_notebooks(folder)
+        # The lessons link to ../docs. JupyterLab never climbs above its root, so it looks here.
+        _copy_missing(shipped("docs"), folder / "docs")
     except OSError as error:
         sys.exit(f"workbench: cannot put the notebooks in {folder} ({error.strerror}). Name another folder.")
     with tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
@@ -148,7 +153,7 @@ def _parser() -> argparse.ArgumentParser:
         "lab",
         help="open the notebooks in JupyterLab",
         usage="workbench lab [DIR] [JUPYTERLAB OPTIONS]",
-        description="Copy the notebooks to DIR, keeping any that are already there, and open the first.",
+        description="Copy the lessons and the manual to DIR, keeping any that are there, and open the first lesson.",
         epilog="Other options go to JupyterLab, such as --no-browser or --port 8890.",
         allow_abbrev=False,
     )

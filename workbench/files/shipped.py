@@ -6,7 +6,7 @@ from typing import Literal
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
-def shipped(folder: Literal["assets", "notebooks"]) -> Path:
+def shipped(folder: Literal["assets", "docs", "notebooks"]) -> Path:
     """Inside the package when installed from a wheel, and beside it in a checkout."""
     inside = _PACKAGE / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder
