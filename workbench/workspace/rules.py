@@ -11,9 +11,8 @@ from workbench.engine.circuits.constructors import factorised
 from workbench.engine.constraints.rules import rule_of
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.vtree import Vtree
-from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.events import log_prob_of
 from workbench.engine.language.syntax import Connective, Formula
-from workbench.engine.logic.conditions import Condition
 from workbench.engine.solvers.likelihood import possible_rows
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.methods import METHODS
@@ -58,9 +57,9 @@ def built_in(entries: Iterable[Entry], circuit: Circuit, start: Circuit) -> list
 
 
 def _can_break(circuit: Circuit, formula: Formula) -> bool:
-    events = EventSet(circuit)
-    broken = events.add(Condition.of([Connective("not", (formula,))], circuit.vocabulary)).item()
-    return bool(np.isfinite(events.log_probs(circuit.structure.uniform_weights)[broken]))
+    return (
+        log_prob_of(circuit.with_weights(circuit.structure.uniform_weights), [Connective("not", (formula,))]) > -np.inf
+    )
 
 
 def lapsed(entries: Iterable[Entry], document: Document) -> list[Entry]:
@@ -74,7 +73,7 @@ def ruled_out(document: Document, circuit: Circuit) -> RuledOut | None:
     start, found = document.start, built_in(required(document), circuit, document.start)
     if not found:
         return None
-    allowed, left = (_possible(model, document.require_table()) for model in (start, circuit))
+    allowed, left = (rows_allowed(model, document.require_table()) for model in (start, circuit))
     return RuledOut(allowed - left, left, only_rules=len(found) == len(document.ticked))
 
 
@@ -82,8 +81,10 @@ def rows_breaking(formula: Formula, table: Data, circuit: Circuit) -> int:
     """How many rows break the formula however their blanks are filled, whatever else the circuit rules out."""
     vtree = circuit.vtree or Vtree.balanced(list(circuit.vocabulary.domains))
     anything = factorised(vtree, variables=circuit.variables)
-    return _possible(anything, table) - _possible(Circuit.of(restrict(cut_at(anything, [formula]), formula)), table)
+    return rows_allowed(anything, table) - rows_allowed(
+        Circuit.of(restrict(cut_at(anything, [formula]), formula)), table
+    )
 
 
-def _possible(circuit: Circuit, table: Data) -> int:
+def rows_allowed(circuit: Circuit, table: Data) -> int:
     return round(possible_rows(circuit, Rows.from_table(table.frame, circuit.vocabulary.domains)).total)

@@ -8,8 +8,6 @@ import numpy as np
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import DEFAULT_WEIGHT
 from workbench.engine.errors import shorten
-from workbench.engine.solvers.likelihood import possible_rows
-from workbench.engine.tables.rows import Rows
 from workbench.views.labels import counted
 from workbench.workspace import opening, rules
 from workbench.workspace.document import Data, Document, Entry, Pin, Setup, Stamp
@@ -24,9 +22,8 @@ def setup_of(document: Document, circuit: Circuit) -> Setup:
     entries = (
         e if e in required or not e.hard else Entry(e.text, True, False, DEFAULT_WEIGHT) for e in document.ticked
     )
-    covered = round(possible_rows(circuit, Rows.from_table(table.frame, circuit.vocabulary.domains)).total)
     valid = document.valid.stamp if document.valid else None
-    return Setup(tuple(entries), document.settings, table.stamp, valid, covered)
+    return Setup(tuple(entries), document.settings, table.stamp, valid, rules.rows_allowed(circuit, table))
 
 
 def _strength(entry: Entry) -> str:

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.engine.arrays import Codes, Flags, Floats, Ints
-from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.isotonic import isotonic
 from workbench.engine.constraints.monotone import Trend
 from workbench.engine.constraints.rest import RestForm, mentions_rest
-from workbench.engine.constraints.rules import has_mean, is_ranging, spelt_out
+from workbench.engine.constraints.rules import has_mean, is_ranging, spelt_out, texts
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.language import syntax
@@ -127,7 +126,7 @@ def _cases(vocabulary: Vocabulary, columns: Mapping[int, Codes], count: int, ite
 
 
 def _ranging(items: _Items, vocabulary: Vocabulary) -> frozenset[int]:
-    return frozenset(position_of(item.name, vocabulary) for item in items if isinstance(item, Is) and is_ranging(item))
+    return frozenset(position_of(item.name, vocabulary) for item in items if is_ranging(item))
 
 
 def _numbered(first: Ints, second: Ints | None = None) -> Ints:
@@ -145,7 +144,7 @@ def closed_form(constraints: Iterable[Constraint], graph: WeightedGraph) -> Clos
     if not trends:
         return _of_one(statements[0], graph) if len(statements) == 1 else None
     written = [trend.probability for trend in trends]
-    alike = len({(_texts(p.targets), _texts(p.givens)) for p in written}) == 1 and len(trends) == len(statements)
+    alike = len({(texts(p.targets), texts(p.givens)) for p in written}) == 1 and len(trends) == len(statements)
     return IsotonicForm(vocabulary, trends) if alike and not any(p.interventions for p in written) else None
 
 
@@ -162,7 +161,7 @@ def _of_one(statement: syntax.Statement, graph: WeightedGraph) -> ClosedForm | N
         left, right = (Probability(others, side.givens + side.interventions + parents) for side in form.sides)
         return _equal_conditionals(vocabulary, left, right)
     sides = (statement.left, statement.right)
-    if any(p.interventions for side in sides for p in syntax.probabilities(side)):
+    if any(p.interventions for p in statement.written):
         return None
     for (one, other), at_most in ((sides, "<="), (sides[::-1], ">=")):
         match one, other, statement.relation:
@@ -174,8 +173,8 @@ def _of_one(statement: syntax.Statement, graph: WeightedGraph) -> ClosedForm | N
             case Probability() as left, Probability() as right, "=":
                 return _equal_conditionals(vocabulary, left, right)
             case Probability() as both, Arithmetic("*", (Probability() as left, Probability() as right)), "=":
-                same_givens = _texts(both.givens) == _texts(left.givens) == _texts(right.givens)
-                if same_givens and _texts(both.targets) == _texts(left.targets + right.targets):
+                same_givens = texts(both.givens) == texts(left.givens) == texts(right.givens)
+                if same_givens and texts(both.targets) == texts(left.targets + right.targets):
                     return ClosedForm(vocabulary, left.targets, both.givens, right.targets)
     return None
 
@@ -185,21 +184,16 @@ def _is_about_states(statement: syntax.Statement, vocabulary: Vocabulary) -> boo
     if isinstance(statement, syntax.Independence):
         items = statement.left + statement.right + statement.givens
     elif isinstance(statement, Comparison) and not has_mean(statement):
-        written = syntax.probabilities(difference(statement.left, statement.right))
-        items = tuple(item for p in written for item in p.targets + p.givens + p.interventions)
+        items = tuple(item for p in statement.written for item in p.items)
     else:
         return False
     return not any(splits(item, vocabulary) for item in spelt_out(items))
 
 
-def _texts(items: _Items) -> frozenset[str]:
-    return frozenset(map(spell, items))
-
-
 def _equal_conditionals(vocabulary: Vocabulary, left: Probability, right: Probability) -> ClosedForm | None:
-    if _texts(left.targets) != _texts(right.targets):
+    if texts(left.targets) != texts(right.targets):
         return None
-    shared = _texts(left.givens) & _texts(right.givens)
+    shared = texts(left.givens) & texts(right.givens)
     context = tuple(item for item in left.givens if spell(item) in shared)
     one, other = (tuple(item for item in side.givens if spell(item) not in shared) for side in (left, right))
     if not (one and other):
@@ -220,7 +214,7 @@ def is_convex(hard: Iterable[CompiledConstraint], soft: Iterable[CompiledConstra
             fold(gap, syntax.operands_of, _degree) > 1 for gap in compiled.gaps
         ):
             return False
-        conditions, vocabulary = {_texts(p.givens) for p in compiled.terms}, compiled.events.graph.vocabulary
+        conditions, vocabulary = {texts(p.givens) for p in compiled.terms}, compiled.events.graph.vocabulary
         in_table &= len(conditions) == 1 and (is_hard or not any(conditions))
         for probability in compiled.terms:
             condition = Condition.of(spelt_out(probability.givens), vocabulary)

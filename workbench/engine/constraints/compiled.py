@@ -20,7 +20,7 @@ from workbench.engine.logic.conditions import Condition
 from workbench.engine.transforms.restriction import restriction_of
 
 # The loss of a formula that no state satisfies: finite, so that other constraints can still be trained.
-_HOPELESS = 700.0
+HOPELESS = 700.0
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,10 @@ class CompiledConstraint:
     equality: bool
     # Whether the residuals come from a sample, and so cannot certify anything.
     estimated: bool = False
+
+    def __post_init__(self) -> None:
+        # What the residuals are made of. Only `rest` has other terms there than those that were written.
+        self.scaled_terms = self.terms
 
     def __len__(self) -> int:
         return len(self.grid) * len(self.gaps)
@@ -170,7 +174,8 @@ class CompiledAlways(CompiledConstraint):
         events, vocabulary = written.events, written.events.graph.vocabulary
         super().__init__(written.constraint, events, written.grid, written.terms, written.gaps, written.equality)
         self.formula = formula
-        self._kept, self._broken = (
+        # The numbers of the two events.
+        self.kept, self.broken = (
             events.add(Condition.of([event], vocabulary)) for event in (formula, Connective("not", (formula,)))
         )
 
@@ -186,18 +191,18 @@ class CompiledAlways(CompiledConstraint):
     @property
     def can_hold(self) -> bool:
         """Whether the graph allows a state that satisfies the formula."""
-        return self._is_allowed(self._kept)
+        return self._is_allowed(self.kept)
 
     @property
     def can_break(self) -> bool:
-        return self._is_allowed(self._broken)
+        return self._is_allowed(self.broken)
 
     def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
-        loss = np.clip(-log_probs[self._kept], 0.0, _HOPELESS)
+        loss = np.clip(-log_probs[self.kept], 0.0, HOPELESS)
         violation = self._worst(self.residuals(self.terms, log_probs)[0])
         return ConstraintState(
-            self.events, weights, log_probs, loss, violation, lambda: (self._kept[None], -np.ones((1, 1)))
+            self.events, weights, log_probs, loss, violation, lambda: (self.kept[None], -np.ones((1, 1)))
         )
 
     def penalty(self, residuals: Floats) -> tuple[float, Floats, Floats]:

@@ -166,7 +166,7 @@ class Cases:
         lower_items = lower_side.givens + lower_side.interventions
 
         def field(item: Formula) -> str:
-            if columns and isinstance(item, syntax.Is) and is_ranging(item):
+            if columns and is_ranging(item):
                 position, is_lower = position_of(item.name, vocabulary), item in lower_items
                 return f"{{{grid.variables.index(position) if is_lower else columns[position]}}}"
             return syntax.spell(item).replace("{", "{{").replace("}", "}}")

@@ -12,6 +12,7 @@ from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.rest import is_rest
 from workbench.engine.constraints.rules import is_ranging
 from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.inference.means import example_of
 from workbench.engine.language import syntax
 from workbench.engine.language.parser import parse_quantity
 from workbench.engine.logic.conditions import position_of
@@ -36,14 +37,14 @@ class Gauge(Constraint):
 def gauge_of(text: str, graph: WeightedGraph) -> CompiledConstraint:
     gauge = Gauge(text)
     for p in syntax.probabilities(gauge.statement.left):
-        for item in p.targets + p.givens + p.interventions:
-            if isinstance(item, syntax.Is) and is_rest(item):
+        for item in p.items:
+            if is_ranging(item) and is_rest(item):
                 raise item.name.error(
                     "A quantity is one number, and `rest` stands for many. Name variables and values."
                 )
-            if isinstance(item, syntax.Is) and is_ranging(item):
+            if is_ranging(item):
                 variable = graph.variables[position_of(item.name, graph.vocabulary)]
-                example = syntax.spell_is(variable.name, 1 if variable.is_boolean else variable.values[0])
+                example = example_of(variable)
                 raise item.name.error(f"A quantity is one number, so {variable.name!r} needs a value, as in {example}.")
     return lower(gauge, graph)
 

@@ -10,13 +10,14 @@ from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstr
 from workbench.engine.constraints.constraint import Constraint, as_constraint
 from workbench.engine.constraints.monotone import CompiledMonotone, Trend
 from workbench.engine.constraints.rest import CompiledRest, RestForm, is_rest, mentions_rest
+from workbench.engine.constraints.rules import is_ranging
 from workbench.engine.errors import LimitError, WorkbenchError, check_whole, shorten
 from workbench.engine.graph.factorisation import warn_if_unfactorised
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.means import middle_of
+from workbench.engine.inference.means import example_of
 from workbench.engine.inference.terms import Grid, Items, conditional_term
 from workbench.engine.language import syntax
 from workbench.engine.language.syntax import (
@@ -27,7 +28,6 @@ from workbench.engine.language.syntax import (
     Formula,
     Is,
     Probability,
-    spell_is,
 )
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import position_of
@@ -53,10 +53,8 @@ def violation(circuit: WeightedGraph, constraint: Constraint | str, *, seed: int
 def warn_if_causal(constraint: Constraint, circuit: WeightedGraph) -> None:
     """A constraint with `do` asks a `do` of the circuit, which may have left its network's arrows."""
     statement = constraint.statement
-    if not isinstance(statement, syntax.Always):
-        statement = _as_comparison(statement)
-        if any(p.interventions for p in syntax.probabilities(difference(statement.left, statement.right))):
-            warn_if_unfactorised(circuit)
+    if isinstance(statement, Comparison) and any(p.interventions for p in statement.written):
+        warn_if_unfactorised(circuit)
 
 
 def lower(
@@ -74,8 +72,7 @@ def lower(
         budget, samples = _TRAINING if for_training else _MEASURING
         exact = RestForm.of(statement, causes).is_enumerable(circuit, budget)
         return CompiledRest(constraint, circuit, None if exact else samples, np.random.default_rng(seed))
-    written = list(syntax.probabilities(difference(statement.left, statement.right)))
-    if not written:
+    if not (written := statement.written):
         raise WorkbenchError(f"{shorten(constraint.text)!r} mentions no probability. Write one as P(A=1).")
     _refuse_binding_every_value(statement, written, circuit.vocabulary)
     ranging = [position_of(item.name, circuit.vocabulary) for p in written for item in _bare(p)]
@@ -105,8 +102,8 @@ def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
     causes, found = Causes(circuit, statement.parents), set()
     if isinstance(statement, syntax.Monotone):
         found |= set(Trend.of(statement, vocabulary).ranging)
-    for p in syntax.probabilities(difference(statement.left, statement.right)):
-        items = (item for item in p.targets + p.givens + p.interventions if not is_rest(item))
+    for p in statement.written:
+        items = (item for item in p.items if not is_rest(item))
         found |= {position_of(atom.name, vocabulary) for item in items for atom in syntax.atoms(item)}
         found |= {position_of(p.variable, vocabulary)} if isinstance(p, syntax.Mean) else set()
         found |= {parent for action in p.interventions for parent in causes.of(action)}
@@ -115,7 +112,7 @@ def variables_of(constraint: Constraint, circuit: WeightedGraph) -> list[int]:
 
 def _bare(probability: Probability) -> list[Is]:
     items = probability.givens + probability.interventions + probability.targets
-    return [item for item in items if isinstance(item, Is) and item.value is None]
+    return [item for item in items if is_ranging(item)]
 
 
 def _as_comparison(statement: Comparison | syntax.Independence) -> Comparison:
@@ -135,7 +132,7 @@ def _as_comparison(statement: Comparison | syntax.Independence) -> Comparison:
 
 def _gaps(comparison: Comparison) -> tuple[Expression, ...]:
     """What must be 0, or at most 0. A bound on an absolute value becomes two smooth inequalities."""
-    low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+    low, high = comparison.rising
     if not (isinstance(low, Arithmetic) and low.operator == "abs"):
         return (difference(low, high),)
     inner = low.operands[0]
@@ -151,7 +148,7 @@ def _refuse_binding_every_value(comparison: Comparison, written: list[Probabilit
         return
     variable = vocabulary.variables[position_of(bare[0].name, vocabulary)]
     if comparison.relation != "=":
-        low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+        low, high = comparison.rising
         if len(written[0].targets) > 1 or {type(low), type(high)} != {Probability, syntax.Number}:
             return
         bound = low if isinstance(low, syntax.Number) else high
@@ -159,10 +156,7 @@ def _refuse_binding_every_value(comparison: Comparison, written: list[Probabilit
         total = bound.value * len(variable.values)
         if total <= 1 if bound is low else total >= 1:
             return
-    example = spell_is(variable.name, 1 if variable.is_boolean else variable.values[0])
-    if variable.pieces:
-        example = spell_is(variable.name, middle_of(variable.values), ">")
     raise bare[0].name.error(
         f"Without a value, {variable.name!r} ranges over all its values, and this would bind each of them. "
-        f"Did you mean {example}?"
+        f"Did you mean {example_of(variable)}?"
     )

@@ -16,9 +16,9 @@ from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.means import middle_of
+from workbench.engine.inference.means import example_of
 from workbench.engine.inference.terms import Grid
-from workbench.engine.language.syntax import Is, Mean, Monotone, Probability, Word, atoms, quote, spell_is
+from workbench.engine.language.syntax import Is, Mean, Monotone, Probability, Word, atoms, quote
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import position_of
 from workbench.engine.logic.thresholds import rising_order
@@ -55,17 +55,16 @@ class Trend:
             rest = (Is(Word(v.name)) for at, v in enumerate(vocabulary.variables) if at not in named)
             probability = replace(probability, givens=(*givens, *rest))
         items = probability.givens + probability.interventions
-        bare = {position_of(item.name, vocabulary): None for item in items if isinstance(item, Is) and is_ranging(item)}
+        bare = {position_of(item.name, vocabulary): None for item in items if is_ranging(item)}
         if moving not in bare:
             raise name.error(
                 f"{name.text!r} must stand after the bar without a value, as in P(... | {quote(name.text)})."
             )
         for variable in (vocabulary.variables[position] for position in bare):
             if variable.pieces and not variable.pieces.disjoint:
-                example = spell_is(variable.name, middle_of(variable.values), ">")
                 raise name.error(
                     f"This cannot be checked at every number that {variable.name!r} can be, since its pieces overlap, "
-                    f"as Gaussians do. Model it with intervals, or use thresholds such as {example}."
+                    f"as Gaussians do. Model it with intervals, or use thresholds such as {example_of(variable)}."
                 )
         ranging = (*(position for position in bare if position != moving), moving)
         order = rising_order(name, vocabulary.variables[moving])
@@ -84,14 +83,11 @@ class Trend:
 
 def _refuse_ranging_outcome(probability: Probability, vocabulary: Vocabulary) -> None:
     for item in probability.targets:
-        if isinstance(item, Is) and is_ranging(item):
+        if is_ranging(item):
             variable = vocabulary.variables[position_of(item.name, vocabulary)]
-            example = spell_is(variable.name, 1 if variable.is_boolean else variable.values[-1])
-            if variable.pieces:
-                example = spell_is(variable.name, middle_of(variable.values), ">")
             raise item.name.error(
                 f"Without a value, {variable.name!r} ranges over all its values, and they cannot all move the same "
-                f"way. Did you mean {example}?"
+                f"way. Did you mean {example_of(variable, -1)}?"
             )
 
 

@@ -15,6 +15,7 @@ from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.constraints.arithmetic import difference
 from workbench.engine.constraints.compiled import CompiledConstraint, ConstraintState
 from workbench.engine.constraints.constraint import Constraint
+from workbench.engine.constraints.rules import is_ranging
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.inference.adjustment import written_term
@@ -22,7 +23,7 @@ from workbench.engine.inference.events import EventSet
 from workbench.engine.inference.queries import Estimate
 from workbench.engine.inference.terms import MAX_EQUATIONS, Grid, Monomials, Term
 from workbench.engine.kernels.passes import sample_codes
-from workbench.engine.language.syntax import Comparison, Formula, Is, Probability, Word, atoms, probabilities
+from workbench.engine.language.syntax import Comparison, Formula, Is, Probability, Word, atoms
 from workbench.engine.logic.causes import Causes
 from workbench.engine.logic.conditions import Condition, literal_of, position_of
 
@@ -33,12 +34,11 @@ _FORMS = (
 
 
 def is_rest(item: Formula) -> bool:
-    return isinstance(item, Is) and item.value is None and item.name.is_keyword("rest")
+    return is_ranging(item) and item.name.is_keyword("rest")
 
 
 def mentions_rest(comparison: Comparison) -> bool:
-    written = probabilities(difference(comparison.left, comparison.right))
-    return any(is_rest(atom) for p in written for item in p.targets + p.givens for atom in atoms(item))
+    return any(is_rest(atom) for p in comparison.written for item in p.targets + p.givens for atom in atoms(item))
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class CompiledRest(CompiledConstraint):
         self.estimated = samples is not None
         marginal = grid.events(events, Condition(), others)
         power, factor = (0.5, 2.0) if samples is None else (1.0, 2 * math.sqrt(samples))
-        self._scaled = {side: _divided(term, marginal, power, factor) for side, term in terms.items()}
+        self.scaled_terms = {side: _divided(term, marginal, power, factor) for side, term in terms.items()}
 
     def _grid(self, circuit: WeightedGraph, others: list[int], random: np.random.Generator) -> Grid:
         acting = [self.form.variable] if self.form.ranges else []
@@ -124,7 +124,7 @@ class CompiledRest(CompiledConstraint):
 
     def state_at(self, weights: Floats) -> ConstraintState:
         log_probs = self.events.log_probs(weights)
-        residuals, find_slopes = self.residuals(self._scaled, log_probs)
+        residuals, find_slopes = self.residuals(self.scaled_terms, log_probs)
         actions = len(self.form.pooled) if self.form.ranges else 1
         violation: float
         if self._samples is None:
@@ -141,7 +141,7 @@ class CompiledRest(CompiledConstraint):
         if self.estimated:
             return self
         plain = copy.copy(self)
-        plain._scaled = dict(self.terms)
+        plain.scaled_terms = dict(self.terms)
         return plain
 
     def resampled(self, weights: Floats, random: np.random.Generator) -> CompiledConstraint:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import TypeGuard
 
 from workbench.engine.constraints import arithmetic
 from workbench.engine.language import syntax
@@ -27,7 +28,7 @@ def rule_of(statement: syntax.Statement) -> Rule | None:
     if not isinstance(statement, syntax.Comparison) or has_mean(statement) or not (fixed := _fixed(statement)):
         return None
     # In a sum, a case is excused when any one term's condition is impossible, which no formula can say.
-    if len(fixed) > 1 and any(is_ranging(item) for p in fixed for item in p.targets + p.givens + p.interventions):
+    if len(fixed) > 1 and any(is_ranging(item) for p in fixed for item in p.items):
         return None
     formulas: list[Formula] = []
     for probability, is_certain in fixed.items():
@@ -40,8 +41,7 @@ def rule_of(statement: syntax.Statement) -> Rule | None:
 
 
 def has_mean(comparison: syntax.Comparison) -> bool:
-    written = syntax.probabilities(arithmetic.difference(comparison.left, comparison.right))
-    return any(isinstance(term, syntax.Mean) for term in written)
+    return any(isinstance(term, syntax.Mean) for term in comparison.written)
 
 
 def written_conditions(statement: syntax.Statement) -> list[tuple[Formula, ...]]:
@@ -56,7 +56,7 @@ def written_conditions(statement: syntax.Statement) -> list[tuple[Formula, ...]]
     return [condition for givens in found if (condition := spelt_out(givens))]
 
 
-def is_ranging(item: Formula) -> bool:
+def is_ranging(item: Formula) -> TypeGuard[Is]:
     """Whether an item of `P(...)` is a variable without a value."""
     return isinstance(item, Is) and item.value is None
 
@@ -65,13 +65,18 @@ def spelt_out(items: Iterable[Formula]) -> tuple[Formula, ...]:
     return tuple(item for item in items if not is_ranging(item))
 
 
+def texts(items: Iterable[Formula]) -> frozenset[str]:
+    """For comparing items by what they say."""
+    return frozenset(map(syntax.spell, items))
+
+
 def _all_of(formulas: tuple[Formula, ...]) -> Formula:
     return formulas[0] if len(formulas) == 1 else Connective("and", formulas)
 
 
 def _fixed(comparison: syntax.Comparison) -> dict[Probability, bool]:
     """If it can hold only with each of its probabilities at 0 or at 1, which of them are at 1."""
-    low, high = (comparison.left, comparison.right)[:: -1 if comparison.relation == ">=" else 1]
+    low, high = comparison.rising
     gap: Expression = arithmetic.difference(low, high)
     equality = comparison.relation == "="
     for side, other in ((low, high), (high, low))[: 1 + equality]:
@@ -102,10 +107,6 @@ def _is_product(expression: Expression) -> bool:
 
 def _extra_targets(part: Probability, whole: Probability) -> tuple[Formula, ...]:
     """The a of P(a, b | z) and P(b | z), if they are such a pair and a is spelt out."""
-
-    def texts(items: Iterable[Formula]) -> set[str]:
-        return set(map(syntax.spell, items))
-
     if isinstance(whole, syntax.Mean):
         return ()
     more = tuple(item for item in part.targets if syntax.spell(item) not in texts(whole.targets))

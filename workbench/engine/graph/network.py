@@ -76,9 +76,9 @@ def causal_parents(network: Network | None) -> Mapping[str, tuple[str, ...]]:
     return network.parents if network and network.causal else {}
 
 
-def check_acyclic(network: Network) -> None:
+def check_acyclic(parents: Mapping[str, Iterable[str]]) -> None:
     try:
-        graphlib.TopologicalSorter(network.parents).prepare()
+        graphlib.TopologicalSorter(parents).prepare()
     except graphlib.CycleError as error:
         raise WorkbenchError(
             f"The parents form a cycle, {' -> '.join(error.args[1])}. Remove one of its arrows."
@@ -101,7 +101,7 @@ def checked_network(given: object, vocabulary: Vocabulary) -> Network | None:
     for child, parents in network.parents.items():
         for name in (child, *parents):
             vocabulary.position(name)
-    check_acyclic(network)
+    check_acyclic(network.parents)
     tables, earlier = (_checked_tables(each, network, vocabulary) for each in (network.tables, network.earlier))
     return replace(network, tables=tables, earlier=earlier) if network.parents else None
 

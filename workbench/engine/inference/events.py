@@ -1,7 +1,7 @@
 """Many events of one circuit, numbered, and evaluated together with their gradients."""
 
 import functools
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -154,3 +154,10 @@ class EventSet:
         for batch in self.batches:
             result[batch.events] = batches.flows_by_row(batch.plan, weights, *batch.evidence)
         return result
+
+
+def log_prob_of(graph: WeightedGraph, formulas: Iterable[Formula], *, given: bool = False) -> float:
+    """That of all the formulas together. `given` is as in `Condition.of`."""
+    events = EventSet(graph)
+    number = events.add(Condition.of(formulas, graph.vocabulary, given=given)).item()
+    return float(events.log_probs(graph.weights)[number])

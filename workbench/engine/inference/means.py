@@ -37,6 +37,13 @@ def middle_of(values: Sequence[Any]) -> float | None:
     return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else float(rounded)
 
 
+def example_of(variable: Domain, code: int = 0) -> str:
+    """An event to suggest where a variable was left without a value."""
+    if variable.pieces:
+        return spell_is(variable.name, middle_of(variable.values), ">")
+    return spell_is(variable.name, 1 if variable.is_boolean else variable.values[code])
+
+
 @dataclass(frozen=True)
 class Quantity:
     """A variable's number as `low + width` times a share from 0 to 1. Both are powers of ten, or `low` is 0."""

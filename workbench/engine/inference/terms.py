@@ -15,8 +15,8 @@ from workbench.engine.arrays import Codes, Flags, Floats, Ints, all_states, log_
 from workbench.engine.errors import LimitError, listing
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.inference.events import EventSet
-from workbench.engine.inference.means import Quantity, middle_of
-from workbench.engine.language.syntax import Formula, Is, spell_is
+from workbench.engine.inference.means import Quantity, example_of
+from workbench.engine.language.syntax import Formula, Is
 from workbench.engine.logic.conditions import Condition, impossible, position_of
 from workbench.engine.tables.rows import distinct_rows
 
@@ -186,7 +186,7 @@ def piece_advice(positions: Iterable[int], vocabulary: Vocabulary) -> str:
     if not numeric:
         return ""
     largest = max(numeric, key=lambda variable: len(variable.values))
-    example = spell_is(largest.name, middle_of(largest.values), ">")
+    example = example_of(largest)
     return f" {largest.name!r} has {len(largest.values):,} pieces: use a threshold, as in {example}, or intervals."
 
 

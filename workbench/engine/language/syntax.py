@@ -60,6 +60,10 @@ class Probability:
     interventions: tuple[Is, ...] = ()
     operands: tuple[()] = ()
 
+    @property
+    def items(self) -> tuple[Formula, ...]:
+        return self.targets + self.givens + self.interventions
+
 
 @dataclass(frozen=True, eq=False)
 class Mean(Probability):
@@ -91,6 +95,16 @@ class Comparison:
     relation: Literal["=", "<=", ">="]
     right: Expression
     parents: Parents = ()
+
+    @property
+    def written(self) -> list[Probability]:
+        """The probabilities and means on both sides."""
+        return list(probabilities(Arithmetic("-", (self.left, self.right))))
+
+    @property
+    def rising(self) -> tuple[Expression, Expression]:
+        """The two sides, with the one that must be no greater first."""
+        return (self.right, self.left) if self.relation == ">=" else (self.left, self.right)
 
 
 @dataclass(frozen=True, eq=False)

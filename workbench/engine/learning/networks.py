@@ -84,7 +84,7 @@ def fitted_network(
     """Each variable's parents are given by position. `allowed` has the entries of some tables that may be positive."""
     names = list(data.vocabulary.positions)
     network = Network({name: tuple(data.vocabulary.names(own)) for name, own in zip(names, parents, strict=True)})
-    check_acyclic(network)
+    check_acyclic(network.parents)
     tables = {}
     for child, own in enumerate(parents):
         amounts = family_counts(data, [*own, child]) + max(smoothing, _TRACE) * data.priors[child]

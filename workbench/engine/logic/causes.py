@@ -1,6 +1,5 @@
 """The parents that a user declares for `do`, bound to a graph's variables."""
 
-import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from workbench.engine.arrays import Codes, Floats
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.graph.factorisation import factorisation
-from workbench.engine.graph.network import causal_parents, listed_parents
+from workbench.engine.graph.network import causal_parents, check_acyclic, listed_parents
 from workbench.engine.graph.ties import families_of
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.weighted import WeightedGraph
@@ -36,11 +35,7 @@ class Causes:
                 raise child.error(f"The parents of {child.text!r} are declared twice. List them once.")
             seen.add(position)
             self.parents[position] = tuple(dict.fromkeys(position_of(name, vocabulary) for name in names))
-        try:
-            graphlib.TopologicalSorter(self.parents).prepare()
-        except graphlib.CycleError as error:
-            cycle = " -> ".join(vocabulary.names(error.args[1]))
-            raise WorkbenchError(f"The parents form a cycle, {cycle}. No variable can cause itself.") from None
+        check_acyclic({graph.variables[child].name: vocabulary.names(own) for child, own in self.parents.items()})
 
     def of(self, intervention: Is) -> tuple[int, ...]:
         position = position_of(intervention.name, self.graph.vocabulary)

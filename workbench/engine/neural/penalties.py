@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from workbench.engine.constraints import arithmetic
-from workbench.engine.constraints.compiled import _HOPELESS, CompiledAlways, CompiledConstraint
+from workbench.engine.constraints.compiled import HOPELESS, CompiledAlways, CompiledConstraint
 from workbench.engine.inference.terms import Monomials, Term
 from workbench.engine.neural.levels import LOG_ZERO, indices
 
@@ -28,13 +28,10 @@ def term_values(term: Term, log_probs: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def penalty_of(compiled: CompiledConstraint, log_probs: Tensor) -> Tensor:
-    """As `compiled.penalty` of its residuals. It knows only gaps and terms, not the kind of constraint."""
+    """As `compiled.penalty` of its residuals."""
     if isinstance(compiled, CompiledAlways):
-        return (-log_probs[compiled._kept.item()]).nan_to_num(math.nan, _HOPELESS).clamp(min=0)
-    found = {
-        probability: term_values(term, log_probs)
-        for probability, term in getattr(compiled, "_scaled", compiled.terms).items()
-    }
+        return (-log_probs[compiled.kept.item()]).nan_to_num(math.nan, HOPELESS).clamp(min=0)
+    found = {probability: term_values(term, log_probs) for probability, term in compiled.scaled_terms.items()}
 
     def tapes(values: dict) -> list[dict]:
         return [arithmetic.evaluate(gap, values, lambda n: log_probs.new_tensor(float(n))) for gap in compiled.gaps]

@@ -18,10 +18,9 @@ from workbench.engine.constraints.rules import rule_of, written_conditions
 from workbench.engine.errors import WorkbenchError, collected_warnings
 from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import tied, untied
-from workbench.engine.inference.events import EventSet
+from workbench.engine.inference.events import log_prob_of
 from workbench.engine.kernels.tied import TiedStructure
-from workbench.engine.language.syntax import Always, Formula
-from workbench.engine.logic.conditions import Condition
+from workbench.engine.language.syntax import Always
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood, mean_log_likelihood, possible_rows
 from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
 from workbench.engine.tables.rows import Rows
@@ -63,7 +62,7 @@ class Problem:
         for constraint in hard:
             narrowed = _under_rule(circuit, constraint)
             # A rule that leaves a condition no state is in conflict, which the run reports like any other.
-            if narrowed is not None and _are_possible(conditions, narrowed):
+            if narrowed is not None and all(log_prob_of(narrowed, each, given=True) > -np.inf for each in conditions):
                 circuit = narrowed
                 built_in.append(constraint)
         return tied(circuit) if self.keep_arrows else circuit, tuple(built_in)
@@ -90,10 +89,9 @@ class Problem:
         circuit, count = tied(self.given) if self.keep_arrows else self.given, self.prior
         circuit = circuit.with_weights(np.maximum(circuit.weights, _TRACE))
         for constraint in self._restricted[1]:
-            rule, events = rule_of(constraint.statement), EventSet(circuit)
+            rule = rule_of(constraint.statement)
             assert rule is not None
-            allowed = events.add(Condition.of((rule.formula,), circuit.vocabulary)).item()
-            count *= float(np.exp(events.log_probs(circuit.weights)[allowed]))
+            count *= float(np.exp(log_prob_of(circuit, [rule.formula])))
             circuit = _under_rule(circuit, constraint) or circuit
         return tied(circuit) if self.keep_arrows else circuit, count
 
@@ -197,9 +195,3 @@ def _holds(constraint: Constraint, circuit: Circuit) -> bool:
     with contextlib.suppress(WorkbenchError), collected_warnings():
         return violation(circuit, constraint) <= _ROUNDING
     return False
-
-
-def _are_possible(conditions: list[tuple[Formula, ...]], circuit: Circuit) -> bool:
-    events = EventSet(circuit)
-    numbers = [events.add(Condition.of(condition, circuit.vocabulary, given=True)).item() for condition in conditions]
-    return bool(np.isfinite(events.log_probs(circuit.weights)[numbers]).all())

@@ -25,7 +25,7 @@ from workbench.engine.transforms.ordering import READABLE
 def compile_network(variables: Sequence[Domain], network: Network) -> WeightedGraph:
     """A PSDD with the network's distribution, in which the states of probability zero are impossible."""
     assert network.tables is not None
-    check_acyclic(network)
+    check_acyclic(network.parents)
     cliques = cliques_of(Vocabulary(variables), network)
     numbers = np.concatenate([[1.0], *(network.tables[variable.name].ravel() for variable in variables)])
     built = None

@@ -17,12 +17,10 @@ from workbench.engine.constraints.linear import NotLinearError, linear_rows
 from workbench.engine.constraints.lowering import lower
 from workbench.engine.constraints.renaming import mentions
 from workbench.engine.errors import LimitError, Note, WorkbenchError, listing, shorten, warn
-from workbench.engine.inference.events import EventSet
-from workbench.engine.language.syntax import Always, Connective, Is
+from workbench.engine.language.syntax import Always, Is
 from workbench.engine.learning.classifier.calibration import Calibration, calibrate
 from workbench.engine.learning.classifier.groups import Grouping, grouping_of
 from workbench.engine.learning.classifier.programme import Group, Mixture, Rows, best_mixtures, decide
-from workbench.engine.logic.conditions import Condition
 from workbench.engine.tables.values import Value
 
 # A group with fewer rows is made up to this many with scores from all the rows.
@@ -186,8 +184,7 @@ class _Cells:
 
     def _forbidden(self, rule: CompiledAlways, shape: tuple[int, ...]) -> Flags:
         """The class is not known when deciding, so a decision must be allowed whatever it is."""
-        events = EventSet(rule.events.graph)
-        broken = events.add(Condition.of([Connective("not", (rule.formula,))], events.graph.vocabulary)).item()
+        events, broken = rule.events, rule.broken.item()
         forbidden = (events.jacobian(events.graph.weights)[broken].reshape(shape) > 0).any(axis=-2)
         if forbidden.all(axis=-1).any():
             text = shorten(rule.constraint.text)

@@ -72,7 +72,7 @@ def _suggested(constraints: Iterable[Constraint], vocabulary: Vocabulary) -> Ite
         if isinstance(stated := constraint.statement, syntax.Comparison):
             for child, names in stated.parents:
                 yield position_of(child, vocabulary), frozenset(position_of(name, vocabulary) for name in names)
-            for term in (*syntax.probabilities(stated.left), *syntax.probabilities(stated.right)):
+            for term in stated.written:
                 named = (syntax.Is(term.variable),) if isinstance(term, syntax.Mean) else term.targets
                 if len(named) == 1 and isinstance(named[0], syntax.Is) and not named[0].name.is_keyword("rest"):
                     yield position_of(named[0].name, vocabulary), _positions(term.givens, vocabulary)
