@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, all_states
+from workbench.engine.arrays import Codes
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.definability.proofs import always_holds
 from workbench.engine.definability.verdicts import lowered_at_positive
@@ -111,7 +111,7 @@ def _loosest(question: Question, chosen: Sequence[Fact]) -> tuple[Circuit, list[
     It has a branch for each state of the first independence's condition, with a table for each independent part.
     """
     circuit, variables = question.unknowns, question.variables
-    states = all_states([circuit.vocabulary.sizes[at] for at in variables])
+    states = circuit.vocabulary.states(variables)
     for gap in (fact for fact in chosen if isinstance(fact, Gap)):
         states = states[~matching(states, variables, gap.state)]
     independences = [fact for fact in chosen if isinstance(fact, Independence)]
@@ -156,7 +156,7 @@ def _too_few_components(question: Question, verdict: str) -> Cause | None:
     node = counts.index(count := counts[-1])
     if not 1 < count <= _MOST_COMPONENTS or circuit.structure.kind[node] != SUM or not question.has_time:
         return None
-    states = all_states([circuit.vocabulary.sizes[at] for at in variables])
+    states = circuit.vocabulary.states(variables)
     loosest = _mixed(question, [(states, [[at] for at in variables])] * count)
     if verdict != "impossible" or question.verdict_on(loosest) != verdict:
         return None

@@ -23,6 +23,7 @@ from workbench.engine.graph.vtree import Vtree
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, reachable
 from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.learning.psdd.manual import split
+from workbench.engine.solvers.objective import by_logits, random_weights
 from workbench.engine.transforms.elimination import compile_network
 from workbench.engine.transforms.shannon import shannon_expansion
 from workbench.engine.traversal import fold
@@ -78,8 +79,7 @@ def smallest_change(question: Question, verdict: str, blamed: Sequence[int]) -> 
         return None
 
     def size(edited: _Edited) -> int:
-        structure = with_unknowns(edited.circuit, question.keep_arrows).structure
-        return structure.num_parameters - len(np.unique(structure.group))
+        return support.free_weights(with_unknowns(edited.circuit, question.keep_arrows).structure)
 
     for edited in itertools.chain(_local_changes(question, blamed, size), _rebuilt(question)):
         found = question.put_to(edited.circuit, keep_arrows=question.keep_arrows)
@@ -114,10 +114,8 @@ def _freedom(question: Question, circuit: Circuit) -> int:
     """In how many directions the weights can move the variables' joint distribution."""
     circuit = with_unknowns(circuit, question.keep_arrows)
     (cells,) = lowered_at_positive(circuit, f"P({', '.join(names_of(circuit, question.variables))}) <= 1")
-    weights = circuit.structure.normalised(np.random.default_rng(0).gamma(2.0, size=circuit.num_parameters))
-    slopes = cells.events.jacobian(weights)
-    # A sum's weights cannot all grow together.
-    moves = np.array([row - weights * circuit.structure.group_totals(row) for row in slopes])
+    weights = random_weights(circuit.structure, np.random.default_rng(0), 2.0)
+    moves = by_logits(circuit.structure, weights, cells.events.jacobian(weights))
     return int(np.linalg.matrix_rank(moves, tol=1e-9)) if moves.size else 0
 
 

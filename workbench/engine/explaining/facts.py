@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.engine.arrays import Codes, Flags, all_states
+from workbench.engine.arrays import Codes, Flags
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.definability.proofs import always_holds
 from workbench.engine.definability.verdicts import lowered_at_positive
@@ -167,7 +167,7 @@ def gaps(circuit: Circuit, variables: list[int]) -> list[Gap]:
     observable = [at for at in variables if is_observable(circuit, at)]
     for some in (some for size in range(len(observable)) for some in itertools.combinations(observable, size + 1)):
         allowed = set(states_of(states, variables, some))
-        for state in states_of(all_states([circuit.vocabulary.sizes[at] for at in some]), some, some):
+        for state in states_of(circuit.vocabulary.states(some), some, some):
             if state not in allowed and not any(set(gap.state) <= set(state) for gap in found):
                 found.append(_located(circuit, state))
                 if len(found) == _MOST_GAPS:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, Floats, all_states, no_evidence
+from workbench.engine.arrays import MISSING, Codes, Flags, Floats, no_evidence
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.plan import Plan, plan_for
-from workbench.engine.kernels.structure import PRODUCT
+from workbench.engine.kernels.structure import PRODUCT, Structure
 
 
 def count_paths(graph: WeightedGraph) -> int:
@@ -20,6 +20,11 @@ def count_paths(graph: WeightedGraph) -> int:
         below = (counts[child] for child in children)
         counts.append(math.prod(below) if kind == PRODUCT or not children else sum(below))
     return counts[-1]
+
+
+def free_weights(structure: Structure) -> int:
+    """Not counting one at each sum, which the others fix."""
+    return structure.num_parameters - len(np.unique(structure.group))
 
 
 def lists_each_state_once(graph: WeightedGraph) -> bool:
@@ -39,8 +44,7 @@ def log_probs_of(graph: WeightedGraph, variables: Sequence[int], states: Codes) 
 
 
 def _batch(graph: WeightedGraph, variables: Sequence[int], states: Codes) -> tuple[Plan, Codes]:
-    rows = np.full((len(states), len(graph.variables)), MISSING, np.int16, order="F")
-    rows[:, list(variables)] = states
+    rows = graph.vocabulary.rows(variables, states)
     return plan_for(graph.structure, (rows != MISSING).any(axis=0)), rows
 
 
@@ -49,7 +53,7 @@ def state_count(graph: WeightedGraph, variables: Sequence[int]) -> int:
 
 
 def allowed_states(graph: WeightedGraph, variables: Sequence[int]) -> Codes:
-    states = all_states([graph.vocabulary.sizes[variable] for variable in variables])
+    states = graph.vocabulary.states(variables)
     return states[allows(graph, variables, states)]
 
 

@@ -9,6 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
+from workbench.engine.arrays import MISSING, Codes, all_states
 from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.pieces import Piece, Pieces
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Ordered, Value, ValueFinder, plain
@@ -115,3 +118,13 @@ class Vocabulary:
 
     def names(self, positions: Iterable[int]) -> list[str]:
         return [self.variables[position].name for position in positions]
+
+    def states(self, positions: Iterable[int]) -> Codes:
+        """Every state of these variables, with the last changing fastest."""
+        return all_states([self.sizes[position] for position in positions])
+
+    def rows(self, positions: Iterable[int], states: Codes) -> Codes:
+        """Rows that have these states of some variables, and a gap for every other."""
+        rows = np.full((len(states), len(self.sizes)), MISSING, np.int16, order="F")
+        rows[:, list(positions)] = states
+        return rows

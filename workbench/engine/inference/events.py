@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, Ints, all_states
+from workbench.engine.arrays import MISSING, Codes, Floats, Ints
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.plan import Plan, plan_for
@@ -82,8 +82,7 @@ class EventSet:
         """The number of the event "condition, and the variables are in this state", for each state."""
         vars(self).pop("batches", None)
         vocabulary = self.graph.vocabulary
-        if states is None:
-            states = all_states([vocabulary.sizes[variable] for variable in variables])
+        states = vocabulary.states(variables) if states is None else states
         distinct, positions = distinct_rows(states)
         evidence = condition.evidence(vocabulary)
         rows = np.tile(evidence, (len(distinct), 1))

@@ -3,8 +3,9 @@
 from collections import Counter
 
 import numpy as np
+from scipy.special import entr
 
-from workbench.engine.arrays import MISSING, Floats, no_evidence
+from workbench.engine.arrays import Floats, no_evidence
 from workbench.engine.errors import WorkbenchError, check_whole, listing
 from workbench.engine.graph.weighted import WeightedGraph, check_circuit
 from workbench.engine.inference.joint import can_list, log_table
@@ -88,8 +89,7 @@ def _combined(posterior: Posterior, terms: list[tuple[int, set[int]]], samples: 
 def _log_marginals(graph: WeightedGraph, table: Table, members: list[int]) -> Floats:
     """Each row's `log_prob` on some variables, at no cost for the others."""
     rows = Rows.read(table, {graph.variables[v].name: graph.variables[v].values for v in members})
-    codes = np.full((len(rows), len(graph.variables)), MISSING, np.int16, order="F")
-    codes[:, members] = rows.codes
+    codes = graph.vocabulary.rows(members, rows.codes)
     plan = plan_for(graph.structure, np.isin(np.arange(len(graph.variables)), members))
     soft = {members[column]: logs for column, logs in rows.soft.items()}
     return batches.log_probs(plan, graph.weights, codes, soft) + rows.log_heights
@@ -111,13 +111,9 @@ def _exactly(posterior: Posterior, terms: list[tuple[int, set[int]]]) -> float |
         disjoint = all(pieces.disjoint for v in members if (pieces := graph.variables[v].pieces))
         if posterior.is_settled_by(members):
             reach = passes.node_shares(graph.structure, graph.weights, no_evidence(graph.variables))
-            total += sign * float(reach[graph.structure.owner] @ _surprises(graph.weights))
+            total += sign * float(reach[graph.structure.owner] @ entr(graph.weights))
         elif disjoint and can_list(graph, axes):
-            total += sign * float(_surprises(np.exp(log_table(graph, axes))).sum())
+            total += sign * float(entr(np.exp(log_table(graph, axes))).sum())
         else:
             return None
     return total
-
-
-def _surprises(probabilities: Floats) -> Floats:
-    return -probabilities * np.log(np.where(probabilities > 0, probabilities, 1.0))

@@ -43,9 +43,7 @@ def log_table(graph: WeightedGraph, axes: Axes) -> Floats:
     soft = {variable: rows for variable, rows in axes.items() if rows is not None}
     size, found = batches.block_rows(soft, width // 4), []
     for first in range(0, len(states), size):
-        block = states[first : first + size]
-        codes = np.full((len(block), width), MISSING, np.int16, order="F")
-        codes[:, list(axes)] = block
+        codes = graph.vocabulary.rows(axes, states[first : first + size])
         chosen = {variable: rows[codes[:, variable]] for variable, rows in soft.items()}
         codes[:, list(soft)] = MISSING
         found.append(batches.log_probs(plan, graph.weights, codes, chosen))

@@ -8,7 +8,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.solvers.falls import Fall, first_emptied
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.objective import Point, last_point
+from workbench.engine.solvers.objective import Point, last_point, random_weights
 
 _UNSEEN = 1e-6
 
@@ -33,7 +33,7 @@ def centre_of(point: Point) -> Point:
     objective = replace(point.objective, likelihood=None, prior=1 / max(1, structure.num_parameters), soft=())
     # Even weights can be a saddle, where no single weight moves a dependence.
     random = np.random.default_rng(0)
-    start = Point(objective, structure.normalised(random.gamma(3.0, size=structure.num_parameters)))
+    start = Point(objective, random_weights(structure, random, 3.0))
     return last_point(start, lagrangian(start, random))
 
 

@@ -17,7 +17,7 @@ from workbench.engine.inference.events import CERTAIN, NEVER
 from workbench.engine.kernels.structure import Structure
 from workbench.engine.language.syntax import Arithmetic, Expression, operands_of, probabilities
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.objective import Objective, Point, last_point, lifted
+from workbench.engine.solvers.objective import Objective, Point, by_logits, last_point, lifted
 from workbench.engine.traversal import post_order
 
 MAX_WEIGHTS, _MAX_RESIDUALS = 150, 600
@@ -57,7 +57,7 @@ class Landscape:
         weights, moving = self.random_weights(np.random.default_rng(0), 3.0), np.zeros(self.structure.num_parameters)
         for each in self._all.hard:
             slopes = each.events.gradient(weights, 1 + np.random.default_rng(0).random(len(each.events)))
-            moving += np.abs(slopes - weights * self.structure.group_totals(slopes)) > 1e-9 * slopes
+            moving += np.abs(by_logits(self.structure, weights, slopes)) > 1e-9 * slopes
         return self.structure.group_totals(moving) > 0
 
     @property
@@ -83,7 +83,7 @@ class Landscape:
         """Of the logarithms of `_chances`, by those of the weights."""
         pairs = zip(point.hard_states, self._conditions, strict=True)
         rows = np.vstack([state.events.jacobian(point.weights)[events] for state, events in pairs if len(events)])
-        return rows - point.weights * np.array([self.structure.group_totals(row) for row in rows])
+        return by_logits(self.structure, point.weights, rows)
 
     def descend(
         self, start: Floats, cost: Cost, *, first_at: float | None = None, rarest: float, precision: float

@@ -5,8 +5,7 @@ The loss is −(mean log-likelihood + prior) + penalties. Weights are a softmax 
 
 import dataclasses
 import functools
-from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -183,7 +182,7 @@ class Point:
         return self.penalty - self.log_likelihood - self.objective.prior * float(self.logits.sum())
 
     def _by_logits(self, by_log_weights: Floats) -> Floats:
-        return by_log_weights - self.weights * self.objective.structure.group_totals(by_log_weights)
+        return by_logits(self.objective.structure, self.weights, by_log_weights)
 
     def gradient(self, multipliers: Floats | None = None) -> Floats:
         """Of loss + multipliers · hard residuals, by the logits."""
@@ -203,11 +202,7 @@ class Point:
     def jacobian(self) -> Floats:
         """Of the hard residuals and then the soft ones, by the logits."""
         rows = np.vstack([np.empty((0, len(self.weights))), *(state.jacobian() for state in self.constraint_states)])
-        if not rows.size:
-            return rows
-        group = self.objective.structure.group
-        totals = np.add.reduceat(rows, np.flatnonzero(np.diff(group, prepend=-1)), axis=1)
-        return rows - self.weights * totals[:, group]
+        return self._by_logits(rows)
 
     @functools.cached_property
     def curvature(self) -> Floats:
@@ -224,18 +219,47 @@ class Point:
 Solver = Generator[Point, None, bool]
 
 
-def last_point(start: Point, solver: Iterable[Point]) -> Point:
-    """Where a solver ends, keeping none of the points on the way."""
-    return (deque(solver, maxlen=1) or [start])[-1]
+def last_point(start: Point, solver: Iterable[Point], watch: Callable[[], None] = lambda: None) -> Point:
+    """Where a solver ends, keeping none of the points on the way. `watch` is called after each, and may raise."""
+    for point in solver:
+        start = point
+        watch()
+    return start
+
+
+class Followed(Iterator[Point]):
+    """A solver's points. It keeps the last one as `end` and, once they are over, whether it had converged."""
+
+    def __init__(self, start: Point, solver: Solver) -> None:
+        self.end, self.settled, self._solver = start, False, solver
+
+    def __next__(self) -> Point:
+        try:
+            self.end = next(self._solver)
+        except StopIteration as stop:
+            self.settled = bool(stop.value)
+            raise
+        return self.end
 
 
 def finished(start: Point, solver: Solver) -> tuple[Point, bool]:
     """The last point, and whether the solver had converged."""
-    while True:
-        try:
-            start = next(solver)
-        except StopIteration as end:
-            return start, bool(end.value)
+    return last_point(start, points := Followed(start, solver)), points.settled
+
+
+def random_weights(structure: Structure, random: np.random.Generator, evenness: float) -> Floats:
+    """From a Dirichlet distribution at each sum."""
+    return structure.normalised(random.gamma(evenness, size=structure.num_parameters))
+
+
+def by_logits(structure: Structure, weights: Floats, slopes: Floats) -> Floats:
+    """From a gradient by the logarithms of the weights, or from rows of them. A sum's weights cannot all grow."""
+    if not slopes.size:
+        return slopes
+    if slopes.ndim == 1:
+        return slopes - weights * structure.group_totals(slopes)
+    totals = np.add.reduceat(slopes, np.flatnonzero(np.diff(structure.group, prepend=-1)), axis=1)
+    return slopes - weights * totals[:, structure.group]
 
 
 def lifted(structure: Structure, weights: Floats) -> Floats:

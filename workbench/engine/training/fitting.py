@@ -12,7 +12,7 @@ from workbench.engine.definability.conflicts import Conflict
 from workbench.engine.errors import check_choice, check_flag, check_number, check_whole, warn
 from workbench.engine.graph.weighted import check_circuit
 from workbench.engine.solvers.likelihood import maximise_likelihood
-from workbench.engine.solvers.objective import Point
+from workbench.engine.solvers.objective import Point, random_weights
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.rows import Rows, RowWeights
@@ -156,9 +156,9 @@ def _attempts(problem: Problem, method: Method, settled: list[bool]) -> Iterator
             steps = method.steps(problem, start, random)
         else:
             yield step_at(problem, start)
-            steps = follow(maximise_likelihood(start), lambda point: step_at(problem, point))
+            steps = follow(start, maximise_likelihood(start), lambda point: step_at(problem, point))
         settled.append((yield from steps))
-        weights = structure.normalised(random.gamma(2.0, size=structure.num_parameters))
+        weights = random_weights(structure, random, 2.0)
 
 
 def _numbered(problem: Problem, method: Method) -> Iterator[Step]:

@@ -1,10 +1,10 @@
 """Keeps a solver from ending at a local optimum where a full table shows a better one."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats
+from workbench.engine.arrays import Codes, Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.closed_forms import closed_form
 from workbench.engine.constraints.monotone import CompiledMonotone
@@ -14,7 +14,7 @@ from workbench.engine.kernels.plan import plan_for
 from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import maximise_likelihood
-from workbench.engine.solvers.objective import Point, Solver, finished
+from workbench.engine.solvers.objective import Followed, Point, Solver, finished
 from workbench.engine.solvers.projected import projected
 from workbench.engine.tables.rows import Rows
 from workbench.engine.training.problem import Problem
@@ -34,7 +34,8 @@ def at_best(problem: Problem, circuit: Circuit, start: Point, solver: Solver, ra
     if exact and support.state_count(circuit, _positions(problem, circuit)) > FEW_STATES:
         yield exact[0]
         return exact[1]
-    end, settled = yield from _kept(start, solver)
+    yield from (points := Followed(start, solver))
+    end, settled = points.end, points.settled
     sound = _is_sound(end)
     # After a failure the constraints probably conflict, and a search of the table would fail as slowly.
     better = exact or (_from_table(problem, circuit, end, random) if sound else None)
@@ -49,18 +50,8 @@ def at_best(problem: Problem, circuit: Circuit, start: Point, solver: Solver, ra
 
 def can_hold_any_table(circuit: Circuit) -> bool:
     """Whether it has a free weight for each state that it allows, as a full table does."""
-    structure = circuit.structure
-    free = structure.num_parameters - len(np.unique(structure.group))
+    free = support.free_weights(circuit.structure)
     return free == support.count_paths(circuit) - 1 and bool(circuit.properties.deterministic)
-
-
-def _kept(point: Point, solver: Solver) -> Generator[Point, None, tuple[Point, bool]]:
-    while True:
-        try:
-            point = next(solver)
-        except StopIteration as end:
-            return point, bool(end.value)
-        yield point
 
 
 def _is_sound(point: Point) -> bool:
@@ -75,9 +66,7 @@ def _positions(problem: Problem, circuit: Circuit) -> list[int]:
 
 def _flows(circuit: Circuit, weights: Floats, variables: Sequence[int], states: Codes, counts: Floats) -> Floats:
     """Each weight's expected count among rows that have just these variables."""
-    rows = np.full((len(states), len(circuit.variables)), MISSING, np.int16)
-    rows[:, list(variables)] = states
-    return batches.flows(plan_for(circuit.structure), weights, rows, counts)[1]
+    return batches.flows(plan_for(circuit.structure), weights, circuit.vocabulary.rows(variables, states), counts)[1]
 
 
 def _by_formula(problem: Problem, circuit: Circuit, start: Point) -> tuple[Point, bool] | None:

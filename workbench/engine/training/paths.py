@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Floats, Ints
-from workbench.engine.circuits.circuit import Circuit, Variable
+from workbench.engine.arrays import MISSING, Floats, Ints, all_states
+from workbench.engine.circuits.circuit import Variable
 from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError, listing
-from workbench.engine.inference.events import EventSet
-from workbench.engine.logic.conditions import Condition
+from workbench.engine.graph.support import log_probs_of
 from workbench.engine.training.methods import METHODS
 from workbench.engine.training.methods.method import Method
 from workbench.engine.training.problem import Problem
@@ -49,7 +48,7 @@ def paths_of(problem: Problem, own: Method, watch: Watcher) -> Paths:
             continue
         # Solvers move most at first, so a long path keeps more of its early steps.
         kept = np.unique(np.geomspace(1, len(steps), _MOST_POINTS).round().astype(np.int64)) - 1
-        joints = np.array([_joint(steps[index].make_circuit(), pair) for index in kept])
+        joints = np.exp([log_probs_of(steps[index].make_circuit(), pair, all_states([2, 2])) for index in kept])
         found[method.name if problem.constraints else "no constraint"] = Path(kept, joints)
     if not found:
         raise refused[own.name]
@@ -69,12 +68,6 @@ def _pair(problem: Problem) -> list[int]:
         f"The tetrahedron shows two variables with two values each, but this is about {sizes}. "
         "Use a constraint on two such variables, or choose another picture."
     )
-
-
-def _joint(circuit: Circuit, pair: list[int]) -> Floats:
-    events = EventSet(circuit)
-    states = events.add(Condition(), pair)
-    return np.exp(events.log_probs(circuit.weights)[states])
 
 
 def _frequencies(problem: Problem, pair: list[int]) -> Floats | None:

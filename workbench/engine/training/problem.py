@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states
+from workbench.engine.arrays import MISSING, Codes, Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.closed_forms import closed_form, is_convex
 from workbench.engine.constraints.compiled import CompiledAlways, CompiledConstraint
@@ -151,7 +151,7 @@ class Problem:
             variables = list(range(len(circuit.variables)))
         rows = rows.columns(variables)
         if self.prior and support.state_count(circuit, variables) <= MAX_STATES:
-            states = all_states([circuit.vocabulary.sizes[variable] for variable in variables])
+            states = circuit.vocabulary.states(variables)
             rows = rows.with_states(states, self.prior_counts(variables, states))
         hard, soft = self.objective.hard, [compiled for compiled, _ in self.objective.soft]
         has_formula = closed_form(constraints, circuit) is not None

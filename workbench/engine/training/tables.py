@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
+from workbench.engine.arrays import MISSING, Codes, Floats, log
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.constructors import table_circuit
 from workbench.engine.constraints.closed_forms import closed_form
@@ -23,7 +23,7 @@ from workbench.engine.logic.conditions import holds_in
 from workbench.engine.solvers.conditions import emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import Likelihood, maximise_likelihood
-from workbench.engine.solvers.objective import Objective, Point
+from workbench.engine.solvers.objective import Objective, Point, last_point, random_weights
 from workbench.engine.solvers.projected import projected
 from workbench.engine.solvers.surface import restore
 from workbench.engine.tables.rows import Rows
@@ -121,7 +121,7 @@ class FullTable:
 
     def _states(self) -> Codes:
         vocabulary = self.circuit.vocabulary
-        states = all_states([vocabulary.sizes[variable] for variable in self.variables])
+        states = vocabulary.states(self.variables)
         for rule in filter(None, (rule_of(constraint.statement) for constraint in self.rules)):
             states = states[holds_in(rule.formula, vocabulary, dict(zip(self.variables, states.T, strict=True)))]
         return states[support.allows(self.circuit, self.variables, states)] if self.allowed_only else states
@@ -144,10 +144,10 @@ class FullTable:
         )
         end: Point | None
         if formula:
-            end = _followed(start, maximise_likelihood(start, formula), watch)
+            end = last_point(start, maximise_likelihood(start, formula), watch)
         elif (end := self._searched(table, start.objective, watch, restarts=restarts)) is None:
             return None
-        free = _followed(start, maximise_likelihood(start), watch)
+        free = last_point(start, maximise_likelihood(start), watch)
         return Optimum(states, end.weights, max(0.0, free.log_likelihood - end.log_likelihood))
 
     def _counted(self, states: Codes, formula: Callable[[Floats], Floats]) -> Optimum:
@@ -162,7 +162,7 @@ class FullTable:
     def _searched(self, table: Circuit, free: Objective, watch: _Watcher, *, restarts: bool) -> Point | None:
         objective = free.under((lower(constraint, table) for constraint in self.constraints), all_soft=self.all_soft)
         start, random = Point(objective, table.weights), np.random.default_rng(0)
-        ends = [_followed(start, lagrangian(start, random), watch)]
+        ends = [last_point(start, lagrangian(start, random), watch)]
         if restarts and not self.has_one_optimum and self.size <= FEW_STATES and objective.has_jacobian:
             ends += _from_random_starts(ends[0], random, watch)
         ends.sort(key=lambda end: end.loss)
@@ -176,18 +176,11 @@ def _from_random_starts(rival: Point, random: np.random.Generator, watch: _Watch
     """
     objective, structure, tried = rival.objective, rival.objective.structure, []
     for _ in range(_RANDOM_STARTS):
-        weights = structure.normalised(random.gamma(2.0, size=structure.num_parameters))
+        weights = random_weights(structure, random, 2.0)
         start = restore(Point(objective, weights), _STEPS_ONTO_SURFACE)
         if start.violation <= objective.tolerance:
-            end = _followed(start, itertools.islice(projected(start, random), _STEPS_PER_START), watch)
+            end = last_point(start, itertools.islice(projected(start, random), _STEPS_PER_START), watch)
             tried.append(Point(objective, end.weights))
     best = min(tried, key=lambda point: point.loss, default=None)
     if best and (best.loss < rival.loss or np.abs(best.weights - rival.weights).max() > _NEARBY):
-        yield _followed(best, projected(best, random), watch)
-
-
-def _followed(point: Point, solver: Iterator[Point], watch: _Watcher) -> Point:
-    for following in solver:
-        point = following
-        watch()
-    return point
+        yield last_point(best, projected(best, random), watch)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states
+from workbench.engine.arrays import Codes, Floats
 from workbench.engine.errors import LimitError, Note, WorkbenchError, warn
 from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import conditional_table, warn_if_unfactorised
@@ -97,8 +97,8 @@ def _adjusted(causes: Causes, codes: dict[int, int]) -> WeightedGraph | None:
     limit = int(np.clip(_MOST_VISITS / max(1, graph.num_edges), _USUAL_STATES, _MOST_STATES))
     if count > limit:
         raise LimitError(f"The parents have more than the limit of {limit:,} states. Use prob with do= instead.")
-    rows = np.full((count, len(graph.variables)), MISSING, np.int16)
-    rows[:, free], rows[:, list(codes)] = all_states([graph.vocabulary.sizes[v] for v in free]), list(codes.values())
+    rows = graph.vocabulary.rows(free, graph.vocabulary.states(free))
+    rows[:, list(codes)] = list(codes.values())
     top = [*codes, *free]
     logs = _log_probs(graph, rows, top)
     possible = np.isfinite(logs)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING
+from workbench.engine.arrays import no_evidence
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.circuits.constructors import factorised
 from workbench.engine.constraints.constraint import Constraint
@@ -42,15 +42,14 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
 
     `fit` would instead maximise the joint likelihood, and so undo discriminative training.
     """
-    nothing = np.full((1, len(circuit.variables)), MISSING, np.int16)
+    nothing = no_evidence(circuit.variables)[None]
     problem = Problem(circuit, Rows(nothing, np.ones(1)), constraints, smoothing=0.0, seed=seed)
     circuit = problem.circuit
     if not problem.compiled:
         return circuit
     variables = top_variables(problem)
     states = support.allowed_states(circuit, variables)
-    codes = np.repeat(nothing, len(states), axis=0)
-    codes[:, variables] = states
+    codes = circuit.vocabulary.rows(variables, states)
     masses = np.exp(log_probs(circuit, Rows(codes, np.ones(len(codes)))))
     rebuilt = Rebuilt(problem, circuit.weights, Rows(codes, masses).select(masses > 0))
     for note in rebuilt.notes:

@@ -4,13 +4,13 @@ Such a feature x depends on the class alone. It then multiplies the odds of a cl
 whatever else is known. So a ratio that rises with x settles every context at once, and none need be listed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
-from workbench.engine.arrays import MISSING, Floats, all_states
+from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.constraints.lowering import variables_of
@@ -21,13 +21,11 @@ from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.inference.means import Quantity
 from workbench.engine.language.syntax import Mean, Monotone, atoms
 from workbench.engine.logic.conditions import holds_in, position_of
-from workbench.engine.solvers.likelihood import log_probs
-from workbench.engine.tables.rows import Rows
 from workbench.engine.transforms.shannon import shannon_expansion
 
 # Up to this many states, the constraints' table is fitted as a whole, which asks for no more than was written.
 _SMALL_TABLE = 1000
-_LEAST_WEIGHT = 1e-6
+_LEAST_WEIGHT, _LEAST_LOG = 1e-6, -100
 
 
 @dataclass(frozen=True)
@@ -76,17 +74,10 @@ def with_leanings(circuit: Circuit, leanings: Sequence[Leaning], target: str) ->
     leaves: dict[int, Floats] = {}
     for name in dict.fromkeys(leaning.feature for leaning in leanings):
         pair = [top, vocabulary.position(name)]
-        states = all_states([vocabulary.sizes[variable] for variable in pair])
-        joint = _log_masses(circuit, dict(zip(pair, states.T, strict=True))).reshape(vocabulary.sizes[top], -1)
+        logs = support.log_probs_of(circuit, pair, vocabulary.states(pair))
+        joint = np.maximum(logs, _LEAST_LOG).reshape(vocabulary.sizes[top], -1)
         leaves[pair[1]] = _nearest(joint, [leaning for leaning in leanings if leaning.feature == name])
-    return Circuit.of(shannon_expansion(circuit, [top], all_states([vocabulary.sizes[top]]), {}, leaves)[0])
-
-
-def _log_masses(circuit: Circuit, columns: Mapping[int, np.ndarray]) -> Floats:
-    states = np.column_stack([*columns.values()])
-    codes = np.full((len(states), len(circuit.variables)), MISSING, np.int16)
-    codes[:, [*columns]] = states
-    return np.maximum(log_probs(circuit, Rows(codes, np.ones(len(codes)))), -100)
+    return Circuit.of(shannon_expansion(circuit, [top], vocabulary.states([top]), {}, leaves)[0])
 
 
 def _nearest(log_joint: Floats, leanings: Sequence[Leaning]) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, all_states, clock
+from workbench.engine.arrays import Flags, clock
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraint
 from workbench.engine.graph.variables import Vocabulary
@@ -140,7 +140,7 @@ class _Search:
     def allowed(self, child: int, parents: frozenset[int], rules: tuple[syntax.Formula, ...]) -> Flags:
         family, vocabulary = [*sorted(parents), child], self._data.vocabulary
         sizes = [vocabulary.sizes[member] for member in family]
-        columns = dict(zip(family, all_states(sizes).T, strict=True))
+        columns = dict(zip(family, vocabulary.states(family).T, strict=True))
         return np.logical_and.reduce([holds_in(rule, vocabulary, columns) for rule in rules]).reshape(sizes)
 
     def _is_small(self, child: int, own: frozenset[int]) -> bool:

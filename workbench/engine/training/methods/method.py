@@ -10,7 +10,7 @@ from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import Note, Remedy, WorkbenchError, shorten
 from workbench.engine.solvers.likelihood import mean_log_likelihood
-from workbench.engine.solvers.objective import Point, Solver
+from workbench.engine.solvers.objective import Followed, Point, Solver
 from workbench.engine.training.optima import at_best
 from workbench.engine.training.problem import Problem
 from workbench.engine.training.records import Step
@@ -54,16 +54,14 @@ def step_at(problem: Problem, point: Point, circuit_at: Callable[[Floats], Circu
     return Step(0, problem.score(point, make_circuit), make_circuit, valid, point.full_penalty, violations, point=point)
 
 
-def follow(solver: Solver, record: Callable[[Point], Step]) -> Steps:
+def follow(start: Point, solver: Solver, record: Callable[[Point], Step]) -> Steps:
     """A step for each of a solver's points."""
-    while True:
-        try:
-            point = next(solver)
-        except StopIteration as end:
-            return bool(end.value)
-        yield record(point)
+    yield from map(record, points := Followed(start, solver))
+    return points.settled
 
 
 def follow_to_best(problem: Problem, start: Point, solver: Solver, random: np.random.Generator) -> Steps:
     """The same for a solver of the problem's own circuit, ending at the best optimum that is known."""
-    return follow(at_best(problem, problem.circuit, start, solver, random), lambda point: step_at(problem, point))
+    return follow(
+        start, at_best(problem, problem.circuit, start, solver, random), lambda point: step_at(problem, point)
+    )

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log
+from workbench.engine.arrays import MISSING, Codes, Floats, all_states, log, no_evidence
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.constraints.rest import CompiledRest, RestForm
@@ -70,7 +70,7 @@ class Rebuild(Method):
             yield fitting(free.weights)
         table = rebuilt(free.weights)
         yield record(table, table.start)
-        return (yield from follow(table.solver(random), lambda point: record(table, point)))
+        return (yield from follow(table.start, table.solver(random), lambda point: record(table, point)))
 
 
 def top_variables(problem: Problem) -> list[int]:
@@ -147,7 +147,7 @@ def _keeps_support(before: Circuit, after: Circuit) -> bool:
         states = all_states(before.vocabulary.sizes)
         states = states[support.allows(after, everything, states)]
     else:
-        nothing, structure = np.full(len(everything), MISSING, np.int16), after.structure
+        nothing, structure = no_evidence(everything), after.structure
         states = sample_codes(structure, structure.uniform_weights, nothing, _SUPPORT_SAMPLES, np.random.default_rng(0))
     new = states[~support.allows(before, everything, states)]
     if len(new):
