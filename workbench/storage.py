@@ -12,7 +12,7 @@ from workbench.engine.tables.encoding import as_frame
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.training.records import Run
 from workbench.files.formats import DIALECTS, write_file, write_model
-from workbench.files.source import PathLike, as_path, without_gz
+from workbench.files.source import PathLike, as_path, extension_of
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS, table_bytes
 from workbench.views.draw import draw
 from workbench.views.drawing import PICTURE_EXTENSIONS, Drawing
@@ -50,7 +50,7 @@ def save(subject: Any, path: PathLike, *, dialect: str | None = None) -> None:
     file is written for the SDD package, or with `dialect="juice"` for Juice.
     """
     target = as_path(path)
-    extension = without_gz(target).suffix.lower()
+    extension = extension_of(target)
     if dialect is not None:
         if extension not in DIALECTS:
             raise WorkbenchError(f"Only {' and '.join(DIALECTS)} have dialects. Leave out dialect= for {target.name}.")

@@ -11,6 +11,7 @@ from workbench.atomic import write_atomically
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import check_choice, listing, warn
 from workbench.engine.graph.vtree import Vtree
+from workbench.engine.graph.weighted import is_distribution
 from workbench.files.circuits import bif, dimacs, hugin, jpc, psdd, sdd, spflow, spn, uai, xml_networks
 from workbench.files.circuits.companion import (
     Companion,
@@ -25,7 +26,7 @@ from workbench.files.circuits.writing import Written
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json
 from workbench.files.native.fields import Fields
-from workbench.files.source import PathLike, Source, without_gz
+from workbench.files.source import PathLike, Source, extension_of, without_gz
 
 
 class Format(NamedTuple):
@@ -120,7 +121,7 @@ def _stored(path: Path, content: str | bytes) -> bytes:
 
 
 def write_model(subject: Circuit | Vtree, path: Path, dialect: str | None = None) -> None:
-    extension = without_gz(path).suffix.lower()
+    extension = extension_of(path)
     others = CIRCUIT_FORMATS if isinstance(subject, Circuit) else ()
     check_choice(f"The extension of {path.name!r}", extension, (".json", ".vtree", *others))
     if extension == ".json":
@@ -151,8 +152,8 @@ def write_model(subject: Circuit | Vtree, path: Path, dialect: str | None = None
 
 def replaces_companion(circuit: Circuit, path: Path) -> bool:
     """Whether writing the circuit would also put another vtree in a file that exists."""
-    form, companion = CIRCUIT_FORMATS.get(without_gz(path).suffix.lower()), companion_of(path)
-    if form is None or not companion.is_file() or not (circuit.properties.decomposable and circuit.properties.smooth):
+    form, companion = CIRCUIT_FORMATS.get(extension_of(path)), companion_of(path)
+    if form is None or not companion.is_file() or not is_distribution(circuit):
         return False
     vtree = form.write(circuit).vtree
     return vtree is not None and companion_for(path, vtree).content is not None

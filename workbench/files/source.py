@@ -34,6 +34,10 @@ def without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
+def extension_of(path: Path) -> str:
+    return without_gz(path).suffix.lower()
+
+
 class Source:
     """A file that exists. `extension` and `stem` look past a final `.gz`."""
 
@@ -41,7 +45,7 @@ class Source:
         self.path, self.encoding = as_path(path), encoding
         if not os.path.isfile(self.path):
             raise _absent(self.path)
-        self.stem, self.extension = without_gz(self.path).stem, without_gz(self.path).suffix.lower()
+        self.stem, self.extension = without_gz(self.path).stem, extension_of(self.path)
 
     def error(self, problem: str, line: int | None = None) -> WorkbenchError:
         return WorkbenchError(self.located(problem, line))

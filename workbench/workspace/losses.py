@@ -7,14 +7,14 @@ import numpy as np
 
 from workbench.engine.errors import listing
 from workbench.engine.graph.network import causal_parents
-from workbench.workspace import rebinning
+from workbench.workspace import rebinning, renames
 from workbench.workspace.document import Data, Document, Pin
 from workbench.workspace.presets import suggestions
 
 
 def _constraints(before: Document, after: Document) -> Iterator[str]:
     kept = {entry.text for entry in after.constraints}
-    if moved := _moved_bins(before, after):
+    if moved := renames.moved_bins(before, after):
         kept |= {entry.text for entry in before.constraints if rebinning.moved_text(entry.text, moved) in kept}
     # Going from example to example loses nothing that was not typed or weighted.
     own = suggestions(before.example) if before.example and after.example else ()
@@ -101,11 +101,6 @@ def _answer(before: Document, after: Document) -> Iterator[str]:
         yield f"your answer {before.answer}"
 
 
-def _moved_bins(before: Document, after: Document) -> rebinning.Moves:
-    followed = before.circuit is not after.circuit and before.circuit.structure is after.circuit.structure
-    return rebinning.moves(before.preparation, after.preparation, before.circuit) if followed else {}
-
-
 def _same_rows(data: Data, other: Data | None) -> bool:
     return other is not None and (data.source is other.source or data.source.frame.equals(other.source.frame))
 
@@ -134,10 +129,4 @@ KINDS: dict[str, Callable[[Document, Document], Iterator[str]]] = {
 def notice(before: Document, after: Document, meant: Container[str] = ()) -> str:
     """What `after` lacks, if anything. Kinds that the user `meant` to change go without saying."""
     gone = [thing for kind, find in KINDS.items() if kind not in meant for thing in find(before, after)]
-    sentences = [f"Set aside: {listing(gone, len(KINDS) + 4)}. Undo brings everything back."] if gone else []
-    if meant is not KINDS and (moved := _moved_bins(before, after)):
-        sentences.append(
-            f"The bins of {listing(moved, 6)} were cut again, from the training rows. The circuit and the "
-            "constraints now use the new bins."
-        )
-    return " ".join(sentences)
+    return f"Set aside: {listing(gone, len(KINDS) + 4)}. Undo brings everything back." if gone else ""

@@ -12,7 +12,7 @@ from workbench.engine.circuits.examples import EXAMPLES
 from workbench.engine.constraints.constraint import Constraint, Constraints, as_constraints
 from workbench.engine.constraints.lowering import lower, variables_of
 from workbench.engine.errors import WorkbenchError, check_choice, listing
-from workbench.engine.graph.weighted import check_circuit
+from workbench.engine.graph.weighted import check_circuit, is_distribution
 from workbench.engine.tables.encoding import Table, as_frame, encode
 from workbench.workspace import named_bins
 from workbench.workspace.document import Data, Document, Entry, Settings
@@ -95,7 +95,7 @@ def _modelled(raw: Data, valid: Table, preparation: Preparation) -> Document:
 def with_constraints(document: Document, constraints: Constraints, *, on: bool) -> Document:
     for given in as_constraints(constraints):
         variables_of(given, document.circuit)  # Raises if it names what this circuit lacks.
-        if document.circuit.properties.smooth and document.circuit.properties.decomposable:
+        if is_distribution(document.circuit):
             lower(given, document.circuit)
         document = document.adding(replace(Entry.of(given), on=on))
     return document

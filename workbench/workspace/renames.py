@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.engine.constraints.renaming import Renamed, renamed
 from workbench.engine.errors import listing
+from workbench.workspace import rebinning
 from workbench.workspace.document import Document, Entry
 
 
@@ -24,3 +25,16 @@ def notice(before: Document, after: Document) -> str:
         return "The query follows the new names."
     texts = [entry.text for entry in after.constraints if entry not in before.constraints]
     return f"The constraints follow the new names: {listing(texts or [after.constraints[0].text], 3)}."
+
+
+def moved_bins(before: Document, after: Document) -> rebinning.Moves:
+    """The new names that an edit gave to the circuit's bins."""
+    followed = before.circuit is not after.circuit and before.circuit.structure is after.circuit.structure
+    return rebinning.moves(before.preparation, after.preparation, before.circuit) if followed else {}
+
+
+def bins_notice(moved: rebinning.Moves) -> str:
+    return (
+        f"The bins of {listing(moved, 6)} were cut again, from the training rows. The circuit and the constraints "
+        "now use the new bins."
+    )

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Container
 from typing import NamedTuple
 
-from workbench.workspace import losses
+from workbench.workspace import losses, renames
 from workbench.workspace.background import Monitor
 from workbench.workspace.document import Document
 from workbench.workspace.jobs.runner import Runner
@@ -42,11 +42,13 @@ class History(Monitor):
         It runs under the lock, since training replaces the document at each step. Do slow work beforehand.
         """
         with self.lock:
-            changed = change(self.document)
-            if changed == self.document:
+            changed = change(before := self.document)
+            if changed == before:
                 return ""
             self.checkpoint(label)
             self.adopt(changed, meant=meant)
+            if moved := renames.moved_bins(before, changed):
+                self.remark(renames.bins_notice(moved))
             return self._loss
 
     def edit_slowly(self, label: str, change: Callable[[Document], Document], *, meant: Container[str] = ()) -> str:

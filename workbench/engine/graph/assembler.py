@@ -43,13 +43,6 @@ class Assembler:
         """A product of one child is that child."""
         return children[0] if len(children) == 1 else self._add(PRODUCT, children)
 
-    def balanced_product(self, factors: Sequence[int]) -> int:
-        """Products of two, grouped as `vtree.halve` groups."""
-        middle = len(factors) // 2
-        if not middle:
-            return factors[0]
-        return self.product([self.balanced_product(factors[:middle]), self.balanced_product(factors[middle:])])
-
     def sum(self, children: Sequence[int], weights: Iterable[float]) -> int:
         self._weights.extend(weights)
         return self._add(SUM, children)

@@ -15,7 +15,7 @@ from workbench.engine.errors import Note, warn
 from workbench.engine.graph.network import Network, causal_parents
 from workbench.engine.graph.support import log_probs_of
 from workbench.engine.graph.ties import families_of, generic_parameters, tied_structure
-from workbench.engine.graph.weighted import WeightedGraph, remembered, with_structure
+from workbench.engine.graph.weighted import WeightedGraph, is_distribution, remembered, with_structure
 from workbench.engine.kernels import batches
 from workbench.engine.kernels.passes import node_shares, sample_codes
 from workbench.engine.kernels.plan import plan_for
@@ -164,7 +164,7 @@ def _is_product(graph: WeightedGraph, tables: Mapping[str, Floats]) -> bool:
     structure, families = graph.structure, families_of(graph)
     if families is None or len(tables) < len(families):
         return False
-    if not (graph.properties.smooth and graph.properties.decomposable):
+    if not is_distribution(graph):
         return False
     even = structure.normalised((graph.weights > 0).astype(float))
     states = sample_codes(structure, even, no_evidence(graph.variables), _CHECKED_STATES, np.random.default_rng(0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.engine.arrays import Floats, Ints, kernel, no_evidence
-from workbench.engine.graph.weighted import WeightedGraph
+from workbench.engine.graph.weighted import WeightedGraph, is_distribution
 from workbench.engine.kernels.passes import node_log_values
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Arrays
 from workbench.engine.kernels.tied import TiedStructure, Ties
@@ -32,7 +32,7 @@ def _table_sizes(graph: WeightedGraph, families: list[tuple[int, ...]]) -> list[
 def tied_structure(graph: WeightedGraph) -> TiedStructure | None:
     """None if there is no network, or if this graph cannot follow its tables wherever they go."""
     families = families_of(graph)
-    if families is None or not (graph.properties.smooth and graph.properties.decomposable):
+    if families is None or not is_distribution(graph):
         return None
     return graph.structure.remember(("ties", *families), lambda: [_checked(graph, _found(graph, families))])[0]
 

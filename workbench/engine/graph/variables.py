@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from workbench.engine.arrays import MISSING, Codes, all_states
-from workbench.engine.errors import LimitError, WorkbenchError, listing, shorten, suggestion
+from workbench.engine.errors import LimitError, Note, WorkbenchError, listing, shorten, suggestion
 from workbench.engine.tables.pieces import Piece, Pieces
 from workbench.engine.tables.values import BOOLEAN, MAX_VALUES, Ordered, Value, ValueFinder, plain
 
@@ -84,10 +84,8 @@ class Domain:
         """The position of a value in `values`."""
         code = self._finder.find(value)
         if code is None:
-            raise WorkbenchError(
-                f"{self.name!r} has no value {shorten(repr(value))}; its values are "
-                f"{listing(self.values)}.{suggestion(value, self.values)}"
-            )
+            problem = f"{self.name!r} has no value {shorten(repr(value))}; its values are {listing(self.values)}."
+            raise WorkbenchError(Note(problem + suggestion(value, self.values), "unknown value"))
         return code
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from workbench.engine.errors import WorkbenchError, listing, repeats, shorten
@@ -134,10 +134,10 @@ def chain(shapes: Sequence[Shape]) -> Shape:
     return functools.reduce(lambda right, left: (left, right), reversed(shapes))
 
 
-def halve(shapes: Sequence[Shape]) -> Shape:
+def halve(shapes: Sequence[Shape], join: Callable[[Shape, Shape], Shape] = lambda left, right: (left, right)) -> Shape:
     """A balanced tree. The recursion is only as deep as the logarithm of the count."""
     middle = len(shapes) // 2
-    return shapes[0] if len(shapes) == 1 else (halve(shapes[:middle]), halve(shapes[middle:]))
+    return shapes[0] if len(shapes) == 1 else join(halve(shapes[:middle], join), halve(shapes[middle:], join))
 
 
 def _names(variables: Iterable[object]) -> list[str]:

@@ -206,6 +206,10 @@ def _entry_symbols(graph: WeightedGraph, structure: TiedStructure) -> tuple[str,
     return tuple(graph.network.describe(name, place, graph.vocabulary) for name, place in entries)
 
 
+def is_distribution(graph: WeightedGraph) -> bool:
+    return graph.properties.smooth and graph.properties.decomposable
+
+
 def check_circuit(circuit: object) -> None:
     """Raise unless this is a circuit that defines a distribution."""
     if not isinstance(circuit, WeightedGraph):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import Literal, get_args
 
-from workbench.engine.errors import WorkbenchError
+from workbench.engine.errors import Note, WorkbenchError
 from workbench.engine.traversal import fold, post_order
 
 KEYWORDS = frozenset({"always", "and", "or", "not", "with", "rest", "none"})
@@ -199,4 +199,6 @@ def located_error(message: str, source: str, position: int) -> WorkbenchError:
     start = max(0, position - 50)
     shown = re.sub(r"\s", " ", source[start : position + 30])
     caret = " " * (position - start) + "^"
-    return WorkbenchError(f"{message}\n  {shown}\n  {caret} column {position + 1}")
+    return WorkbenchError(
+        Note(f"{message}\n  {shown}\n  {caret} column {position + 1}", getattr(message, "kind", "error"))
+    )

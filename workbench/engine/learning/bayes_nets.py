@@ -79,7 +79,7 @@ class Tree:
             below, size = [given_parent.pop(child) for child in children], tables[variable].shape[1]
             elements = states[variable] if states else [out.indicator(variable, code) for code in range(size)]
             if below and not states:
-                below = [[out.balanced_product(factors) for factors in zip(*below, strict=True)]]
+                below = [[halve(factors, lambda *pair: out.product(pair)) for factors in zip(*below, strict=True)]]
             elements = [out.product(factors) for factors in zip(elements, *below, strict=True)]
             given_parent[variable] = [out.sum(elements, row) for row in tables[variable].tolist()]
         return given_parent[self.root][0]

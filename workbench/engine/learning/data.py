@@ -122,10 +122,15 @@ class TrainingData:
                 f"Structure is learned from columns of at most {_MOST_VALUES:,} values. Bin or drop {listing(wide)}."
             )
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether the weights are whole, so that a row stands for several which may be parted."""
+        return bool((self.rows.weights == np.round(self.rows.weights)).all() and self.rows.total < 2**53)
+
     def spared(self, random: np.random.Generator, least_rows: int, share: float) -> Floats:
         """How much of each row's weight to hold out: about that share in all, or none if there are too few rows."""
         weights = self.rows.weights
-        if (weights == np.round(weights)).all() and self.rows.total < 2**53:
+        if self.is_counted:
             enough = self.rows.total >= least_rows
             spared = random.binomial(weights.astype(np.int64), share).astype(float)
         else:
@@ -136,8 +141,13 @@ class TrainingData:
         """With a tenth of the rows held out, unless some are already or there are too few."""
         if self.held_out is not None or not (spared := self.spared(random, least_rows, _HELD_OUT_SHARE)).any():
             return self
-        kept, held_out = (replace(self.rows, weights=part) for part in (self.rows.weights - spared, spared))
-        return replace(self, rows=kept.select(kept.weights > 0), held_out=held_out.select(spared > 0))
+        return self.without(spared)
+
+    def without(self, spared: Floats) -> "TrainingData":
+        """With that much of each row's weight held out."""
+        return replace(
+            self, rows=self.rows.reweighted(self.rows.weights - spared), held_out=self.rows.reweighted(spared)
+        )
 
     def possible_in(self, circuit: Circuit) -> "TrainingData":
         """Without the rows that the circuit rules out."""

@@ -57,7 +57,7 @@ def vtree_from(
             "greedy": lambda: _bottom_up(names, information(), greedy_pairs),
             "top-down": lambda: _top_down(names, information(), np.arange(len(names))),
             "balanced": lambda: halve(names),
-            "left-linear": lambda: functools.reduce(lambda left, right: (left, right), list[Shape](names)),
+            "left-linear": lambda: Vtree.left_linear(names).shape(),
             "right-linear": lambda: chain(names),
             "random": lambda: _at_random(names, random),
         }

@@ -43,7 +43,7 @@ def code_of(atom: Is, variable: Domain) -> int:
     try:
         return variable.code(1 if atom.value is None else atom.value.text)
     except WorkbenchError as error:
-        raise (atom.value or atom.name).error(str(error)) from None
+        raise (atom.value or atom.name).error(error.note) from None
 
 
 def span_of(atom: Is, variable: Domain) -> Span | None:

@@ -127,10 +127,10 @@ def declaring(cells: pd.Series, held_out: pd.Series) -> pd.Series:
     return widened(cells).astype(object).map(plain, na_action="ignore").astype(pd.CategoricalDtype(values))
 
 
-def encode(table: Table, domains: Domains, unknown: str | None = None) -> Codes:
+def encode(table: Table, domains: Domains) -> Codes:
     """For counting: a number is its piece, or MISSING if pieces overlap. One that no piece holds is refused."""
     frame = as_frame(table, list(domains))
-    codes, offsets, _ = read_cells(frame, domains, unknown)
+    codes, offsets, _ = read_cells(frame, domains)
     if offsets is not None and (offsets == -np.inf).any():
         for name, values in domains.items():
             if isinstance(values, Pieces) and values.disjoint:

@@ -61,6 +61,10 @@ class Rows:
         offsets = None if self.offsets is None else self.offsets[which]
         return Rows(self.codes[which], self.weights[which], offsets, tuple(each[which] for each in self.densities))
 
+    def reweighted(self, weights: Floats) -> "Rows":
+        """Without those whose new weight is zero."""
+        return replace(self, weights=weights).select(weights > 0)
+
     def columns(self, variables: list[int]) -> "Rows":
         """The same rows on some of the variables, merged. Their likelihood is right up to a constant."""
         kept = (replace(d, variable=variables.index(d.variable)) for d in self.densities if d.variable in variables)

@@ -73,12 +73,6 @@ class _Nodes:
         pairs = np.column_stack([left[first], right[first]])
         return self._add(PRODUCT, np.full(len(pairs), 2), pairs.ravel())[kinds]
 
-    def _balanced_products(self, factors: Sequence[Ints]) -> Ints:
-        """Products of two, grouped as `vtree.halve` groups."""
-        if not (middle := len(factors) // 2):
-            return factors[0]
-        return self._products(self._balanced_products(factors[:middle]), self._balanced_products(factors[middle:]))
-
     def _decisions(self, clique: Clique, below: Sequence[Ints]) -> Ints:
         """For each state of the context, the sum over the variable's values. `below` is the same for lower cliques."""
         live, size = clique.live, len(clique.codes)
@@ -89,7 +83,7 @@ class _Nodes:
         elements = np.broadcast_to(indicators, rows.shape)[rows]
         if below:
             subs = [clique.spread(lower.context, sums)[live] for lower, sums in zip(clique.below, below, strict=True)]
-            elements = self._products(elements, self._balanced_products(subs))
+            elements = self._products(elements, halve(subs, self._products))
         factors = [clique.spread(*table)[live] for table in clique.tables]
         alike = np.full(rows.shape, -1)
         alike[rows] = self._distinct([elements, *(self._labels[entries] for entries in factors)])[0]
@@ -106,7 +100,7 @@ class _Nodes:
         sums: dict[int, Ints] = {}
         for clique in self._cliques:
             sums[clique.variable] = self._decisions(clique, [sums.pop(lower.variable) for lower in clique.below])
-        self._balanced_products([sums[top] for top in sorted(sums)])
+        halve([sums[top] for top in sorted(sums)], self._products)
         kind, variable, code, degree, child = map(np.concatenate, self._arrays)
         order = _children_first(kind, np.concatenate([[0], np.cumsum(degree)]), child)
         numbers = np.empty(len(kind), np.int32)

@@ -11,7 +11,7 @@ from workbench.atomic import write_atomically
 from workbench.engine.errors import Note, WorkbenchError, listing
 from workbench.files.circuits.vtree import read_vtree
 from workbench.files.circuits.writing import SIGNATURE, Written, is_ours
-from workbench.files.source import Source, without_gz
+from workbench.files.source import Source, extension_of, without_gz
 
 # The kind of a warning that tells no more than that the file was replaced.
 REPLACED = "replaced"
@@ -35,11 +35,11 @@ def companion_for(path: Path, vtree: Written) -> Companion:
     if present and _holds(present, vtree):
         return Companion()
     # Without any vtree file, a PSDD still shows its own.
-    sharing = [o for o in others if companion_of(o) == target and (present or _kind(o) == ".sdd")]
+    sharing = [o for o in others if companion_of(o) == target and (present or extension_of(o) == ".sdd")]
     if sharing or (present and not (os.path.isfile(present) and is_ours(Source(present)))):
         reason = f"{(present or target).name} belongs to another file"
         reason += f" ({listing(other.name for other in sharing)})" if sharing else " or program"
-        if _kind(path) == ".sdd":
+        if extension_of(path) == ".sdd":
             raise WorkbenchError(f"An SDD needs its vtree, and {reason}. Choose another name.")
         return Companion(
             warning=f"The vtree of {path.name} is not saved, because {reason}. The workbench does not need it, but "
@@ -57,14 +57,10 @@ def companion_for(path: Path, vtree: Written) -> Companion:
 
 def orphan_warning(path: Path, vtree: Written) -> str:
     """What to say when the user names a vtree's file that an SDD cannot be read without."""
-    needing = [other.name for other in _users(path) if _kind(other) == ".sdd" and companion_of(other) == path]
+    needing = [other.name for other in _users(path) if extension_of(other) == ".sdd" and companion_of(other) == path]
     if not needing or not os.path.isfile(path) or _holds(path, vtree):
         return ""
     return f"{path.name} gets a different vtree, so {listing(needing)} no longer goes with it. Save that again too."
-
-
-def _kind(path: Path) -> str:
-    return without_gz(path).suffix.lower()
 
 
 def _spellings(vtree: Path) -> tuple[Path, Path]:
@@ -88,7 +84,7 @@ def _users(path: Path) -> list[Path]:
     return [
         other
         for other in map(path.with_name, names)
-        if _kind(other) in (".sdd", ".psdd")
+        if extension_of(other) in (".sdd", ".psdd")
         and other != path
         and (companion_of(other) == target or not any(map(os.path.isfile, _spellings(companion_of(other)))))
     ]
@@ -117,7 +113,7 @@ def write_together(path: Path, content: bytes, vtree: bytes) -> None:
 
 def finish_saving(path: Path) -> None:
     """Give a circuit its vtree, if a save died between the two and neither file has changed since."""
-    if _kind(path) not in (".sdd", ".psdd", ".vtree") or not os.path.isfile(note := _note_of(path)):
+    if extension_of(path) not in (".sdd", ".psdd", ".vtree") or not os.path.isfile(note := _note_of(path)):
         return
     companion = companion_of(path)
     try:

@@ -98,7 +98,6 @@ def _inferred(source: Source, lines: NodeLines, names: list[str]) -> Vtree:
     if not names:
         raise source.error(f"it mentions no variable, so only its vtree can say which there are. {_NO_VTREE}")
     spans: dict[int, _Span | None] = {}
-    sides: set[_Span] = set()
     wholes: dict[_Span, set[_Span]] = {}
     leaf = {name: position for position, name in enumerate(names)}
     for line in lines:

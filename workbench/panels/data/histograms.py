@@ -11,6 +11,7 @@ import pandas as pd
 from workbench.engine.arrays import Floats
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.errors import shorten
+from workbench.engine.graph.weighted import is_distribution
 from workbench.engine.inference.posterior import Posterior
 from workbench.engine.tables.binning import as_numbers, needs_bins
 from workbench.engine.tables.encoding import distinct_cells, known_values
@@ -39,7 +40,7 @@ def histograms(frame: pd.DataFrame, names: Iterable[str], domains: Domains) -> d
 def shown(found: dict[str, Histogram], circuit: Circuit | None) -> View:
     """One pass through the circuit serves all the columns."""
     shares, view = {}, {}
-    if circuit is not None and circuit.properties.smooth and circuit.properties.decomposable:
+    if circuit is not None and is_distribution(circuit):
         shares = dict(zip(circuit.vocabulary.domains, Posterior(circuit).shares, strict=True))
     for name, bars in found.items():
         model = (shares[name] @ bars.spread).round(5).tolist() if shares and bars.spread is not None else None

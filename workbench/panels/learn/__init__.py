@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 from workbench.engine.errors import Note, Remedy, check_choice, check_flag, check_whole
 from workbench.panels.panel import Panel, View
+from workbench.views.labels import counted
 from workbench.workspace import opening
 from workbench.workspace.document import Document
 from workbench.workspace.jobs import learners
@@ -57,7 +58,7 @@ class Learn(Panel):
         if not steps:
             return "Starting (slow only the first time)…" if job.running else ""
         if job.run is not None and job.run.result is not None:
-            return "Finished" + (f" after {steps - 1:,} {unit}{'s' * (steps != 2)}" if job.run.growth else "")
+            return "Finished" + (f" after {counted(steps - 1, unit)}" if job.run.growth else "")
         return f"{'Learning' if job.running else 'Paused'}, {unit} {steps - 1:,}"
 
     def choose(self, option: str, value: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import workbench as wb
 from workbench.engine.errors import WorkbenchError, check_choice
 from workbench.files.formats import CIRCUIT_FORMATS
-from workbench.files.source import without_gz
+from workbench.files.source import extension_of
 from workbench.files.tables.writing import WRITTEN_EXTENSIONS
 from workbench.panels.toolbar.curves import LearningCurves, TrainingCurves
 from workbench.views.circuit_graph import circuit_graph
@@ -36,7 +36,7 @@ def subject_of(workspace: Workspace, what: str, name: str = "") -> Any:
     """Something for `wb.save`. The file's name decides whether curves are a table or a figure."""
     check_choice("What to save", what, SUBJECTS)
     if what == "handout":
-        check_choice(f"The extension of {name!r}", without_gz(Path(name)).suffix.lower(), SUBJECTS[what][1])
+        check_choice(f"The extension of {name!r}", extension_of(Path(name)), SUBJECTS[what][1])
         return workspace
     with workspace.lock:
         document = workspace.document

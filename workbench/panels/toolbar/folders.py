@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.engine.errors import LimitError, WorkbenchError
 from workbench.files.formats import MODEL_EXTENSIONS
-from workbench.files.source import MAX_BYTES, without_gz
+from workbench.files.source import MAX_BYTES, extension_of
 from workbench.files.tables.reading import TABLE_EXTENSIONS
 
 MAX_LISTED = 2000
@@ -14,7 +14,7 @@ MAX_LISTED = 2000
 
 def kind_of(path: Path) -> str | None:
     """What a file is likely to hold, going by its extension."""
-    suffix = without_gz(path).suffix.lower()
+    suffix = extension_of(path)
     if suffix in TABLE_EXTENSIONS:
         return "table"
     return {".vtree": "vtree", ".json": "saved work"}.get(suffix, "circuit" if suffix in MODEL_EXTENSIONS else None)

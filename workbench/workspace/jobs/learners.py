@@ -12,6 +12,7 @@ from workbench.engine.constraints.lowering import variables_of
 from workbench.engine.errors import WorkbenchError
 from workbench.engine.tables.encoding import encode_column
 from workbench.engine.tables.values import Ordered
+from workbench.views.labels import counted
 from workbench.workspace import new_values
 from workbench.workspace.document import Document, Entry, Learning
 
@@ -71,7 +72,7 @@ def description(document: Document) -> str:
     """The title, with the vtree if one was chosen, and the number of constraints."""
     learning, count = document.learning, len(knowledge(document))
     vtree = learning.vtree != "auto" and vtrees(learning).get(learning.vtree)
-    under = f", under {count} constraint{'s' * (count > 1)}" if count else ""
+    under = f", under {counted(count, 'constraint')}" if count else ""
     return title(learning) + (f", vtree: {vtree}" if vtree else "") + under
 
 

@@ -13,6 +13,7 @@ from jupyter_core.paths import jupyter_data_dir
 
 from workbench.atomic import write_atomically
 from workbench.engine.errors import WorkbenchError, listing
+from workbench.views.labels import counted
 from workbench.workspace.document import Document
 from workbench.workspace.storage.documents import read_file, write_document
 from workbench.workspace.storage.places import Place, digest
@@ -119,7 +120,7 @@ def summary_of(document: Document) -> str:
         f"{document.name} over {listing(variables, 4)}" if variables else document.name,
         listing([entry.text for entry in document.ticked], 2) if document.ticked else "",
         table.name if table else "",
-        f"{nodes:,} node{'s' * (nodes != 1)}{', unfinished' * (draft is not None)}",
+        counted(nodes, "node") + ", unfinished" * (draft is not None),
         f"{len(document.pins)} pinned" if document.pins else "",
     ]
     return " · ".join(filter(None, parts))

@@ -17,7 +17,7 @@ from workbench.files.formats import read_model, write_file
 from workbench.files.native import envelope
 from workbench.files.native.circuits import circuit_json, draft_json, read_circuit, read_draft
 from workbench.files.native.fields import NUMBER, VALUE, Fields
-from workbench.files.source import PathLike, Source, without_gz
+from workbench.files.source import PathLike, Source, extension_of
 from workbench.workspace.document import Data, Document, Entry, Learning, Pin, Settings, Setup, Stamp
 from workbench.workspace.evidence import Query
 from workbench.workspace.jobs.learners import VTREES, learners
@@ -38,7 +38,7 @@ def read_file(
 
 
 def write_document(document: Document, path: Path) -> None:
-    check_choice(f"The extension of {path.name!r}", without_gz(path).suffix.lower(), (".json",))
+    check_choice(f"The extension of {path.name!r}", extension_of(path), (".json",))
     write_file(path, envelope.text_of(workbench=_document_json(document, path.absolute().parent)))
 
 

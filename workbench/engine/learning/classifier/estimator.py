@@ -34,7 +34,7 @@ from workbench.engine.learning.classifier.decisions import (
 from workbench.engine.learning.classifier.explanation import as_table, explanation
 from workbench.engine.learning.classifier.features import Feature, feature_of
 from workbench.engine.learning.classifier.mixture import learn_class_mixture
-from workbench.engine.learning.classifier.tradeoff import Trial
+from workbench.engine.learning.classifier.tradeoff import Trial, likeliest
 from workbench.engine.learning.classifier.trends import with_leanings
 from workbench.engine.learning.psdd.learner import learn_psdd
 from workbench.engine.tables.discretiser import UnfittedError
@@ -42,7 +42,6 @@ from workbench.engine.tables.encoding import Table, as_frame, encode
 from workbench.engine.tables.frames import in_pandas
 from workbench.engine.tables.one_hot import chosen_columns, one_hot
 from workbench.engine.tables.rows import Rows, split_weights
-from workbench.engine.tables.values import Value, plain
 
 LEARNERS = ("default", "d-learnpsdd", "learnpsdd", "naive-bayes", "tan")
 _DECISION = "decision"
@@ -143,9 +142,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         """The chance that `predict` gives a row each of `classes_`. It is 0 or 1 unless the decision is randomised."""
         frame = self._frame(X, fitting=False)
         log_probs = self._log_probs(frame)
-        if self._rule is None:
-            return np.eye(len(self.classes_))[log_probs.argmax(axis=1)]
-        return self._rule.chances(frame, log_probs)
+        return likeliest(log_probs) if self._rule is None else self._rule.chances(frame, log_probs)
 
     def explain(self, row: Any, *, positive: Any = None) -> pd.DataFrame:
         """How the odds of the class `positive`, by default the most probable, move when each feature is summed out.
@@ -160,7 +157,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         table = self._prepared(frame, np.array([-1]))
         lost = [[], *(list(self._states(name)[0]) for name in frame)]
         joint = self._joint(table.iloc[[0] * len(lost)].mask(np.array([table.columns.isin(names) for names in lost])))
-        return explanation(frame, joint, Variable(self.target_, self._class_values()), positive)
+        return explanation(frame, joint, self._target, positive)
 
     def parity(self, X: Table, group: str, *, positive: Any = None) -> pd.DataFrame:
         """How often each group gets the class `positive`, by default the last class, in three senses.
@@ -171,7 +168,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         """
         frame = self._frame(X, fitting=False)
         [group] = chosen_columns(frame, [group])
-        classes = Variable(self.target_, self._features[self.target_].values)
+        classes = self._target
         label = len(classes.values) - 1 if positive is None else classes.code(positive)
         feature, logs = self._features[group], self._log_probs(frame)
         predicted = self._decided(frame, logs) == label
@@ -243,7 +240,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         features = self._frame(X, fitting=False)
         # The groups need not be features.
         frame = as_frame(table, list(features.columns)) if isinstance(table := in_pandas(X), pd.DataFrame) else features
-        return Cases.of(Variable(self.target_, self._features[self.target_].values), frame, *others)
+        return Cases.of(self._target, frame, *others)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -301,7 +298,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
         self._features = {
             name: kept.get(name) or feature_of(frame[name], weights, labels, fine=fine, said=said) for name in frame
         }
-        self._features[self.target_] = Feature(self._class_values())
+        self._features[self.target_] = Feature(self._target.values)
         domains = {name: feature.values for name, feature in self._features.items()}
         # A column that a constraint names must stay one variable.
         whole, leanings = planned(constraints, domains, self.target_)
@@ -313,11 +310,12 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):
             constraints = tuple(c for c in constraints if all(c is not each.constraint for each in leanings))
         self.circuit_ = nearest_under(circuit, constraints, seed) if constraints else circuit
 
-    def _class_values(self) -> tuple[Value, ...]:
-        return tuple(map(plain, self.classes_.astype(object)))
+    @property
+    def _target(self) -> Variable:
+        return Variable(self.target_, self.classes_.astype(object))
 
     def _as_scored(self, frame: pd.DataFrame, labels: Ints, weights: Floats, final: Floats, held_out: Floats) -> Scored:
-        return Scored(frame, labels, weights, final, held_out, self.target_, self._class_values(), self.decision_name)
+        return Scored(frame, labels, weights, final, held_out, self.target_, self._target.values, self.decision_name)
 
     def _scored(self, frame: pd.DataFrame, labels: Ints, weights: Floats) -> Scored:
         """The training rows, scored by the circuit and by circuits that are fitted in the same way without them."""

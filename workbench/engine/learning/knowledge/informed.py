@@ -220,7 +220,7 @@ class Informed(Iterator[EditStep]):
         try:
             _violations(start, self.constraints)
         except WorkbenchError as error:
-            if "; its values are" in str(error):
+            if error.note.kind == "unknown value":
                 raise WorkbenchError(f"{error}\n{_UNSEEN}") from None
             raise
         if (conflict := conflict_in(problem, METHODS["rebuild"], quick=True)) is None:
@@ -253,16 +253,12 @@ class Informed(Iterator[EditStep]):
         weights = data.rows.weights
         if data.held_out is not None or self.learner.keeps_structure:
             return []
-        if counted := (weights == np.round(weights)).all() and data.rows.total < 2**53:
+        if data.is_counted:
             parts = random.multinomial(weights.astype(np.int64), [1 / _FOLDS] * _FOLDS).T.astype(float)
         else:
             parts = weights * (random.permutation(len(weights)) % _FOLDS == np.arange(_FOLDS)[:, None])
-        many = (data.rows.total if counted else len(weights)) >= _MANY_ROWS
-        folds = []
-        for part in parts[: 1 if many else _FOLDS]:
-            kept, held_out = (replace(data.rows, weights=each).select(each > 0) for each in (weights - part, part))
-            folds += [replace(data, rows=kept, held_out=held_out)] if len(kept) and len(held_out) else []
-        return folds
+        many = (data.rows.total if data.is_counted else len(weights)) >= _MANY_ROWS
+        return [fold for fold in map(data.without, parts[: 1 if many else _FOLDS]) if fold.rows and fold.held_out]
 
     def _own(self) -> Run:
         return self._grown if isinstance(self._grown, Run) else self._grown.result()

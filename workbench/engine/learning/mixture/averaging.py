@@ -78,7 +78,7 @@ class Averaging(Iterator[EditStep]):
         self._most_members = np.clip(len(rows) // _ROWS_PER_MEMBER, *_MOST_MEMBERS)
         self._kept = rows.weights - spared
         counts = random.multinomial(MOST_ROWS, rows.weights / rows.total) if len(rows) > MOST_ROWS else rows.weights
-        scored = replace(rows, weights=counts.astype(float)).select(counts > 0)
+        scored = rows.reweighted(counts.astype(float))
         self._scored = [scored] if valid is None else [scored, valid]
         # The weight of each scored row in the training likelihood, and in the one that sizes are judged by.
         self._training = np.pad(scored.weights, (0, len(valid or ())))
