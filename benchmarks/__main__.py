@@ -9,6 +9,7 @@ NAMES = (
     "peers",
     "growth",
     "loading",
+    "cold",
     "imputing",
     "networks",
     "neural",

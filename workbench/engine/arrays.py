@@ -1,19 +1,14 @@
-"""Array types, and the one way in which kernels are compiled."""
+"""Array types, and the decorators that make kernels."""
 
-import ast
-import contextlib
-import functools
-import hashlib
-import sys
 import time
 from collections.abc import Callable, Sized
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
 from numpy.typing import NDArray
+
+from workbench.engine.jit import DELAYS, Kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -24,55 +19,27 @@ Codes = NDArray[np.int16]
 MISSING = -1
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_COMPILING = event.TimingListener()
-event.register("numba:compile", _COMPILING)
 
 
-@functools.cache
-def _imports(source: bytes, package: str) -> set[str]:
-    """The names that a file imports from the package. Numba cannot import within a function, so those are left out."""
-    names = set()
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            origin = [statement.module or ""] if isinstance(statement, ast.ImportFrom) else []
-            names |= {*origin, *(".".join([*origin, alias.name]) for alias in statement.names)}
-    return {name for name in names if name.partition(".")[0] == package}
-
-
-def _digest_with_imports(module: str) -> bytes:
-    """Changes with the module's source, or that of any module of its package that it draws on."""
-    sources, waiting = {}, {module}
-    while waiting:
-        name = waiting.pop()
-        if name not in sources and (file := getattr(sys.modules.get(name), "__file__", None)):
-            sources[name] = Path(file).read_bytes()
-            waiting |= _imports(sources[name], module.partition(".")[0])
-    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
-
-
-class _KernelCache(caching.FunctionCache):
-    """Numba watches only a kernel's own file, though it compiles in other files' kernels, constants and records."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = _digest_with_imports(function.__module__)
-        self._cache_file = caching.IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+def _compiled(function: _Function, *, dual: bool) -> _Function:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)
+    return cast(_Function, Kernel(function, dual=dual))
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use. Sums may be reordered so that they vectorise; infinities keep their meaning."""
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return np.errstate(all="ignore")(function)
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
-    # With no folder to write in, each process compiles for itself.
-    with contextlib.suppress(RuntimeError, OSError):
-        compiled._cache = _KernelCache(function)
-    return cast(_Function, compiled)
+    return _compiled(function, dual=False)
+
+
+def dual_kernel(function: _Function) -> _Function:
+    """Run small work as Python until compiling pays. It must give the same bits either way, and call only its like."""
+    return _compiled(function, dual=True)
 
 
 def clock() -> float:
-    """Wall seconds, except those spent compiling kernels, so that a time limit buys the same work on a first run."""
-    return time.monotonic() - (_COMPILING.duration if _COMPILING.done else 0.0)
+    """Wall seconds, except those lost to uncompiled kernels, so that a time limit buys the same work on a first run."""
+    return time.monotonic() - DELAYS.seconds
 
 
 def log(values: Floats) -> Floats:

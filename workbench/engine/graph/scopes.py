@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.engine.arrays import Bits, Ints, kernel
+from workbench.engine.arrays import Bits, Ints, dual_kernel
 from workbench.engine.graph.variables import Vocabulary
 from workbench.engine.graph.vtree import Shape, Vtree, chain
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Structure
@@ -34,7 +34,7 @@ def scopes_of(structure: Structure) -> Scopes:
     return structure.remember("scopes", compute)
 
 
-@kernel
+@dual_kernel
 def _add_keys(kind: Ints, variable: Ints, start: Ints, child: Ints, keys: Bits) -> tuple[Bits, Ints, bool]:
     key = np.zeros(len(kind), np.uint64)
     size = np.zeros(len(kind), np.int64)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.engine.arrays import Floats, Ints, kernel, no_evidence
+from workbench.engine.arrays import Floats, Ints, dual_kernel, no_evidence
 from workbench.engine.graph.weighted import WeightedGraph, is_distribution
 from workbench.engine.kernels.passes import node_log_values
 from workbench.engine.kernels.structure import INDICATOR, MAX_EDGES, PRODUCT, SUM, Arrays
@@ -80,7 +80,7 @@ def _found(graph: WeightedGraph, families: list[tuple[int, ...]]) -> Ties:
     return Ties(start, factors[factors >= 0], rows, variable[kept], place[kept])
 
 
-@kernel
+@dual_kernel
 def _entries(arrays: Arrays, families: _Lists, containing: _Lists, firsts: _Lists, constants: Ints) -> _Lists:
     """How many entries each weight stands for, and which, counting through all tables.
 
@@ -127,12 +127,12 @@ def _entries(arrays: Arrays, families: _Lists, containing: _Lists, firsts: _List
     return degree, np.array(entries, np.int32)[::-1]
 
 
-@kernel
+@dual_kernel
 def _has(bits: Ints, bit: int) -> bool:
     return bool(bits[bit >> 3] >> (bit & 7) & 1)
 
 
-@kernel
+@dual_kernel
 def _place(state: Ints, family: Ints, first_bit: Ints) -> int:
     """The place in the family's flattened table, or −1 if one of its values is yet to be chosen."""
     place = 0

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from workbench.engine.arrays import Floats
+from workbench.engine.jit import with_stand_in
 
 # More would push a large circuit's values out of the cache.
 LANES = 16
@@ -47,4 +48,4 @@ def _compiled(_typing: Any, out: Any, at: Any, keep: Any, weight: Any, a: Any, i
     return numba.boolean(out, index, number, number, a, index, b, index), generate
 
 
-multiply_add: Any = _in_python if numba.config.DISABLE_JIT else intrinsic(_compiled)  # type: ignore[attr-defined]
+multiply_add = with_stand_in(intrinsic(_compiled), _in_python)

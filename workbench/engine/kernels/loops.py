@@ -3,13 +3,13 @@
 A leaf that its row's code allows is worth `soft[row, place[leaf]]`, or 1 if `place` is empty or negative there.
 """
 
-from typing import Any
+import math
 
-import numba
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, kernel
+from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, dual_kernel
+from workbench.engine.jit import with_stand_in
 from workbench.engine.kernels.lanes import LANES, multiply_add
 from workbench.engine.kernels.plan import Plan
 
@@ -17,15 +17,10 @@ from workbench.engine.kernels.plan import Plan
 TRUSTED = 1e-250
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
-# An intrinsic's declared signature is not the one that kernels call.
-_trailing_zeros: Any = numbers.trailing_zeros
-if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-
-    def _trailing_zeros(word: np.uint64) -> int:
-        return (int(word) & -int(word)).bit_length() - 1
+_trailing_zeros = with_stand_in(numbers.trailing_zeros, lambda word: (int(word) & -int(word)).bit_length() - 1)
 
 
-@kernel
+@dual_kernel
 def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats) -> None:
     count = min(values.shape[1], columns.shape[1] - first)
     values[0] = 1.0
@@ -39,7 +34,7 @@ def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: i
                 out[row] *= given[row]
 
 
-@kernel
+@dual_kernel
 def _fill_block(
     plan: Plan, slot: Ints, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
 ) -> None:
@@ -57,7 +52,7 @@ def _fill_block(
                     values[at, row] += weight * values[left, row] * values[right, row]
 
 
-@kernel
+@dual_kernel
 def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, width: int) -> Floats:
     """Each row's probability, in plain floats."""
     rows = columns.shape[1]
@@ -70,7 +65,7 @@ def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floa
     return result
 
 
-@kernel
+@dual_kernel
 def backward(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, scale: Floats, width: int, flows: Floats
 ) -> Floats:
@@ -78,7 +73,7 @@ def backward(
     rows, cells = columns.shape[1], len(plan.slot)
     result = np.empty(rows)
     values, slopes = np.zeros((cells, width)), np.zeros((cells, width))
-    own_slot = np.arange(cells).astype(np.uint32)
+    own_slot, parts = np.arange(cells).astype(np.uint32), np.zeros(width + 3)
     for first in range(0, rows, width):
         count = min(width, rows - first)
         _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
@@ -91,11 +86,14 @@ def backward(
                 weight, total = weights[parameter], 0.0
                 for row in range(width):
                     slope = weight * slopes[cell, row] * values[right, row]
-                    total += slope * values[left, row]
+                    parts[row] = slope * values[left, row]
                     slopes[left, row] += slope
                 for row in range(width if right else 0):
                     slopes[right, row] += weight * slopes[cell, row] * values[left, row]
                 if flows.shape[1] == 1:
+                    # Four at a time, so that each addition need not wait for the one before.
+                    for four in range((width + 3) // 4):
+                        total += (parts[4 * four] + parts[4 * four + 1]) + (parts[4 * four + 2] + parts[4 * four + 3])
                     flows[parameter, 0] += total
                 else:
                     for row in range(count):
@@ -105,7 +103,7 @@ def backward(
     return result
 
 
-@kernel
+@dual_kernel
 def _fill_lanes(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
 ) -> None:
@@ -117,7 +115,7 @@ def _fill_lanes(
             multiply_add(values, cell, 1.0 * (term > plan.start[cell]), weight, values, left, values, right)
 
 
-@kernel
+@dual_kernel
 def leaf_shares(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, target: Ints, shares: Floats
 ) -> Floats:
@@ -155,7 +153,7 @@ def leaf_shares(
     return result
 
 
-@kernel
+@dual_kernel
 def _uniform(seed: np.uint64, cell: int) -> float:
     """In (0, 1], by the SplitMix64 hash, so that a row's draws do not depend on its block or thread."""
     bits = seed + np.uint64(cell) * np.uint64(0x9E3779B97F4A7C15)
@@ -164,7 +162,7 @@ def _uniform(seed: np.uint64, cell: int) -> float:
     return (float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) + 1.0) / 2.0**53
 
 
-@kernel
+@dual_kernel
 def leaf_draws(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, seeds: Bits, target: Ints, shares: Floats
 ) -> Floats:
@@ -201,7 +199,7 @@ def leaf_draws(
     return result
 
 
-@kernel
+@dual_kernel
 def _fill_logs(
     plan: Plan, log_weights: Floats, columns: Codes, place: Ints, log_soft: Floats, row: int, values: Floats
 ) -> None:
@@ -219,7 +217,7 @@ def _fill_logs(
         values[cell] = total
 
 
-@kernel
+@dual_kernel
 def _term_shares(plan: Plan, log_weights: Floats, values: Floats, cell: int, shares: Floats) -> None:
     """Each term's part of a possible cell. Dividing by their total keeps the rounding of huge logarithms out."""
     terms, largest, total = range(plan.start[cell], plan.start[cell + 1]), -np.inf, 0.0
@@ -227,13 +225,14 @@ def _term_shares(plan: Plan, log_weights: Floats, values: Floats, cell: int, sha
         shares[term] = log_weights[plan.parameter[term]] + values[plan.left[term]] + values[plan.right[term]]
         largest = max(largest, shares[term])
     for term in terms:
-        shares[term] = np.exp(shares[term] - largest)
+        # NumPy's own exp may round otherwise than compiled code's.
+        shares[term] = math.exp(shares[term] - largest)
         total += shares[term]
     for term in terms:
         shares[term] /= total
 
 
-@kernel
+@dual_kernel
 def in_log_space(
     plan: Plan,
     log_weights: Floats,
@@ -281,7 +280,7 @@ def in_log_space(
     return result
 
 
-@kernel
+@dual_kernel
 def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, counts: Floats) -> tuple[Floats, Flags]:
     """Follow rows through the plan as bitsets, adding `scale` to the count of each parameter passed.
 

@@ -5,7 +5,7 @@ The evidence is a row of codes and, by variable, the logarithm of a `soft` numbe
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, kernel, log
+from workbench.engine.arrays import MISSING, Codes, Flags, Floats, Ints, dual_kernel, log
 from workbench.engine.kernels.batches import NO_SOFT, Soft
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 from workbench.engine.kernels.tied import by_edge
@@ -47,7 +47,7 @@ def node_shares(structure: Structure, weights: Floats, evidence: Codes, soft: So
     return _downward(structure.kind, structure.start, structure.child, structure.first_parameter, shares)
 
 
-@kernel
+@dual_kernel
 def _downward(kind: Ints, start: Ints, child: Ints, first_parameter: Ints, shares: Floats) -> Floats:
     reach = np.zeros(len(kind))
     reach[-1] = 1.0
@@ -91,7 +91,7 @@ def best_path(structure: Structure, weights: Floats, evidence: Codes, soft: Soft
     return state, on_path
 
 
-@kernel
+@dual_kernel
 def _upward(
     arrays: Arrays, first_parameter: Ints, log_weights: Floats, evidence: Codes, best: bool, values: Floats
 ) -> None:
@@ -112,7 +112,7 @@ def _upward(
             values[node] = total
 
 
-@kernel
+@dual_kernel
 def _sample(arrays: Arrays, first_parameter: Ints, shares: Floats, random: np.random.Generator, samples: Codes) -> None:
     kind, variable, code, start, child = arrays
     running = shares.copy()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, Ints, kernel
+from workbench.engine.arrays import Flags, Ints, dual_kernel
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 from workbench.engine.kernels.tied import TiedStructure, Ties
 
@@ -83,7 +83,7 @@ def _multiplied_out(plan: Plan, ties: Ties) -> Plan:
     return Plan(plan.leaf_variable, plan.leaf_code, start, left, right, parameter, slots)
 
 
-@kernel
+@dual_kernel
 def _lay_out(arrays: Arrays, first_parameter: Ints, active: Flags) -> tuple[Ints, Ints]:
     """Where each cell's terms start, and the terms' left cells, right cells and parameters."""
     kind, _, _, start, child = arrays
@@ -126,7 +126,7 @@ def _lay_out(arrays: Arrays, first_parameter: Ints, active: Flags) -> tuple[Ints
     return cell_start[: cells + 2].copy(), terms[:, :count].copy()
 
 
-@kernel
+@dual_kernel
 def _assign_slots(start: Ints, left: Ints, right: Ints, leaves: int) -> Ints:
     cells = len(start) - 1
     last_reader = np.zeros(cells, np.int64)

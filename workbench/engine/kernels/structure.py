@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, Floats, Ints, kernel
+from workbench.engine.arrays import Flags, Floats, Ints, dual_kernel
 from workbench.engine.errors import LimitError
 
 INDICATOR, PRODUCT, SUM = 0, 1, 2
@@ -120,7 +120,7 @@ class Structure:
         return found
 
 
-@kernel
+@dual_kernel
 def _touching(kind: Ints, variable: Ints, start: Ints, child: Ints, flagged: Flags) -> Flags:
     touches = np.zeros(len(kind), np.bool_)
     for node in range(len(kind)):
@@ -131,7 +131,7 @@ def _touching(kind: Ints, variable: Ints, start: Ints, child: Ints, flagged: Fla
     return touches
 
 
-@kernel
+@dual_kernel
 def reachable(start: Ints, child: Ints, root: int) -> Flags:
     reached = np.zeros(len(start) - 1, np.bool_)
     reached[root] = True

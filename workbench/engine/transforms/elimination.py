@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from workbench.engine.arrays import Flags, Floats, Ints, kernel
+from workbench.engine.arrays import Flags, Floats, Ints, dual_kernel
 from workbench.engine.errors import LimitError
 from workbench.engine.graph.network import Network, check_acyclic
 from workbench.engine.graph.variables import Domain, Vocabulary
@@ -127,7 +127,7 @@ def _runs(lengths: Ints, order: Ints) -> Ints:
     return np.repeat(shifts, lengths[order]) + np.arange(lengths[order].sum())
 
 
-@kernel
+@dual_kernel
 def _children_first(kind: Ints, start: Ints, child: Ints) -> Ints:
     """What the last node reaches. An indicator comes just before the first product that needs it."""
     order, count = np.empty(len(kind), np.int32), 0
