@@ -5,7 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from workbench.engine import jit
 from workbench.workspace.background import THREAD_NAME
+
+# The tests' circuits are small, and would otherwise leave the compiled code untried.
+jit.PLAIN_SECONDS = 0
 
 settings.register_profile(
     "seeded",

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from benchmarks import cold
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,6 +40,15 @@ def test_it_runs_where_nothing_can_be_written(tmp_path):
     file, answer = printed(code, tmp_path, HOME=str(home), XDG_CACHE_HOME=str(home)).splitlines()
     assert Path(file).is_relative_to(tmp_path)
     assert float(answer) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("step", cold.STEPS)
+def test_the_first_steps_compile_nothing(step, tmp_path):
+    # With no limit on the time in plain Python, so that the answer does not depend on this machine's speed.
+    code = f"import workbench as wb; from workbench.engine import jit; jit.PLAIN_SECONDS = 1e9\n{cold.STEPS[step]}"
+    printed(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"), PYTHONPATH=str(ROOT))
+    assert list((tmp_path / "cache").rglob("*.nbi")) == []
+    assert (tmp_path / "cache").is_dir()
 
 
 EVERY_KERNEL = """

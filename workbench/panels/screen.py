@@ -11,6 +11,7 @@ from workbench.course import Exercise, as_exercise
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.engine.jit import DELAYS
 from workbench.engine.tables.encoding import Table
 from workbench.panels.circuit import CircuitCanvas
 from workbench.panels.compare import Compare
@@ -55,12 +56,20 @@ class _Shown(traitlets.TraitType[Any, Any]):
         return obj._shown[self.name]
 
 
+class _Wait(traitlets.TraitType[Any, Any]):
+    """Why everything waits, while kernels compile. It is in no view, as a kernel may be called in mid-change."""
+
+    def get(self, obj: Any, cls: Any = None) -> str:
+        return DELAYS.reason
+
+
 class Screen(anywidget.AnyWidget):
     """Some panels of one workspace. Each key of a panel's view is a trait called `panel_key`."""
 
     _esm = (_BUNDLE / "screen.min.js").read_text(encoding="utf-8")
     _css = (_BUNDLE / "screen.min.css").read_text(encoding="utf-8")
     _outline = traitlets.Any().tag(sync=True)
+    screen_compiling = _Wait(read_only=True).tag(sync=True)
 
     def __init__(self, workspace: Workspace, announcer: Announcer, panels: Sequence[Panel], **looks: Any) -> None:
         self._workspace, self._announcer = workspace, announcer
@@ -73,6 +82,7 @@ class Screen(anywidget.AnyWidget):
             super().__init__(_outline={"panels": outline, "workspace": workspace.identifier, **looks})
             workspace.observe(self._publish)
         self.on_msg(self._receive)
+        DELAYS.listeners.append(self._publish_wait)
 
     def _views(self) -> View:
         views = {name: panel.view() for name, panel in self._panels.items()}
@@ -83,6 +93,9 @@ class Screen(anywidget.AnyWidget):
     def _publish(self) -> None:
         before, self._shown = self._shown, self._views()
         self.send_state([key for key, value in self._shown.items() if value != before[key]])
+
+    def _publish_wait(self) -> None:
+        self.send_state("screen_compiling")
 
     def _receive(self, _widget: object, request: View, buffers: list[memoryview]) -> None:
         if "viewers" in request:
@@ -112,6 +125,8 @@ class Screen(anywidget.AnyWidget):
         # A widget whose constructor raised is still closed when it is collected.
         if hasattr(self, "_workspace"):
             self._workspace.unobserve(self._publish)
+        if self._publish_wait in DELAYS.listeners:
+            DELAYS.listeners.remove(self._publish_wait)
         super().close()
 
     def __repr__(self) -> str:

@@ -88,13 +88,15 @@ export function render(builders, { model, el }) {
     const tall = ["data", "vtree"].includes(`${stage.dataset.showing}`);
     screen.classList.toggle("wb-tall-stage", tall && !["learn", "query"].includes(`${side.dataset.showing}`));
   });
-  const /** @type {Link<{ notice: string, unfinished: boolean }>} */ { watch } = linkTo("screen");
+  const /** @type {Link<{ notice: string, unfinished: boolean, compiling?: string }>} */ { watch } = linkTo("screen");
   const [words, dismiss] = [span(), button("Dismiss", () => sent(model, { dismiss: true }))];
   const notice = screen.appendChild(html("div", { class: "wb-banner wb-alert", role: "alert" }, words, dismiss));
   watch(["notice", "unfinished"], (text, unfinished) => {
     [words.textContent, notice.hidden] = [text, !text];
     screen.classList.toggle("wb-unfinished", unfinished);
   });
+  const wait = screen.appendChild(html("div", { class: "wb-wait", "aria-live": "polite" }));
+  watch(["compiling"], (reason) => ([wait.textContent, wait.hidden] = [reason ?? "", !reason]));
   if (whole) {
     stage.append(divider(stage, PANES.aside));
     screen.append(divider(screen, PANES.side), divider(screen, PANES.lower));
