@@ -15,7 +15,6 @@ from workbench.engine.kernels.plan import Plan
 from workbench.engine.threads import in_pieces
 
 _FORWARD_WIDTH = 64
-_BACKWARD_WIDTH = 32
 _LEAST_TRACED, _PROBE_ROWS = 16, 512
 # The numbers that one block of rows may hold: 16 MB.
 _BLOCK_NUMBERS = 2**21
@@ -181,7 +180,7 @@ def path_counts(plan: Plan, parameters: int, codes: Codes, scale: Floats) -> Flo
 
 def _backward(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft, flows: Floats) -> Floats:
     block, scale = _Block(plan, weights, codes, soft), np.array(scale, float)
-    return block.finished(loops.backward(*block.plain, scale, block.width(_BACKWARD_WIDTH), flows), scale, flows)
+    return block.finished(loops.backward(*block.plain, scale, flows), scale, flows)
 
 
 def flows(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Soft = NO_SOFT) -> tuple[Floats, Floats]:

@@ -67,39 +67,37 @@ def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floa
 
 @dual_kernel
 def backward(
-    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, scale: Floats, width: int, flows: Floats
+    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, scale: Floats, flows: Floats
 ) -> Floats:
     """Add scale × ∂ log p / ∂ log weight of each trusted row to `flows`: by row, or all in its one column."""
     rows, cells = columns.shape[1], len(plan.slot)
-    result = np.empty(rows)
-    values, slopes = np.zeros((cells, width)), np.zeros((cells, width))
-    own_slot, parts = np.arange(cells).astype(np.uint32), np.zeros(width + 3)
-    for first in range(0, rows, width):
-        count = min(width, rows - first)
-        _fill_block(plan, own_slot, weights, columns, place, soft, first, values)
+    result, values, slot = np.empty(rows), np.zeros((cells, LANES)), plan.slot
+    # A cell's slope is needed for just as long as its value is in a forward pass, so it can have the same slot.
+    slopes, spare = np.zeros((slot.max() + 1, LANES)), np.zeros((2, LANES))
+    for first in range(0, rows, LANES):
+        count = min(LANES, rows - first)
+        _fill_lanes(plan, weights, columns, place, soft, first, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
-            slopes[-1, row] = scale[first + row] / p if p > TRUSTED else 0.0
+            slopes[slot[-1], row] = scale[first + row] / p if p > TRUSTED else 0.0
         for cell in range(cells - 1, len(plan.leaf_code), -1):
+            at = slot[cell]
             for term in range(plan.start[cell], plan.start[cell + 1]):
                 parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
                 weight, total = weights[parameter], 0.0
-                for row in range(width):
-                    slope = weight * slopes[cell, row] * values[right, row]
-                    parts[row] = slope * values[left, row]
-                    slopes[left, row] += slope
-                for row in range(width if right else 0):
-                    slopes[right, row] += weight * slopes[cell, row] * values[left, row]
+                multiply_add(spare, 0, 0.0, weight, slopes, at, values, right)
+                multiply_add(spare, 1, 0.0, 1.0, spare, 0, values, left)
+                multiply_add(slopes, slot[left], 1.0, weight, slopes, at, values, right)
+                multiply_add(slopes, slot[right], 1.0, weight, slopes, at, values, left)
                 if flows.shape[1] == 1:
-                    # Four at a time, so that each addition need not wait for the one before.
-                    for four in range((width + 3) // 4):
-                        total += (parts[4 * four] + parts[4 * four + 1]) + (parts[4 * four + 2] + parts[4 * four + 3])
+                    for row in range(LANES):
+                        total += spare[1, row]
                     flows[parameter, 0] += total
                 else:
                     for row in range(count):
-                        flow = weight * slopes[cell, row] * values[left, row] * values[right, row]
-                        flows[parameter, first + row] += flow
-            slopes[cell] = 0.0
+                        flows[parameter, first + row] += spare[1, row]
+            for row in range(LANES):
+                slopes[at, row] = 0.0
     return result
 
 
@@ -122,7 +120,6 @@ def leaf_shares(
     """Add to `shares[target[leaf], row]` the part of each trusted row's probability that passes through the leaf."""
     rows, cells, leaves, slot = columns.shape[1], len(plan.slot), len(plan.leaf_code), plan.slot
     result, values, reached = np.empty(rows), np.zeros((cells, LANES)), np.zeros(cells, np.bool_)
-    # A cell's slope is needed for just as long as its value is in a forward pass, so it can have the same slot.
     slopes, spare = np.zeros((slot.max() + 1, LANES)), np.zeros((2, LANES))
     for first in range(0, rows, LANES):
         count = min(LANES, rows - first)
