@@ -106,9 +106,12 @@ class _KernelCache(caching.FunctionCache):
 
 
 def _steps(arguments: tuple[Any, ...]) -> int:
-    """A rough bound on a call's work: each entry of a record, such as a plan, for each cell of a table."""
-    entries = [np.size(part) for record in arguments if isinstance(record, tuple) for part in record]
-    return max([10, *entries]) * max([1, *(given.size for given in arguments if isinstance(given, np.ndarray))])
+    """A rough bound on a call's work: each entry of its longest list, such as a plan's terms, for each row of codes."""
+    parts = [part for given in arguments for part in (given if isinstance(given, tuple) else [given])]
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
+    rows = [max(array.shape) for array in arrays if array.ndim == 2 and array.dtype == np.int16]
+    entries = [len(array) for array in arrays if array.ndim == 1 and len(array) not in rows]
+    return max([10, *entries]) * max([20, *rows])
 
 
 class Kernel(registry.CPUDispatcher):

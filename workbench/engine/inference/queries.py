@@ -14,7 +14,7 @@ from workbench.engine.inference.adjustment import written_term
 from workbench.engine.inference.events import EventSet
 from workbench.engine.inference.terms import Grid, Term
 from workbench.engine.kernels import batches, passes
-from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.plan import plan_for_scoring
 from workbench.engine.language.parser import parse_formula, parse_query
 from workbench.engine.language.syntax import Formula, Probability
 from workbench.engine.logic.causes import Causes, ParentNames, declarations
@@ -56,7 +56,8 @@ class Estimate(float):
 def log_probs(graph: WeightedGraph, table: Table, unknown: str | None = None) -> Floats:
     graph.require_distribution()
     rows = Rows.read(table, graph.vocabulary.domains, unknown)
-    return batches.log_probs(plan_for(graph.structure), graph.weights, rows.codes, rows.soft) + rows.log_heights
+    plan = plan_for_scoring(graph.structure, graph.weights, len(rows))
+    return batches.log_probs(plan, graph.weights, rows.codes, rows.soft) + rows.log_heights
 
 
 def _formulas(event: Event | None) -> tuple[Formula, ...]:

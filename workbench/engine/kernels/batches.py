@@ -14,7 +14,6 @@ from workbench.engine.kernels import loops
 from workbench.engine.kernels.plan import Plan
 from workbench.engine.threads import in_pieces
 
-_FORWARD_WIDTH = 64
 _LEAST_TRACED, _PROBE_ROWS = 16, 512
 # The numbers that one block of rows may hold: 16 MB.
 _BLOCK_NUMBERS = 2**21
@@ -59,7 +58,7 @@ def leaf_logs(plan: Plan, codes: Codes, soft: Soft) -> Floats:
 def block_rows(soft: Soft, further: int = 0) -> int:
     """How many rows to take at once, if each has its soft numbers and some `further` ones."""
     numbers = further + sum(logs.shape[1] for logs in soft.values())
-    return _FORWARD_WIDTH * max(1, _BLOCK_NUMBERS // (_FORWARD_WIDTH * max(1, numbers)))
+    return loops.FORWARD_LANES * max(1, _BLOCK_NUMBERS // (loops.FORWARD_LANES * max(1, numbers)))
 
 
 class _Block:
@@ -90,9 +89,6 @@ class _Block:
     def in_logs(self) -> tuple[Plan, Floats, Codes, Ints, Floats]:
         return self.plan, log(self.weights), self.columns, self.place, self.logs
 
-    def width(self, most: int) -> int:
-        return max(1, min(most, self.columns.shape[1]))
-
     def doubtful(self, probabilities: Floats) -> Ints:
         """The rows that may have underflowed. One with no path at all is far quicker to recognise as a bitset."""
         rows = (probabilities <= loops.TRUSTED).nonzero()[0]
@@ -117,7 +113,7 @@ class _Block:
 def summed_log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_SOFT) -> Floats:
     """Each row's log-probability, by summing over all its paths. The rows are one block."""
     block = _Block(plan, weights, codes, soft)
-    return block.finished(loops.forward(*block.plain, block.width(_FORWARD_WIDTH)))
+    return block.finished(loops.forward(*block.plain))
 
 
 def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flags]:

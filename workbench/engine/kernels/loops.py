@@ -4,24 +4,28 @@ A leaf that its row's code allows is worth `soft[row, place[leaf]]`, or 1 if `pl
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe import numbers
 
 from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, dual_kernel
 from workbench.engine.jit import with_stand_in
-from workbench.engine.kernels.lanes import LANES, multiply_add
+from workbench.engine.kernels.lanes import multiply_add, new_table, sum_lanes, sum_terms
 from workbench.engine.kernels.plan import Plan
 
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
+# A pass up and down keeps every value, so more lanes would push a large circuit out of the cache.
+FORWARD_LANES, _LANES = 64, 16
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
 _trailing_zeros = with_stand_in(numbers.trailing_zeros, lambda word: (int(word) & -int(word)).bit_length() - 1)
 
 
 @dual_kernel
-def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats) -> None:
+def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats) -> int:
+    """Returns the number of lanes that have a row."""
     count = min(values.shape[1], columns.shape[1] - first)
     values[0] = 1.0
     for leaf in range(len(plan.leaf_code)):
@@ -32,37 +36,46 @@ def _fill_leaves(plan: Plan, columns: Codes, place: Ints, soft: Floats, first: i
             given = soft[first:, place[leaf]]
             for row in range(count):
                 out[row] *= given[row]
+    return count
 
 
 @dual_kernel
-def _fill_block(
-    plan: Plan, slot: Ints, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
-) -> None:
-    width = values.shape[1]
-    _fill_leaves(plan, columns, place, soft, first, values)
+def _fill_cells(plan: Plan, slot: Ints, by_term: Floats, left: Ints, right: Ints, values: Floats) -> None:
     for cell in range(len(plan.leaf_code) + 1, len(slot)):
-        at = slot[cell]
-        for term in range(plan.start[cell], plan.start[cell + 1]):
-            weight, left, right = weights[plan.parameter[term]], slot[plan.left[term]], slot[plan.right[term]]
-            if term == plan.start[cell]:
-                for row in range(width):
-                    values[at, row] = weight * values[left, row] * values[right, row]
-            else:
-                for row in range(width):
-                    values[at, row] += weight * values[left, row] * values[right, row]
+        sum_terms(values, slot[cell], by_term, left, right, plan.start[cell], plan.start[cell + 1])
 
 
 @dual_kernel
-def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, width: int) -> Floats:
+def _picked(entries: Any, places: Ints) -> Any:
+    """`entries[places]`, which Numba is slow to compile and to run."""
+    picked = np.empty(len(places), entries.dtype)
+    for at in range(len(places)):
+        picked[at] = entries[places[at]]
+    return picked
+
+
+@dual_kernel
+def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats) -> Floats:
     """Each row's probability, in plain floats."""
-    rows = columns.shape[1]
-    result = np.empty(rows)
-    values = np.zeros((plan.slot.max() + 1, width))
-    for first in range(0, rows, width):
-        count = min(width, rows - first)
-        _fill_block(plan, plan.slot, weights, columns, place, soft, first, values)
-        result[first : first + count] = values[plan.slot[-1], :count]
+    rows, slot, by_term = columns.shape[1], plan.slot, _picked(weights, plan.parameter)
+    result, values = np.empty(rows), new_table(np.int64(slot.max()) + 1, rows, FORWARD_LANES)
+    left, right = _picked(slot, plan.left), _picked(slot, plan.right)
+    for first in range(0, rows, values.shape[1]):
+        count = _fill_leaves(plan, columns, place, soft, first, values)
+        _fill_cells(plan, slot, by_term, left, right, values)
+        for row in range(count):
+            result[first + row] = values[slot[-1], row]
     return result
+
+
+@dual_kernel
+def _tables(plan: Plan, rows: int) -> tuple[Ints, Floats, Floats]:
+    """For a pass up and down: a place of its own for each cell, and room for the values and the slopes.
+
+    A cell's slope is needed for just as long as its value is in a forward pass, so it has that slot.
+    """
+    cells, slots = len(plan.slot), np.int64(plan.slot.max()) + 1
+    return np.arange(0, cells, 1, np.uint32), new_table(cells, rows, _LANES), new_table(slots, rows, _LANES)
 
 
 @dual_kernel
@@ -70,47 +83,29 @@ def backward(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, scale: Floats, flows: Floats
 ) -> Floats:
     """Add scale × ∂ log p / ∂ log weight of each trusted row to `flows`: by row, or all in its one column."""
-    rows, cells = columns.shape[1], len(plan.slot)
-    result, values, slot = np.empty(rows), np.zeros((cells, LANES)), plan.slot
-    # A cell's slope is needed for just as long as its value is in a forward pass, so it can have the same slot.
-    slopes, spare = np.zeros((slot.max() + 1, LANES)), np.zeros((2, LANES))
-    for first in range(0, rows, LANES):
-        count = min(LANES, rows - first)
-        _fill_lanes(plan, weights, columns, place, soft, first, values)
+    rows, slot, by_term = columns.shape[1], plan.slot, _picked(weights, plan.parameter)
+    result, (own, values, slopes) = np.empty(rows), _tables(plan, rows)
+    for first in range(0, rows, values.shape[1]):
+        count = _fill_leaves(plan, columns, place, soft, first, values)
+        _fill_cells(plan, own, by_term, plan.left, plan.right, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
             slopes[slot[-1], row] = scale[first + row] / p if p > TRUSTED else 0.0
-        for cell in range(cells - 1, len(plan.leaf_code), -1):
+        for cell in range(len(slot) - 1, len(plan.leaf_code), -1):
             at = slot[cell]
             for term in range(plan.start[cell], plan.start[cell + 1]):
-                parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
-                weight, total = weights[parameter], 0.0
-                multiply_add(spare, 0, 0.0, weight, slopes, at, values, right)
-                multiply_add(spare, 1, 0.0, 1.0, spare, 0, values, left)
-                multiply_add(slopes, slot[left], 1.0, weight, slopes, at, values, right)
-                multiply_add(slopes, slot[right], 1.0, weight, slopes, at, values, left)
+                weight, parameter, left, right = by_term[term], plan.parameter[term], plan.left[term], plan.right[term]
                 if flows.shape[1] == 1:
-                    for row in range(LANES):
-                        total += spare[1, row]
-                    flows[parameter, 0] += total
+                    flows[parameter, 0] += sum_lanes(weight, slopes, at, values, left, right)
                 else:
                     for row in range(count):
-                        flows[parameter, first + row] += spare[1, row]
-            for row in range(LANES):
-                slopes[at, row] = 0.0
+                        flow = weight * slopes[at, row] * values[left, row] * values[right, row]
+                        flows[parameter, first + row] += flow
+                multiply_add(slopes, slot[left], weight, slopes, at, values, right)
+                multiply_add(slopes, slot[right], weight, slopes, at, values, left)
+            # A sum of no terms is zero.
+            sum_terms(slopes, at, by_term, own, own, 0, 0)
     return result
-
-
-@dual_kernel
-def _fill_lanes(
-    plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, first: int, values: Floats
-) -> None:
-    """Every cell's value, in a place of its own."""
-    _fill_leaves(plan, columns, place, soft, first, values)
-    for cell in range(len(plan.leaf_code) + 1, len(values)):
-        for term in range(plan.start[cell], plan.start[cell + 1]):
-            weight, left, right = weights[plan.parameter[term]], plan.left[term], plan.right[term]
-            multiply_add(values, cell, 1.0 * (term > plan.start[cell]), weight, values, left, values, right)
 
 
 @dual_kernel
@@ -118,29 +113,26 @@ def leaf_shares(
     plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats, target: Ints, shares: Floats
 ) -> Floats:
     """Add to `shares[target[leaf], row]` the part of each trusted row's probability that passes through the leaf."""
-    rows, cells, leaves, slot = columns.shape[1], len(plan.slot), len(plan.leaf_code), plan.slot
-    result, values, reached = np.empty(rows), np.zeros((cells, LANES)), np.zeros(cells, np.bool_)
-    slopes, spare = np.zeros((slot.max() + 1, LANES)), np.zeros((2, LANES))
-    for first in range(0, rows, LANES):
-        count = min(LANES, rows - first)
-        _fill_lanes(plan, weights, columns, place, soft, first, values)
+    rows, leaves, slot, by_term = columns.shape[1], len(plan.leaf_code), plan.slot, _picked(weights, plan.parameter)
+    result, reached, (own, values, slopes) = np.empty(rows), np.zeros(len(slot), np.bool_), _tables(plan, rows)
+    for first in range(0, rows, values.shape[1]):
+        count = _fill_leaves(plan, columns, place, soft, first, values)
+        _fill_cells(plan, own, by_term, plan.left, plan.right, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
             slopes[slot[-1], row] = 1 / p if p > TRUSTED else 0.0
         reached[-1] = True
-        for cell in range(cells - 1, leaves, -1):
+        for cell in range(len(slot) - 1, leaves, -1):
             if not reached[cell]:
                 continue
             at, reached[cell] = slot[cell], False
             for term in range(plan.start[cell], plan.start[cell + 1]):
-                weight, left, right = weights[plan.parameter[term]], plan.left[term], plan.right[term]
-                multiply_add(spare, 0, 0.0, weight, slopes, at, values, left)
-                if multiply_add(spare, 1, 0.0, 1.0, spare, 0, values, right):
-                    multiply_add(slopes, slot[left], 1.0, weight, slopes, at, values, right)
-                    multiply_add(slopes, slot[right], 1.0, weight, slopes, at, values, left)
+                weight, left, right = by_term[term], plan.left[term], plan.right[term]
+                if sum_lanes(weight, slopes, at, values, left, right) > 0:
+                    multiply_add(slopes, slot[left], weight, slopes, at, values, right)
+                    multiply_add(slopes, slot[right], weight, slopes, at, values, left)
                     reached[left] = reached[right] = True
-            for row in range(LANES):
-                slopes[at, row] = 0.0
+            sum_terms(slopes, at, by_term, own, own, 0, 0)
         for leaf in range(leaves):
             if target[leaf] >= 0:
                 out = shares[target[leaf], first:]
@@ -165,11 +157,12 @@ def leaf_draws(
 ) -> Floats:
     """As `leaf_shares`, but each trusted row goes whole down one path, drawn from its posterior."""
     rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
-    result, values, reached = np.empty(rows), np.zeros((cells, LANES)), np.zeros(cells, np.uint64)
-    one = np.uint64(1)
-    for first in range(0, rows, LANES):
-        _fill_lanes(plan, weights, columns, place, soft, first, values)
-        for row in range(min(LANES, rows - first)):
+    result, reached, (own, values, _) = np.empty(rows), np.zeros(cells, np.uint64), _tables(plan, rows)
+    one, by_term = np.uint64(1), _picked(weights, plan.parameter)
+    for first in range(0, rows, values.shape[1]):
+        count = _fill_leaves(plan, columns, place, soft, first, values)
+        _fill_cells(plan, own, by_term, plan.left, plan.right, values)
+        for row in range(count):
             result[first + row] = values[-1, row]
             reached[-1] |= np.uint64(values[-1, row] > TRUSTED) << np.uint64(row)
         for cell in range(cells - 1, 0, -1):
@@ -187,7 +180,7 @@ def leaf_draws(
                     continue
                 rest = _uniform(seeds[first + row], cell) * values[cell, row]
                 for term in range(plan.start[cell], end):
-                    part = weights[plan.parameter[term]] * values[plan.left[term], row] * values[plan.right[term], row]
+                    part = by_term[term] * values[plan.left[term], row] * values[plan.right[term], row]
                     chosen, rest = term if part > 0 else chosen, rest - part
                     if rest <= 0 < part:
                         break

@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.engine.arrays import Flags, Ints, dual_kernel
+from workbench.engine.arrays import Flags, Floats, Ints, dual_kernel
 from workbench.engine.kernels.structure import INDICATOR, PRODUCT, SUM, Arrays, Structure
 from workbench.engine.kernels.tied import TiedStructure, Ties
+
+# Shortening a plan takes about as long as it saves on this many rows.
+_WORTH_SHORTENING = 1024
 
 
 class Plan(NamedTuple):
@@ -40,6 +43,24 @@ def plan_for(structure: Structure, observed: Flags | None = None) -> Plan:
         return Plan(structure.variable[leaves], structure.code[leaves], start, left, right, parameter, slots)
 
     return structure.remember(("plan", flags.tobytes()), compute)
+
+
+def plan_for_scoring(structure: Structure, weights: Floats, rows: int) -> Plan:
+    """A plan for probabilities but not gradients. For many rows it leaves out weights of 1, and repeated products."""
+    plan = plan_for(structure)
+    if rows < _WORTH_SHORTENING:
+        return plan
+
+    def compute() -> tuple[Ints, Plan]:
+        leaves, lone = len(plan.leaf_code), np.diff(plan.start) == 1
+        parameters = plan.parameter[plan.start[:-1][lone]]
+        start, (left, right, parameter) = _shortened(plan, len(weights))
+        slots = _assign_slots(start, left, right, leaves)
+        short = plan._replace(start=start, left=left, right=right, parameter=parameter, slot=slots)
+        return parameters[parameters < len(weights)], short if len(left) < len(plan.left) else plan
+
+    left_out, short = structure.remember("short plan", compute)
+    return short if (weights[left_out] == 1).all() else plan
 
 
 def plan_in_terms_of(original: Structure, derived: Structure, source: Ints | None, observed: Flags | None) -> Plan:
@@ -124,6 +145,44 @@ def _lay_out(arrays: Arrays, first_parameter: Ints, active: Flags) -> tuple[Ints
     count += 1
     cell_start[cells + 1] = count
     return cell_start[: cells + 2].copy(), terms[:, :count].copy()
+
+
+@dual_kernel
+def _shortened(plan: Plan, no_weight: int) -> tuple[Ints, Ints]:
+    """As `_lay_out`, taking the weight of a cell's only term to be 1.
+
+    Such a cell is held as a product of indicators times a product of sums, since each of those recurs far more often.
+    """
+    leaves, last = len(plan.leaf_code), len(plan.slot) - 1
+    terms, start = np.zeros((3, 3 * len(plan.left)), np.uint32), np.zeros(leaves + 2 + 3 * len(plan.left), np.uint32)
+    factors, pairs = np.zeros((last + 1, 2), np.int64), np.zeros((len(plan.left), 2), np.int64)
+    for leaf in range(leaves + 1):
+        factors[leaf, 0] = leaf
+    cells, count, products = leaves + 1, 0, {0: 0}
+    for cell in range(leaves + 1, last + 1):
+        own = range(plan.start[cell], plan.start[cell + 1])
+        lone = len(own) == 1 and cell < last
+        for term in own:
+            left, right = factors[plan.left[term]], factors[plan.right[term]]
+            if not lone and min(left[0], left[1]) == 0 and min(right[0], right[1]) == 0:
+                pairs[term, 0], pairs[term, 1] = left[0] + left[1], right[0] + right[1]
+                continue
+            for side in range(2):
+                low, high = min(left[side], right[side]), max(left[side], right[side])
+                if low and (low << 32 | high) not in products:
+                    terms[0, count], terms[1, count], terms[2, count] = low, high, no_weight
+                    products[low << 32 | high] = cells
+                    cells, count = cells + 1, count + 1
+                    start[cells] = count
+                factors[cell, side] = pairs[term, side] = products[low << 32 | high] if low else high
+        if not lone:
+            for term in own:
+                terms[0, count], terms[1, count], terms[2, count] = pairs[term, 0], pairs[term, 1], plan.parameter[term]
+                count += 1
+            factors[cell, 0], factors[cell, 1] = 0, cells
+            cells += 1
+            start[cells] = count
+    return start[: cells + 1].copy(), terms[:, :count].copy()
 
 
 @dual_kernel
