@@ -38,6 +38,8 @@ def main() -> None:
         parser.error(f"{options.data} has no folder called density; docs/performance.md lists the files")
     # Before NumPy is imported.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    # A warm-up call must leave compiled code behind it.
+    importlib.import_module("workbench.engine.jit").PLAIN_SECONDS = 0  # type: ignore[attr-defined]
     for name in options.names or NAMES:
         module = importlib.import_module(f"benchmarks.{name}")
         print(f"\n{name}: {module.__doc__}", flush=True)

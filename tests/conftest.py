@@ -10,6 +10,8 @@ from workbench.workspace.background import THREAD_NAME
 
 # The tests' circuits are small, and would otherwise leave the compiled code untried.
 jit.PLAIN_SECONDS = 0
+# What a test logs must not depend on whether the kernels were cached.
+jit.DELAYS.logged = True
 
 settings.register_profile(
     "seeded",

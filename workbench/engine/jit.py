@@ -35,7 +35,7 @@ class Delays:
         # Each is called, on any thread, when `reason` may have changed.
         self.listeners: list[Callable[[], None]] = []
         self._reasons: list[str] = []
-        self._logged = False
+        self.logged = False
 
     @property
     def seconds(self) -> float:
@@ -49,8 +49,8 @@ class Delays:
     @contextlib.contextmanager
     def waiting(self, reason: str) -> Iterator[None]:
         # What a screen's thread prints would land under whichever cell ran last.
-        if not self._logged and (threading.current_thread() is threading.main_thread() or not self.listeners):
-            self._logged = True
+        if not self.logged and (threading.current_thread() is threading.main_thread() or not self.listeners):
+            self.logged = True
             logging.getLogger("workbench").warning(reason)
         self._reasons.append(reason)
         try:
@@ -106,10 +106,11 @@ class _KernelCache(caching.FunctionCache):
 
 
 def _steps(arguments: tuple[Any, ...]) -> int:
-    """A rough bound on a call's work: each entry of its longest list, such as a plan's terms, for each row of codes."""
+    """A rough bound on a call's work: its longest list, such as a plan's terms, for each row of codes or packed bit."""
     parts = [part for given in arguments for part in (given if isinstance(given, tuple) else [given])]
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     rows = [max(array.shape) for array in arrays if array.ndim == 2 and array.dtype == np.int16]
+    rows += [8 * array.size for array in arrays if array.dtype == np.uint8]
     entries = [len(array) for array in arrays if array.ndim == 1 and len(array) not in rows]
     return max([10, *entries]) * max([20, *rows])
 

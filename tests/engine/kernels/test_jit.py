@@ -58,6 +58,7 @@ def test_every_dual_kernel_gives_the_same_bits_either_way(monkeypatch, tmp_path)
         table = table.assign(Z=1) if circuit is rare else table
         gappy = table.mask(np.arange(table.size).reshape(table.shape) % 7 == 0)
         circuit.log_prob(table), circuit.log_prob(gappy), circuit.mpe(), circuit.marginals()
+        circuit.log_prob(gappy.iloc[np.arange(1030) % 70] if circuit is asia else gappy[:3])
         circuit.impute(gappy), circuit.impute(gappy, draw=True), circuit.posterior(gappy, table.columns[0])
         wb.fit(circuit, gappy, constraints=f"{table.columns[0]} _|_ {table.columns[1]}", max_steps=2)
     wb.fit(asia, asia.sample(50), keep_arrows=True, max_steps=2)

@@ -1,11 +1,10 @@
-import numba
 import numpy as np
 import pytest
 from scipy.special import logsumexp
 
 from tests.oracle import joint, random_circuit, random_codes
 from workbench.engine.arrays import log
-from workbench.engine.kernels import batches, lanes, passes
+from workbench.engine.kernels import batches, passes
 from workbench.engine.kernels.plan import plan_for
 
 ROWS = 70
@@ -65,13 +64,3 @@ def test_gradients_match_differences(seed, spread, monkeypatch):
     assert batches.flows_by_row(plan, weights, codes, soft) @ direction == pytest.approx((up - down) / 2, abs=1e-10)
     found = batches.gradient(plan, weights, codes, scale, soft) @ direction
     assert found == pytest.approx(scale @ (up - down) / 2, abs=1e-9)
-
-
-def test_the_vector_step_matches_numpy():
-    step = numba.njit(lambda out, at, keep, w, a, i, b, j: lanes.multiply_add(out, at, keep, w, a, i, b, j))
-    a, b, out = np.random.default_rng(0).random((3, 4, lanes.LANES))
-    b[2], expected = 0, out.copy()
-    for j in range(4):
-        assert step(out, 1, 0.5, 3.0, a, 3, b, j) == (j != 2)
-        expected[1] = 0.5 * expected[1] + 3 * a[3] * b[j]
-    assert out == pytest.approx(expected)

@@ -116,7 +116,9 @@ def summed_log_probs(plan: Plan, weights: Floats, codes: Codes, soft: Soft = NO_
     return block.finished(loops.forward(*block.plain))
 
 
-def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flags]:
+def _traced(
+    plan: Plan, log_weights: Floats, codes: Codes, scale: Floats = _NOTHING, counts: Floats = _NOTHING
+) -> tuple[Floats, Flags]:
     """The log-probabilities of the complete rows that have at most one path, and which rows remain."""
     result, remaining = np.zeros(len(codes)), np.ones(len(codes), bool)
     complete = np.flatnonzero(codes.min(axis=1, initial=0) != MISSING)
@@ -127,7 +129,7 @@ def _traced(plan: Plan, log_weights: Floats, codes: Codes) -> tuple[Floats, Flag
         if len(rows):
             which = slice(rows[0], rows[-1] + 1) if len(complete) == len(codes) else rows
             result[which], remaining[which] = loops.trace_paths(
-                plan, log_weights, _columns(codes[which]), _NOTHING, _NOTHING
+                plan, log_weights, _columns(codes[which]), scale[which] if len(counts) else scale, counts
             )
             if remaining[which].mean() > 0.5:
                 break
@@ -154,8 +156,10 @@ def gradient(plan: Plan, weights: Floats, codes: Codes, scale: Floats, soft: Sof
     """Σ scale × ∂ log p / ∂ log weight. A row with a single path just counts along it."""
     if soft:
         return flows(plan, weights, codes, scale, soft)[1]
-    result, remaining = _traced(plan, log(_with_one(weights)), codes)
-    single = ~remaining & (result > -np.inf)
+    counts = np.zeros(len(weights) + 1)
+    result, remaining = _traced(plan, log(_with_one(weights)), codes, np.array(scale, float), counts)
+    if (single := ~remaining & (result > -np.inf)).all():
+        return counts[:-1]
     total = path_counts(plan, len(weights), codes[single], scale[single]) if single.any() else np.zeros(len(weights))
     return total + flows(plan, weights, codes[remaining], scale[remaining])[1] if remaining.any() else total
 
