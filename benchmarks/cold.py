@@ -16,6 +16,14 @@ run.circuit.prob("admit=Admitted", given="gender=Female"), run.circuit.log_prob(
 wb.save(run.circuit, "berkeley.svg")
 wb.definability(circuit, "admit _|_ gender")
 """,
+    "The same on Asia, by the penalty method": """
+circuit = wb.example("asia")
+table = circuit.sample(1000)
+run = wb.fit(circuit, table, constraints=["smoke _|_ lung"], method="penalty")
+run.circuit.marginals(given="xray=yes"), run.circuit.log_prob(table)
+wb.save(run.circuit, "asia.svg")
+wb.definability(circuit, "smoke _|_ lung")
+""",
     "The first lesson's cell": FIRST_CELL,
     "That cell and the first Train": FIRST_CELL
     + "bench.constraints = ['admit _|_ gender']; bench.train(wait=True); bench._workspace.wait()",
@@ -27,7 +35,7 @@ def seconds(code: str, cache: Path) -> float:
     """With the programs that it starts, such as Graphviz."""
     started = sum(os.times()[2:4])
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(Path(__file__).parents[1])}
-    command = [sys.executable, "-c", f"import workbench as wb\n{code}"]
+    command = [sys.executable, "-W", "ignore", "-c", f"import workbench as wb\n{code}"]
     subprocess.run(command, cwd=cache.parent, env=environment, check=True)
     return sum(os.times()[2:4]) - started
 
