@@ -112,7 +112,8 @@ class Run:
 
     def __repr__(self) -> str:
         lines = [
-            f"{'Converged' if self.converged else 'Not converged'} after {len(self.history) - 1:,} steps: "
+            f"{'Converged' if self.converged else 'Not converged'} after {len(self.history) - 1:,} "
+            f"{'step' if len(self.history) == 2 else 'steps'}: "
             f"log-likelihood {self.log_likelihood:.6f}"
         ]
         if self.valid_log_likelihood is not None:
