@@ -89,7 +89,11 @@ ANSWERS = {
         ],
     ),
     "a perfect classifier": (
-        [lambda: wb.full_table(corral()), lambda: wb.full_table(corral()[list(corral())[::-1]])],
+        [
+            lambda: wb.full_table(corral()),
+            lambda: wb.full_table(corral()[list(corral())[::-1]]),
+            lambda: wb.fit(wb.full_table(corral()), corral()),
+        ],
         [(lambda: wb.learn_naive_bayes(corral(), target="class").circuit, "rows wrong"), (0.97, "Expected a circuit")],
     ),
     "zeros that are gaps": (

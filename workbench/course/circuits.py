@@ -69,7 +69,7 @@ class CircuitExercise(Exercise):
             self.task += f" Each probability may be off by {self._within:g}."
 
     def _read(self, answer: Any) -> Circuit:
-        circuit = parse_circuit(answer) if isinstance(answer, str) else answer
+        circuit = parse_circuit(answer) if isinstance(answer, str) else getattr(answer, "circuit", answer)
         check_circuit(circuit)
         return circuit
 
