@@ -167,3 +167,13 @@ def test_export_takes_the_text(lab, photograph, visit, tmp_path):
         dialog.get_by_role("button", name="Download").click()
     download.value.save_as(file := tmp_path / download.value.suggested_filename)
     expect(visit(file).get_by_role("heading")).to_have_text("New words")
+
+
+def test_a_page_without_constraints_can_be_trained_and_says_what_it_lacks(visit):
+    lawn = wb.example("lawn")
+    page = visit(wb.Workbench(lawn, lawn.sample(50)))
+    screen = Screen(page)
+    expect(page.locator(".wb-replay")).to_contain_text("Intervene")
+    screen.root.get_by_role("tab", name="Constraints").click()
+    screen.press("Train")
+    screen.await_phase("finished")

@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import workbench as wb
 from workbench.cli import main
+from workbench.course import NumberExercise
 from workbench.engine.errors import LimitError
 from workbench.panels.handout.prose import prose_html
 from workbench.panels.handout.recording import recorded_sets
@@ -49,6 +50,13 @@ def test_each_run_ends_as_fit_does_even_where_a_rule_changes_the_structure(tmp_p
     for key, take in recording["sets"].items():
         run = wb.fit(LAWN, table, constraints=[text for text, on in zip(texts, key, strict=True) if on == "1"])
         assert recording["values"][take["run"][-1][1]["weights"]] == pytest.approx(run.circuit.weights.tolist())
+
+
+def test_an_exercise_keeps_its_task_and_not_its_solution(tmp_path):
+    exercise = NumberExercise("Is <b> `P(wet=1)`?", 0.123456, circuit="lawn")
+    page = saved(wb.Workbench(exercise=exercise), tmp_path)
+    assert "Is <b> P(wet=1)?" in BeautifulSoup(page, "html.parser").select_one(".wb-prose").text
+    assert "0.123456" not in page
 
 
 def test_which_sets_are_recorded():

@@ -85,12 +85,17 @@ def equations_html(system: "Equations") -> str:
     return heading + typeset(system.products or system.probabilities)
 
 
+def as_sentence(words: str) -> str:
+    """What stands between backticks is set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", as_text(words))
+
+
 def verdict_html(found: "Definability") -> str:
     items = "".join(f"<li><code>{as_text(text)}</code></li>" for text in found.conflict)
     conflict = f"<p>In conflict:</p><ul>{items}</ul>" if len(found.conflict) > 1 else ""
     witness = "<p><code>.witness</code> is a circuit with such weights.</p>" if found.witness else ""
-    remarks = "".join(f"<p><b>{heading}</b>: {as_text(text)}</p>" for heading, text in found.remarks())
-    return f"<p><b>{found.verdict}</b>: {as_text(found.reason)}</p>{conflict}{witness}{remarks}{_folded(found.steps)}"
+    remarks = "".join(f"<p><b>{heading}</b>: {as_sentence(text)}</p>" for heading, text in found.remarks())
+    return f"<p><b>{found.verdict}</b>: {as_sentence(found.reason)}</p>{conflict}{witness}{remarks}{_folded(found.steps)}"
 
 
 def _folded(steps: Sequence[str]) -> str:

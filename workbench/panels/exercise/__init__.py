@@ -27,7 +27,7 @@ class ExercisePanel(Panel):
 
     def __init__(self, workspace: Workspace, exercise: Exercise) -> None:
         super().__init__(workspace)
-        self._exercise = exercise
+        self._exercise, workspace.task = exercise, exercise.task
         self._mark: Derived[Feedback] = Derived(workspace)
 
     def _key(self, document: Document) -> Hashable:

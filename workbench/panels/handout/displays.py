@@ -7,7 +7,7 @@ from IPython import get_ipython
 from ipywidgets import Box, Widget
 
 from workbench.engine.errors import WorkbenchError
-from workbench.panels.handout.page import screen_html
+from workbench.panels.handout.page import screen_html, text_html
 from workbench.panels.screen import Screen
 
 _ABSENT = '<p class="wb-absent">Open the notebook to use this part. {}</p>'
@@ -31,8 +31,8 @@ def _shown(widget: Widget) -> str:
         return _ABSENT.format("")
     workspace = screens[0]._workspace
     if workspace.document.draft is not None:
-        return _ABSENT.format("Circuits cannot be drawn on this page.")
+        return text_html(workspace) + _ABSENT.format("Circuits cannot be drawn on this page.")
     try:
         return screen_html(workspace)
     except WorkbenchError as refusal:
-        return _ABSENT.format(html.escape(str(refusal)))
+        return text_html(workspace) + _ABSENT.format(html.escape(str(refusal)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from workbench.panels.handout.prose import first_heading, prose_html
 from workbench.panels.handout.recording import record
+from workbench.views.algebra import as_sentence
 from workbench.workspace.workspace import Workspace
 
 _BUNDLE = Path(__file__).parents[1] / "bundle"
@@ -35,12 +36,17 @@ def handout_html(workspace: Workspace) -> str:
     return page_html(first_heading(document.text) or document.name, screen_html(workspace))
 
 
+def text_html(workspace: Workspace) -> str:
+    task = workspace.task and f"<p><b>Exercise.</b> {as_sentence(workspace.task)} <i>This page cannot mark it.</i></p>"
+    return f'<div class="wb-prose">{prose_html(workspace.document.text)}{task}</div>'
+
+
 def screen_html(workspace: Workspace) -> str:
     """The workbench's text, and the recording that the page's script turns into its screen."""
     # With no "<" in it, no name can end the element.
     recording = json.dumps(record(workspace), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     return (
-        f'<div class="wb-prose">{prose_html(workspace.document.text)}</div>\n'
+        f"{text_html(workspace)}\n"
         f'<div class="wb-handout"><script type="application/json">{recording}</script>'
         "<noscript>Turn on JavaScript to see the workbench.</noscript></div>"
     )

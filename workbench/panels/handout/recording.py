@@ -48,7 +48,8 @@ def record(workspace: Workspace) -> View:
     own = Workspace(replace(document, pins=()))
     own.style, own.training.first_step_seconds = style, 0.0
     try:
-        return _Recorder(own, hidden).record() | {"show": workspace.first_tabs}
+        first = workspace.first_tabs if document.constraints else ["query", *workspace.first_tabs]
+        return _Recorder(own, hidden).record() | {"show": first}
     finally:
         own.close()
 
@@ -85,7 +86,8 @@ class _Recorder:
             CircuitCanvas: True,
             NetworkPanel: causal_parents(document.start.network),
             VtreeEditor: document.start.vtree is not None,
-            ConstraintList: document.constraints,
+            # Train is out of sight while Query shows, so it needs a tab beside that one.
+            ConstraintList: document.constraints or trainable,
             QueryPanel: True,
             Training: trainable,
         }
