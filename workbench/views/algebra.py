@@ -95,14 +95,15 @@ def verdict_html(found: "Definability") -> str:
     conflict = f"<p>In conflict:</p><ul>{items}</ul>" if len(found.conflict) > 1 else ""
     witness = "<p><code>.witness</code> is a circuit with such weights.</p>" if found.witness else ""
     remarks = "".join(f"<p><b>{heading}</b>: {as_sentence(text)}</p>" for heading, text in found.remarks())
-    return f"<p><b>{found.verdict}</b>: {as_sentence(found.reason)}</p>{conflict}{witness}{remarks}{_folded(found.steps)}"
+    reason = as_sentence(found.reason)
+    return f"<p><b>{found.verdict}</b>: {reason}</p>{conflict}{witness}{remarks}{_folded(found.steps)}"
 
 
 def _folded(steps: Sequence[str]) -> str:
     """Each step is behind a fold in the one before it."""
     shown = ""
     for number, step in reversed(list(enumerate(steps[:MAX_STEPS], 1))):
-        words, *formula = map(as_text, step.split("\n"))
+        words, *formula = map(as_sentence, step.split("\n"))
         rest = shown or f"<p><code>.steps</code> has all {len(steps):,}.</p>" * (len(steps) > MAX_STEPS)
         heading = "The proof, step by step" if number == 1 else "Next step"
         body = f'<p>{number}. {words}</p><div style="{_LINE}">{" ".join(formula)}</div>'
