@@ -20,7 +20,14 @@ CLICK_TO_PAINT = """(control, watched) => new Promise((resolve) => {
     new MutationObserver(painted).observe(part, { childList: true, subtree: true });
     control.click();
 })"""
-FIFTY_NODES = "wb.factorised(wb.Vtree.balanced('ABCDEFGHIJ'))"
+# Each variable brings five nodes.
+EDITOR = "bench = wb.Workbench(wb.factorised(wb.Vtree.balanced([f'X{{k}}' for k in range({})])), show='edit')\nbench"
+SHOW_ALL = "wb.panels.circuit._WHOLE_WHILE_DRAWING = 300\n"
+EDITED = {
+    "50 nodes": EDITOR.format(10),
+    "300 nodes": EDITOR.format(60),
+    "300 nodes, none collapsed": SHOW_ALL + EDITOR.format(60),
+}
 
 
 def first_view(lab: Lab, cell: int) -> tuple[Locator, float]:
@@ -30,16 +37,18 @@ def first_view(lab: Lab, cell: int) -> tuple[Locator, float]:
     return screen, time.monotonic() - started
 
 
-def median_delay(lab: Lab, control: Locator, watched: str) -> float:
+def median_delay(lab: Lab, control: Locator, watched: str, afterwards: str = "") -> float:
     delays = []
     for _ in range(9):
         lab.page.wait_for_timeout(700)
         delays.append(control.evaluate(CLICK_TO_PAINT, watched))
+        if afterwards:
+            lab.evaluate(afterwards)
     return statistics.median(delays)
 
 
 def measure(lab: Lab, plants: Path) -> None:
-    cells = ["import workbench as wb\nbench = wb.Workbench()\nbench", f"wb.Workbench({FIFTY_NODES}, show='edit')"]
+    cells = ["import workbench as wb\nbench = wb.Workbench()\nbench", *EDITED.values()]
     lab.open([*cells, f"wb.Workbench(wb.load({str(plants)!r}))"])
     screen, seconds = first_view(lab, 0)
     print(f"first cell: {seconds:.2f} s")
@@ -51,9 +60,12 @@ def measure(lab: Lab, plants: Path) -> None:
     toggle = screen.get_by_role("checkbox", name="admit _|_ gender | dept", exact=True)
     print(f"toggle to curves: {median_delay(lab, toggle, '.wb-training .wb-charts'):.0f} ms")
     screen.get_by_role("button", name="Pause", exact=True).click()
-    adding = first_view(lab, 1)[0].get_by_role("button", name="+ Sum")
-    print(f"edit to repaint at 50 nodes: {median_delay(lab, adding, '.wb-circuit .wb-sheet'):.0f} ms")
-    print(f"loading and first view of plants.psdd: {first_view(lab, 2)[1]:.2f} s")
+    for cell, size in enumerate(EDITED, start=1):
+        adding = first_view(lab, cell)[0].get_by_role("button", name="+ Sum")
+        # Each is undone, so that all meet the same size and need a new layout.
+        delay = median_delay(lab, adding, ".wb-circuit .wb-sheet", afterwards="bench.undo()")
+        print(f"edit to repaint at {size}: {delay:.0f} ms")
+    print(f"loading and first view of plants.psdd: {first_view(lab, len(cells))[1]:.2f} s")
 
 
 @contextlib.contextmanager

@@ -1,9 +1,10 @@
 """What the circuit's and the vtree's panels share: a drawing that Graphviz lays out in the background."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from workbench.panels.panel import Panel, View
+from workbench.views.relabelling import LastLayout
 from workbench.workspace.background import Derived
 from workbench.workspace.workspace import Workspace
 
@@ -26,12 +27,14 @@ class Canvas(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._picture: Derived[Picture] = Derived(workspace)
+        self._last_layout = LastLayout()
         self._subject: Hashable = None
         self._expanded: frozenset[int] = frozenset()
 
-    def _turn_to(self, subject: Hashable) -> None:
+    def _turn_to(self, subject: Hashable, kept: Mapping[int, int]) -> None:
+        """Open nodes stay open if they are `kept`, under their new numbers."""
         if subject != self._subject:
-            self._subject, self._expanded = subject, frozenset()
+            self._subject, self._expanded = subject, frozenset(kept[node] for node in self._expanded if node in kept)
 
     def _layout_view(self) -> View:
         picture = self._picture

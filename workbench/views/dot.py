@@ -118,9 +118,13 @@ def _letter_width(letter: str) -> float:
     return 3.6 if letter in " .,:fijlt" else 9 if letter.isupper() else 6.9
 
 
+def text_width(text: str) -> float:
+    return sum(map(_letter_width, text))
+
+
 def _two_columns(graph: Graph) -> tuple[list[Attributes], list[Attributes]]:
     """Attributes for each node and edge that put the root between its children, each weight level with its row."""
-    width = _PADDING + max(sum(map(_letter_width, line)) for node in graph.nodes[1:] for line in node.lines)
+    width = _PADDING + max(text_width(line) for node in graph.nodes[1:] for line in node.lines)
     row = _ROW
     if any(node.density for node in graph.nodes):
         width, row = max(width, CURVE_WIDTH + _PADDING), _DENSITY_HEIGHT + 6

@@ -35,7 +35,8 @@ class Drawing:
 
     def svg(self, *, background: str = "transparent") -> str:
         """The picture as SVG text."""
-        return _annotated(render(to_dot(self.graph, background=background), "svg"), self.graph)
+        svg = render(to_dot(self.graph, background=background), "svg")
+        return annotated(ElementTree.fromstring(svg), self.graph)
 
     def _rendered(self, file_format: str, dpi: int) -> bytes:
         if any({"or", "and", "density"} & set(node.classes) for node in self.graph.nodes):
@@ -79,9 +80,8 @@ class Drawing:
         return f"<Drawing: {self.graph.title}>"
 
 
-def _annotated(svg: bytes, graph: Graph) -> str:
+def annotated(root: ElementTree.Element, graph: Graph) -> str:
     """Classes and data attributes in place of ids, which would collide between drawings on one page."""
-    root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.removeprefix(f"{{{_NAMESPACE}}}")
     root.attrib.update({"xmlns": _NAMESPACE, "role": "img", "aria-label": printable(graph.title)})

@@ -3,38 +3,39 @@
 import json
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.errors import LimitError, WorkbenchError, shorten
 from workbench.views.dot import look_of, to_dot
 from workbench.views.graph import CURVE_FOOT, CURVE_HEIGHT, CURVE_WIDTH, Density, Edge, Graph, Point, gate_outline
+from workbench.views.processes import bundled
 
 TIME_LIMIT = 30.0
-_IMPORT_ROOT = Path(__file__).resolve().parents[2]
+
+
+def _installed(source: str, file_format: str, dpi: int, seconds: float) -> bytes | str:
+    if not (dot := shutil.which("dot")):
+        return ""
+    command = [dot, f"-T{file_format}", f"-Gdpi={dpi}"]
+    done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=seconds)
+    return done.stdout if done.returncode == 0 and done.stdout else done.stderr.decode(errors="replace")
 
 
 def render(source: str, file_format: str, *, dpi: int = 72) -> bytes:
-    """Try `dot`, then the Graphviz inside pygraphviz, which also covers a `dot` that lacks the format."""
-    commands = [[sys.executable, "-m", "workbench.views.bundled_dot", file_format, str(dpi)]]
-    if dot := shutil.which("dot"):
-        commands.insert(0, [dot, f"-T{file_format}", f"-Gdpi={dpi}"])
-    for command in commands:
+    """The Graphviz inside pygraphviz is the quicker, and `dot` may paint better. Each covers for the other."""
+    complaint = "it gave no reason"
+    for graphviz in (_installed, bundled) if file_format in ("png", "pdf") else (bundled, _installed):
         try:
-            done = subprocess.run(
-                command, input=source.encode(), capture_output=True, timeout=TIME_LIMIT, cwd=_IMPORT_ROOT
-            )
+            answer = graphviz(source, file_format, dpi, TIME_LIMIT)
         except subprocess.TimeoutExpired:
             raise LimitError(
                 f"Graphviz did not lay out the drawing within the limit of {TIME_LIMIT:g} seconds. Show fewer nodes."
             ) from None
         except OSError as error:
-            complaint = str(error)
-            continue
-        if done.returncode == 0 and done.stdout:
-            return done.stdout
-        complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            answer = str(error)
+        if answer and isinstance(answer, bytes):
+            return answer
+        complaint = str(answer or complaint).strip().rpartition("\n")[2]
     raise WorkbenchError(
         f"Graphviz could not make the {file_format.upper()} ({shorten(complaint, 200)}). "
         "Install Graphviz so that `dot` is on the PATH, or show fewer nodes."

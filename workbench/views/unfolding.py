@@ -144,18 +144,25 @@ class Unfolding:
         for element in child[added[node]].tolist() if kind[node] == SUM else ():
             if kind[element] == PRODUCT and len(self.all_edges(element)) <= 3 and not self.is_end(element):
                 added[element] = list(self.all_edges(element))
-        edges = self.edges | added
-        drawn = child[[edge for shown in edges.values() for edge in shown]]
-        indicators = kind[drawn] == INDICATOR
-        notes = sum(len(shown) < len(self.all_edges(parent)) for parent, shown in edges.items())
-        shapes = 1 + int(indicators.sum()) + len(set(drawn[~indicators].tolist())) + notes
-        if shapes > most_shapes:
+        shapes, arriving = self.shapes, set()
+        for parent, shown in added.items():
+            shapes += self._own_shapes(parent, shown) - self._own_shapes(parent, self.edges.get(parent))
+            arriving |= {each for each in child[shown].tolist() if kind[each] != INDICATOR and each not in self.depths}
+        if shapes + len(arriving) > most_shapes:
             return False
-        self.edges, self.shapes = edges, shapes
+        self.edges |= added
+        self.shapes = shapes + len(arriving)
         for parent, shown in added.items():
             for below in child[shown].tolist():
                 self.depths[below] = max(self.depths.get(below, 0), self.depths[parent] + 1)
         return True
+
+    def _own_shapes(self, parent: int, shown: list[int] | None) -> int:
+        """Its copies of indicators, and its note of other children."""
+        if shown is None:
+            return 0
+        kinds = self._structure.kind[self._structure.child[shown]].tolist()
+        return kinds.count(INDICATOR) + (len(shown) < len(self.all_edges(parent)))
 
     def open_within(self, node: int, most_shapes: int) -> None:
         """Show as many of a node's children as fit."""

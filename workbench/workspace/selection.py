@@ -21,6 +21,8 @@ class Selection:
         self.numbering = 0
         # Each node's number before that, by its number now, for the canvas to animate.
         self.moved: dict[str, int] = {}
+        # The number now of each node that outlived the last change.
+        self.kept: Mapping[int, int] = {}
         self._renumbering: Mapping[int, int] | None = None
 
     def expect(self, renumbering: Mapping[int, int] | None) -> None:
@@ -33,7 +35,7 @@ class Selection:
             return
         if numbers is None or any(old != new for old, new in numbers.items()):
             self.numbering += 1
-        numbers = numbers or {}
+        self.kept = numbers = numbers or {}
         self.selected = numbers.get(-1 if self.selected is None else self.selected)
         self.link = (numbers[self.link[0]], self.link[1]) if self.link and self.link[0] in numbers else None
         self.revealed = frozenset(numbers[node] for node in self.revealed if node in numbers)

@@ -11,6 +11,7 @@ from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
 from workbench.views.circuit_graph import STYLES, circuit_graph
 from workbench.views.labels import counted, edge_width, weight_label
+from workbench.views.relabelling import LastLayout
 from workbench.views.unfolding import Sketch
 from workbench.workspace.background import Derived, Identity
 from workbench.workspace.workspace import Workspace
@@ -36,14 +37,14 @@ class CircuitCanvas(Canvas):
     def view(self) -> View:
         workspace, picture = self.workspace, self._picture
         circuit, draft, selection = workspace.document.circuit, workspace.document.draft, workspace.selection
-        self._turn_to(selection.numbering)
+        self._turn_to(selection.numbering, selection.kept)
         # Circuits that differ only in their weights share their properties, and so their layout.
         graph = circuit.properties if draft is None else Identity(draft)
         highlight = workspace.learning.highlight
         lit = highlight.nodes if highlight and highlight.circuit is circuit and draft is None else ()
         revealed = selection.revealed.union(lit[:1])
         options = (self._expanded, revealed, lit, workspace.style, selection.drawing, selection.numbering)
-        picture.request((graph, options), lambda: _drawn(draft or circuit, *options))
+        picture.request((graph, options), lambda: _drawn(self._last_layout, draft or circuit, *options))
         self._badges.request(graph, lambda: _badges(draft or circuit))
         drawn = picture.value if picture.fresh and picture.value and draft is None else Picture("")
         weights = {str(parameter): float(circuit.weights[parameter]) for parameter in drawn.parameters}
@@ -81,6 +82,7 @@ class CircuitCanvas(Canvas):
 
 
 def _drawn(
+    layout: LastLayout,
     subject: Circuit | Draft,
     expanded: frozenset[int],
     revealed: frozenset[int],
@@ -95,14 +97,16 @@ def _drawn(
     graph, changed = drawing.graph, {f"n{node}" for node in lit}
     graph.nodes = [replace(n, classes=(*n.classes, "changed")) if n.identity in changed else n for n in graph.nodes]
     if isinstance(subject, Draft):
-        return Picture(drawing.svg() if count else "", numbering=numbering)
-    # Training changes labels in place, so each needs room for the longest that a weight can have.
-    graph.edges = [replace(e, label=e.label and e.label.center(len("0.125"), "\N{FIGURE SPACE}")) for e in graph.edges]
+        if len(subject.tops) == 1:
+            # Without its hidden root it has the form of the circuit that it was, or will be.
+            graph.nodes = graph.nodes[1:]
+            graph.edges = [replace(e, parent=e.parent - 1, child=e.child - 1) for e in graph.edges[1:]]
+        return Picture(layout.svg(graph) if count else "", numbering=numbering)
     parameters = tuple(dict.fromkeys(drawing.parameters))
     nodes = tuple({int(node.identity[1:]) for node in graph.nodes})
     edges = tuple(int(edge.identity[1:]) for edge in graph.edges if edge.identity)
     symbols = tuple(subject.weight_symbols[parameter] for parameter in parameters)
-    return Picture(drawing.svg(), parameters, symbols, nodes, edges, numbering)
+    return Picture(layout.svg(graph), parameters, symbols, nodes, edges, numbering)
 
 
 def _densities(circuit: Circuit, nodes: tuple[int, ...]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from workbench.engine.graph.scopes import members, scope_masks
 from workbench.engine.graph.vtree import Vtree
 from workbench.panels.canvas import Canvas, Picture
 from workbench.panels.panel import View
+from workbench.views.relabelling import LastLayout
 from workbench.views.vtree_graph import vtree_graph
 from workbench.workspace import opening
 from workbench.workspace.background import Derived
@@ -38,9 +39,9 @@ class VtreeEditor(Canvas):
     def view(self) -> View:
         document = self.workspace.document
         draft = document.draft
-        self._turn_to(document.circuit.properties if draft is None else (draft.variables, draft.vtree))
+        self._turn_to(document.circuit.properties if draft is None else (draft.variables, draft.vtree), {})
         expanded = self._expanded
-        self._picture.request((self._subject, expanded), lambda: _drawn(document, expanded))
+        self._picture.request((self._subject, expanded), lambda: _drawn(self._last_layout, document, expanded))
         self._facts.request(self._subject, lambda: _facts(document))
         return self._layout_view() | {"facts": self._facts.value}
 
@@ -106,9 +107,9 @@ def _current(document: Document, text: str | None = None, nodes: list[int] | Non
     return vtree
 
 
-def _drawn(document: Document, expanded: frozenset[int]) -> Picture:
+def _drawn(layout: LastLayout, document: Document, expanded: frozenset[int]) -> Picture:
     vtree = _vtree(document)
-    return Picture(vtree_graph(vtree, expanded=expanded).svg() if vtree else "")
+    return Picture(layout.svg(vtree_graph(vtree, expanded=expanded).graph) if vtree else "")
 
 
 def _facts(document: Document) -> View:
