@@ -22,7 +22,7 @@ CLICK_TO_PAINT = """(control, watched) => new Promise((resolve) => {
 })"""
 # Each variable brings five nodes.
 EDITOR = "bench = wb.Workbench(wb.factorised(wb.Vtree.balanced([f'X{{k}}' for k in range({})])), show='edit')\nbench"
-SHOW_ALL = "wb.panels.circuit._WHOLE_WHILE_DRAWING = 300\n"
+SHOW_ALL = "from workbench.panels import circuit\ncircuit._WHOLE_WHILE_DRAWING = 300\n"
 EDITED = {
     "50 nodes": EDITOR.format(10),
     "300 nodes": EDITOR.format(60),

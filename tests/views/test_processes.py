@@ -52,17 +52,20 @@ def test_a_dead_process_is_replaced():
 def test_a_process_that_overruns_is_ended_and_replaced(monkeypatch):
     assert draws("a")
     (first,) = alive()
-    with monkeypatch.context() as patch, pytest.raises(wb.LimitError, match=r"0\.3 seconds"):
+    with monkeypatch.context() as patch:
         patch.setattr(layout, "TIME_LIMIT", 0.3)
-        layout.render(HARD, "svg")
+        with pytest.raises(wb.LimitError, match=r"0\.3 seconds"):
+            layout.render(HARD, "svg")
     assert not psutil.pid_exists(first)
     assert draws("b")
 
 
 def test_a_worn_process_is_replaced(monkeypatch):
     monkeypatch.setattr(processes, "_MOST_LAYOUTS", 2)
-    assert draws("a") and alive()
-    assert draws("b") and not alive()
+    assert draws("a")
+    assert alive()
+    assert draws("b")
+    assert not alive()
 
 
 def test_a_failure_is_named(monkeypatch):

@@ -138,8 +138,9 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
       const [from, to] = [places.get(before(node.dataset.id)), node.getBoundingClientRect()];
       return from && Math.hypot(from.x - to.x, from.y - to.y) > 3 ? { node, x: from.x - to.x, y: from.y - to.y } : [];
     });
+    // Once for all, since measuring after each animation begins would lay the page out again.
+    const unit = glides[0]?.node.getScreenCTM()?.a ?? 1;
     for (const { node, x, y } of glides) {
-      const unit = node.getScreenCTM()?.a ?? 1;
       node.animate({ transform: [`translate(${x / unit}px, ${y / unit}px)`, "none"] }, GLIDE);
     }
     if (glides.length) for (const line of all(sheet, ".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
