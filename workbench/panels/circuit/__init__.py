@@ -97,6 +97,8 @@ def _drawn(
     graph, changed = drawing.graph, {f"n{node}" for node in lit}
     graph.nodes = [replace(n, classes=(*n.classes, "changed")) if n.identity in changed else n for n in graph.nodes]
     if isinstance(subject, Draft):
+        # The browser writes a circuit's weights into its picture, so a draft's must not pass for the same one.
+        graph.title = f"unfinished {graph.title}"
         if len(subject.tops) == 1:
             # Without its hidden root it has the form of the circuit that it was, or will be.
             graph.nodes = graph.nodes[1:]
