@@ -1,5 +1,6 @@
 """A graph description as Graphviz source."""
 
+import functools
 import re
 import unicodedata
 
@@ -38,6 +39,7 @@ _LOOKS["density"] = {"shape": "box", "fixedsize": "false", "fontsize": "12", "la
 _LOOKS["density"] |= {"width": f"{(CURVE_WIDTH + 14) / 72:.4f}", "height": f"{_DENSITY_HEIGHT / 72:.4f}"}
 _BARS = "▁▂▃▄▅▆▇█"
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_quoted = functools.lru_cache(4096, typed=True)(graphviz.quoting.quote)
 Attributes = dict[str, str]
 
 # In points. An edge curves across `_FAN`, then runs level under its label for `_LEDGE`.
@@ -56,6 +58,11 @@ def _literal(*lines: str) -> str:
 def _record(cells: tuple[str, ...]) -> str:
     texts = (re.sub(r"[{}|<> ]", r"\\\g<0>", _literal(cell)) for cell in cells)
     return graphviz.nohtml("|".join(f"<c{port}> {text}" for port, text in enumerate(texts)))
+
+
+def _statement(subject: str, attributes: Attributes) -> str:
+    """As `Digraph.node` and `edge` write it. They quote each word anew, which takes as long as the layout."""
+    return f"\t{subject} [{' '.join([f'{key}={_quoted(value)}' for key, value in attributes.items()])}]\n"
 
 
 def look_of(node: Node) -> dict[str, str]:
@@ -96,9 +103,10 @@ def to_dot(graph: Graph, *, background: str = "transparent", alone: bool = False
     for position, node in enumerate(graph.nodes):
         lines = (*node.lines, *_in_letters(node.density)) if alone and node.density else node.lines
         label = _record(node.cells) if node.cells else _literal(*lines)
-        dot.node(str(position), label, id=f"node{position}", **look_of(node) | node_places[position])
+        look = {"label": label, "id": f"node{position}", **look_of(node), **node_places[position]}
+        dot.body.append(_statement(str(position), look))
     for position, edge in enumerate(graph.edges):
-        look = {"penwidth": f"{edge.width:g}", **edge_places[position]}
+        look = {"id": f"edge{position}", "penwidth": f"{edge.width:g}", **edge_places[position]}
         if edge.label:
             look["label"] = _literal(f" {edge.label} ")
         if edge.identity is None:
@@ -107,7 +115,7 @@ def to_dot(graph: Graph, *, background: str = "transparent", alone: bool = False
             look["tailport"] = f"c{edge.port}:s"
         if "hidden" in graph.nodes[edge.parent].classes:
             look["style"] = "invis"
-        dot.edge(str(edge.parent), str(edge.child), id=f"edge{position}", **look)
+        dot.body.append(_statement(f"{edge.parent} -> {edge.child}", look))
     return dot.source
 
 

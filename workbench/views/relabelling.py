@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -12,8 +11,6 @@ from workbench.views.drawing import annotated
 from workbench.views.graph import Graph, Node
 from workbench.views.layout import render
 
-# Weights change in place, so each label has room for the longest that a weight can have.
-_LABEL = len("0.125")
 # In points: the least gap beside a widened shape, and the most by which a box may be too wide for its text.
 _GAP, _SLACK = 2, 20
 _POINT = re.compile(r"(-?[\d.]+),(-?[\d.]+)")
@@ -33,15 +30,20 @@ class LastLayout:
 
     def __init__(self) -> None:
         self._last: tuple[Graph, _Outline, bytes] | None = None
+        self._shown: tuple[Graph, str] | None = None
 
     def svg(self, graph: Graph) -> str:
+        if self._shown is None or self._shown[0] != graph:
+            self._shown = graph, self._drawn(graph)
+        return self._shown[1]
+
+    def _drawn(self, graph: Graph) -> str:
         outline = _outline(graph)
         if self._last and self._last[1].form == outline.form:
             old, was, svg = self._last
             if _relabel(root := ElementTree.fromstring(svg), old, was, graph, outline):
                 return annotated(root, graph)
-        roomy = [replace(e, label=e.label.center(_LABEL, "\N{FIGURE SPACE}")) if e.label else e for e in graph.edges]
-        self._last = graph, outline, (svg := render(to_dot(replace(graph, edges=roomy)), "svg"))
+        self._last = graph, outline, (svg := render(to_dot(graph), "svg"))
         return annotated(ElementTree.fromstring(svg), graph)
 
 
@@ -61,7 +63,7 @@ def _outline(graph: Graph) -> _Outline:
         for node in map(graph.nodes.__getitem__, nodes)
     ]
     lines = [
-        (ranks[e.parent], ranks[e.child], e.port, e.identity is None, e.label and max(len(e.label), _LABEL))
+        (ranks[e.parent], ranks[e.child], e.port, e.identity is None, bool(e.label))
         for e in map(graph.edges.__getitem__, edges)
     ]
     return _Outline((shapes, lines, graph.two_columns, graph.ordered), nodes, edges)

@@ -51,3 +51,14 @@ test("pointing reaches every view of a workbench, and a request only one", () =>
   for (const name in heard) tell(first, name);
   expect(heard).toEqual({ "wb-light": [1, 2], "wb-connect": [1] });
 });
+
+test("one message calls each watcher once, in the order of the watchers", () => {
+  const [traits, calls] = [{ query_a: 1, query_b: 1 }, []];
+  const model = fakeModel(traits);
+  const { watch } = linkTo(model);
+  watch(["b"], (b) => calls.push(`first ${b}`));
+  watch(["a", "b"], (a, b) => calls.push(`second ${a}${b}`));
+  Object.assign(traits, { query_a: 2, query_b: 3 });
+  for (const key of "ab") model.emit(`change:query_${key}`);
+  expect(calls.slice(2)).toEqual(["first 3", "second 23"]);
+});

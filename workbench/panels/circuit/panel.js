@@ -104,7 +104,8 @@ export default function circuitPanel(link) {
       const [label, width] = weights[parameter] ?? [];
       if (label === undefined) continue;
       part.dataset.symbol = symbols[parameter];
-      (part.querySelector("text") ?? part).textContent = prefix + (symbolic ? symbols[parameter] : label);
+      const [text, words] = [part.querySelector("text") ?? part, prefix + (symbolic ? symbols[parameter] : label)];
+      if (text.textContent !== words) text.textContent = words;
       part.querySelector("path")?.setAttribute("stroke-width", `${width}`);
     }
   }

@@ -92,7 +92,7 @@ export default function editPanel({ watch, ask, screen }) {
   const kinds = ui.row(
     ui.button("+ Sum", adding("sum"), { title: "S" }),
     ui.button("× Product", adding("product"), { title: "P" }),
-    ui.button("New", () => send("new"), { title: "Start an empty drawing" }),
+    ui.button("New", () => send("new"), { class: "wb-start", title: "Start an empty drawing" }),
   );
   const [details, offers, problems] = [ui.div("wb-node"), ui.div("wb-offers"), ui.div("wb-problems")];
   const text = textView(ask);

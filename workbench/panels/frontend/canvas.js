@@ -43,10 +43,11 @@ export function graphCanvas(name, { watch, ask, screen }, hooks) {
 
   watch(["svg"], (markup) => {
     const hadFocus = hasFocus(view.sheet);
-    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before);
+    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before, () => {
+      view.sheet.querySelector("svg")?.setAttribute("role", "group");
+      for (const node of all(view.sheet, ".node")) withAttributes(node, { tabindex: 0, role: "button" });
+    });
     anchor = undefined;
-    view.sheet.querySelector("svg")?.setAttribute("role", "group");
-    for (const node of all(view.sheet, ".node")) withAttributes(node, { tabindex: 0, role: "button" });
     if (hadFocus) view.element.focus({ preventScroll: true });
   });
   watch(["layout"], (layout) => {

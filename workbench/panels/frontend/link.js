@@ -5,7 +5,7 @@
  * @template View What the Python class's `view()` returns.
  * @typedef {object} Link
  * @property {<const K extends (keyof View)[]>(keys: K, show: (...now: Values<View, K>) => unknown) => void} watch
- *   Calls `show` now, and whenever one of those keys of the view changes.
+ *   Calls `show` now, and whenever one of those keys of the view changes. Watchers are called in their order.
  * @property {Ask} ask Calls a method of the Python class.
  * @property {HTMLElement} screen The root element, on which panels `tell` and `hear` each other.
  */
@@ -71,12 +71,25 @@ export function connect(model, screen, removal) {
     for (const refusal of screen.querySelectorAll(".wb-refusal")) refusal.toggleAttribute("hidden", true);
   });
 
+  // A message sets all its traits before it announces any, so the first announcement can serve for all.
+  const /** @type {(() => void)[]} */ updates = [];
+  function updateAll() {
+    for (const update of updates) update();
+  }
+
   return (panel) => ({
     screen,
     watch(keys, show) {
       const traits = keys.map((key) => `${panel}_${String(key)}`);
-      const update = () => show(.../** @type {Parameters<typeof show>} */ (traits.map((trait) => model.get(trait))));
-      for (const trait of traits) listen(`change:${trait}`, update);
+      let /** @type {unknown[] | undefined} */ shown;
+      function update() {
+        const now = traits.map((trait) => model.get(trait));
+        if (shown?.every((value, at) => value === now[at])) return;
+        shown = now;
+        show(.../** @type {Parameters<typeof show>} */ (now));
+      }
+      updates.push(update);
+      for (const trait of traits) listen(`change:${trait}`, updateAll);
       update();
     },
     async ask(action, parameters = {}, piece) {

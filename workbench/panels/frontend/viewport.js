@@ -9,6 +9,8 @@ import { all, closest, div, hasFocus, html, svg, targetOf } from "./base.js";
 const ZOOM_STEP = 1.3;
 const LARGEST_FIT = 1.6;
 const DRAG_PIXELS = 4;
+// Each animation costs time at every frame, and so many shapes are too small to follow.
+const MOST_GLIDING = 100;
 const GLIDE = { duration: 200, easing: "ease-out" };
 
 /** The page's pixels to one of this element's: above 1 in the full-window mode. @param {HTMLElement} element */
@@ -122,18 +124,21 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
 
   /**
    * Shows new markup. `before(id)` gives the id that a node had in the last, and such nodes glide to their new
-   * places. If the user has zoomed, the node with the id `anchor` stays where it was.
+   * places. If the user has zoomed, the node with the id `anchor` stays where it was. `prepare` may change the new
+   * elements before they are measured, which spares the browser from styling them twice.
    * @param {string} markup @param {string} [anchor] @param {Renaming} before
    */
-  function show(markup, anchor, before = () => "") {
+  function show(markup, anchor, before = () => "", prepare = () => {}) {
     const nodes = () => /** @type {SVGGElement[]} */ (all(sheet, ".node:not(.indicator, .rest)"));
     const places = new Map(nodes().map((node) => [node.dataset.id, node.getBoundingClientRect()]));
     sheet.innerHTML = markup;
+    prepare();
     const was = places.get(before(anchor));
     const now = sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect();
     if (!fitted && was && now) pan((was.x - now.x) / magnification(element), (was.y - now.y) / magnification(element));
     else zoomToFit();
     if (matchMedia("(prefers-reduced-motion: reduce)").matches || !element.offsetWidth) return;
+    if (places.size > MOST_GLIDING) return;
     const glides = nodes().flatMap((node) => {
       const [from, to] = [places.get(before(node.dataset.id)), node.getBoundingClientRect()];
       return from && Math.hypot(from.x - to.x, from.y - to.y) > 3 ? { node, x: from.x - to.x, y: from.y - to.y } : [];

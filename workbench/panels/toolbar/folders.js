@@ -19,7 +19,8 @@ export function folderDialog(title, ask, { label = title, verb, field, extras, p
   const list = ui.html("div", { class: "wb-listing", role: "group", "aria-label": "Folder contents" });
   const naming = ui.row(path, ui.html("button", { class: "wb-primary" }, verb), ui.button("Cancel", close));
   const up = ui.button("↑ Up", () => enter(".."));
-  const element = ui.form("wb-files", submit, naming, error, extras, ui.row(up, ui.span("wb-where", where)), list);
+  const place = ui.div("wb-row wb-place", up, ui.span("wb-where", where));
+  const element = ui.form("wb-files", submit, naming, error, extras, place, list);
   ui.withAttributes(element, { role: "dialog", "aria-label": label, hidden: true });
   element.addEventListener("keydown", (event) => event.key === "Escape" && close());
   const dialog = { opener, element, error, path, folder: ".", close, toggle, show };
