@@ -26,7 +26,7 @@ class Canvas(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._picture: Derived[Picture] = Derived(workspace)
+        self._picture: Derived[Picture] = Derived(workspace, foremost=self.name == "circuit")
         self._last_layout = LastLayout()
         self._subject: Hashable = None
         self._expanded: frozenset[int] = frozenset()

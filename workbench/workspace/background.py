@@ -12,6 +12,7 @@ THREAD_NAME = "workbench-background"
 
 _Value = TypeVar("_Value")
 _NOTHING = object()
+_GIVE_WAY_SECONDS = 0.15
 
 
 def explain(error: Exception) -> str:
@@ -30,6 +31,8 @@ class Monitor:
         self.closed = False
         # Whether it was on a screen and is on none now, so that nobody waits for its work.
         self.deserted = False
+        # The computations at work that others give way to.
+        self.foremost: set[object] = set()
         self._observers: list[Callable[[], None]] = []
         self._closers: list[Callable[[], None]] = []
         self._threads: set[threading.Thread] = set()
@@ -107,14 +110,15 @@ class Identity:
 class Derived(Generic[_Value]):
     """A value computed in the background, again whenever its key changes. Only the newest request waits.
 
-    `value` and `error` are those of the last computation to end, which was for `key`.
+    `value` and `error` are those of the last computation to end, which was for `key`. Threads share one interpreter,
+    so the others wait a moment for one that is `foremost`.
     """
 
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self, monitor: Monitor, *, foremost: bool = False) -> None:
         self.value: _Value | None = None
         self.error = ""
         self.key: Hashable = _NOTHING
-        self._monitor = monitor
+        self._monitor, self._foremost = monitor, foremost
         self._wanted: Hashable = _NOTHING
         self._next: Callable[[], _Value] | None = None
         self._working = False
@@ -134,14 +138,19 @@ class Derived(Generic[_Value]):
             self._wanted, self._next = key, compute
             if not self._working:
                 self._working = True
+                if self._foremost:
+                    self._monitor.foremost.add(self)
                 self._monitor.spawn(self._work)
 
     def _work(self) -> None:
         while True:
             with self._monitor.lock:
+                if self._next and not self._foremost:
+                    self._monitor.wait(lambda: not self._monitor.foremost, timeout=_GIVE_WAY_SECONDS)
                 key, compute, self._next = self._wanted, self._next, None
                 if compute is None or self._monitor.closed:
                     self._working = False
+                    self._monitor.foremost.discard(self)
                     return
             try:
                 value, error = compute(), ""

@@ -132,6 +132,9 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
     const nodes = () => /** @type {SVGGElement[]} */ (all(sheet, ".node:not(.indicator, .rest)"));
     const places = new Map(nodes().map((node) => [node.dataset.id, node.getBoundingClientRect()]));
     sheet.innerHTML = markup;
+    // In one group, they fade in with one animation.
+    const edges = svg("g", {}, all(sheet, ".edge"));
+    sheet.querySelector(".node")?.before(edges);
     prepare();
     const was = places.get(before(anchor));
     const now = sheet.querySelector(`[data-id="${anchor}"]`)?.getBoundingClientRect();
@@ -148,7 +151,8 @@ export function viewport(label, onpick = () => {}, ondrag = () => {}) {
     for (const { node, x, y } of glides) {
       node.animate({ transform: [`translate(${x / unit}px, ${y / unit}px)`, "none"] }, GLIDE);
     }
-    if (glides.length) for (const line of all(sheet, ".edge, .indicator")) line.animate({ opacity: [0.15, 1] }, GLIDE);
+    if (!glides.length) return;
+    for (const part of [edges, ...all(sheet, ".indicator")]) part.animate({ opacity: [0.15, 1] }, GLIDE);
   }
 
   return { element, sheet, show, zoomToFit, zoomIn, zoomOut };

@@ -88,9 +88,11 @@ export function player({ panels, show, hide, ticked, opening, sets, inspections,
   function publish() {
     const before = traits;
     traits = compose();
+    // Watchers tell a change by identity, so a value that is equal stays the same object.
     for (const [name, value] of Object.entries(traits)) {
-      if (value !== before[name] && JSON.stringify(value) !== JSON.stringify(before[name])) emit(`change:${name}`);
+      if (value !== before[name] && JSON.stringify(value) === JSON.stringify(before[name])) traits[name] = before[name];
     }
+    for (const name of Object.keys(traits)) if (traits[name] !== before[name]) emit(`change:${name}`);
   }
 
   function take() {
