@@ -1,11 +1,17 @@
 """Drawing circuits and vtrees with real mouse events."""
 
+import os
 import re
+import signal
+import time
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import PATIENCE_SECONDS
 from tests.browser.test_story import Screen
+from tests.views.test_processes import has_ended
 
 pytestmark = pytest.mark.browser
 
@@ -212,7 +218,11 @@ def test_two_workbenches_keep_apart_and_running_a_cell_again_leaves_nothing(lab)
     assert lab.evaluate("other._workspace.training.phase") == "ready"
     expect(Board(lab.run_cell(0)).status).to_have_attribute("data-phase", "ready")
     assert lab.evaluate("[state.wait(timeout=60) for state in (old, bench._workspace, other._workspace)]") == [True] * 3
-    assert lab.evaluate("[old.training.phase, __import__('psutil').Process().children()]") == ["paused", []]
+    assert lab.evaluate("old.training.phase") == "paused"
+    kept = [psutil.Process(pid) for pid in lab.evaluate("[c.pid for c in __import__('psutil').Process().children()]")]
+    assert [child.cmdline()[-1] for child in kept] in (["workbench.views.bundled_dot"] * count for count in (1, 2))
+    os.kill(lab.evaluate("__import__('os').getpid()"), signal.SIGKILL)
+    assert any(all(map(has_ended, kept)) or time.sleep(0.1) for _ in range(10 * PATIENCE_SECONDS))
 
 
 @pytest.mark.parametrize("theme", ["Light", "Dark"])

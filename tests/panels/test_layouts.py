@@ -1,5 +1,6 @@
 """Which changes ask Graphviz for a new layout."""
 
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -79,7 +80,10 @@ def test_weights_names_and_the_selection_need_none(editing, layouts, style, unfi
     assert len(layouts) == 1
 
 
-def test_a_reused_layout_says_what_a_new_one_would(editing, layouts):
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_reused_layout_says_what_a_new_one_would(editing, layouts, monkeypatch, installed):
+    if installed and shutil.which("dot"):
+        monkeypatch.setattr("workbench.views.layout.bundled", lambda *_: "it is broken")
     driver = editing(circuit := wb.example("rainbow"))
     driver.edit_panel.set_weight(circuit.structure.root, 0, 0.9, balance=False)
     driver.edit_panel.rename(circuit.structure.root, "<the & top>")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -40,6 +41,8 @@ def collapsed(drawing):
 def either_graphviz(request, monkeypatch):
     if request.param == "bundled":
         monkeypatch.setenv("PATH", "")
+    elif shutil.which("dot"):
+        monkeypatch.setattr("workbench.views.layout.bundled", lambda *_: "it is broken")
 
 
 def test_the_svg_names_every_node_edge_and_weight(either_graphviz):
