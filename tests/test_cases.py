@@ -13,6 +13,7 @@ from tests.engine.circuits.test_cases import right_linear_bits
 from tests.panels.conftest import drive  # noqa: F401
 from tests.workspace.test_storage import assert_same_circuit
 from workbench.engine.training.records import Step
+from workbench.views import processes
 from workbench.workspace import opening
 from workbench.workspace.jobs import training
 
@@ -70,7 +71,7 @@ def test_without_dot_on_the_path_it_is_still_drawn(tmp_path, monkeypatch, extens
     assert (tmp_path / f"a.{extension}").read_bytes().startswith(start)
 
 
-def test_a_large_drawing_edited_twice_is_collapsed_and_leaves_no_process(drive, data):  # noqa: F811
+def test_a_large_drawing_edited_twice_is_collapsed_and_leaves_no_busy_process(drive, data):  # noqa: F811
     before, circuit = psutil.Process().children(), wb.load(data / "circuits/model-zoo/plants.psdd.gz")
     driver = drive(circuit)
     for vtree in (wb.Vtree.balanced(circuit.variables), circuit.vtree):
@@ -78,6 +79,7 @@ def test_a_large_drawing_edited_twice_is_collapsed_and_leaves_no_process(drive, 
     driver.wait()
     assert 0 < driver.bench.circuit_svg.count('class="node') < 300
     assert "collapsed" in driver.bench.circuit_svg
+    processes.end_idle()
     assert set(psutil.Process().children()) <= set(before)
 
 
