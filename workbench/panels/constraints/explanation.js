@@ -12,7 +12,7 @@ import { tell } from "../frontend/link.js";
 /** @param {string} step */
 function stepItem(step) {
   const [words, ...formula] = step.split("\n");
-  return ui.html("li", {}, typeset(words), " ", ui.span("wb-formula", formula.join(" ")));
+  return ui.html("li", {}, ui.withCode(typeset(words)), " ", ui.span("wb-formula", formula.join(" ")));
 }
 
 /** @param {Link<Findings>} link */

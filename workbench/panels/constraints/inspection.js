@@ -99,7 +99,7 @@ export function constraintInspector(link) {
     const found = verdicts[text];
     name.textContent = name.title = text === TOGETHER ? "The ticked constraints together" : typeset(text);
     showVerdict(badge, found);
-    reason.textContent = reasonFor(found);
+    ui.fill(reason, ui.withCode(reasonFor(found)));
     witness.hidden = !found?.witness;
     algebra.hidden = price.hidden = text === TOGETHER;
     ui.fill(price, priceInWords(prices[text]));

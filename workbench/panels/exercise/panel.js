@@ -12,9 +12,6 @@ const /** @type {Record<string, string>} */ PROMPTS = {
     constraint: "A constraint, or several with ; between them",
   };
 
-/** What stands between backticks is set as code. @param {string} text */
-const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? ui.html("code", {}, part) : part));
-
 /** @param {Link<View>} link */
 export default function exercise({ watch, ask }) {
   const [error, run] = ui.reporting(ask);
@@ -40,7 +37,7 @@ export default function exercise({ watch, ask }) {
   function show() {
     const current = field.hidden || field.value.trim() === work.answer;
     const text = current ? (work.checking ? "Checking…" : work.mark?.text) : "";
-    ui.fill(mark, withCode(text ?? ""));
+    ui.fill(mark, ui.withCode(text ?? ""));
     mark.hidden = !text;
     mark.dataset.right = `${work.mark?.right}`;
     [copy.textContent, spare.hidden] = ["Copy as code", true];
@@ -48,7 +45,7 @@ export default function exercise({ watch, ask }) {
   }
 
   watch(["task"], ({ text, kind }) => {
-    ui.fill(task, ui.bold("Exercise. "), withCode(text));
+    ui.fill(task, ui.bold("Exercise. "), ui.withCode(text));
     field.placeholder = PROMPTS[kind] ?? "Your answer";
     field.hidden = kind === "circuit";
     drawn.hidden = !field.hidden;

@@ -38,6 +38,9 @@ const classed = (tag, classes, ...content) => html(tag, { class: classes }, ...c
 export const [div, span, p] = [classed.bind(null, "div"), classed.bind(null, "span"), classed.bind(null, "p")];
 export const row = (/** @type {Content[]} */ ...content) => div("wb-row", ...content);
 export const bold = (/** @type {Content} */ content = null) => html("b", {}, content);
+/** What stands between backticks is set as code. @param {string} text */
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
 
 /** @param {Content} label @param {() => unknown} onclick @param {Attributes} more */
 export const button = (label, onclick, more = {}) => html("button", { type: "button", onclick, ...more }, label);

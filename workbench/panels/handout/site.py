@@ -3,6 +3,7 @@
 import base64
 import html
 import mimetypes
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -113,8 +114,9 @@ def _body(notebook: Any, folder: Path, titles: Mapping[str, str]) -> str:
 
 def _contents(titles: Mapping[str, str]) -> str:
     items = "".join(f'<li><a href="{quote(name)}.html">{html.escape(title)}</a></li>' for name, title in titles.items())
+    start = 0 if re.match(r"0+(?!\d)", next(iter(titles), "")) else 1
     return (
         '<div class="wb-prose"><h1>Lessons</h1><p>These pages need no installation and no network. Their code has '
         "been run already, and training is a replay. To run your own code, draw circuits or have your answers "
-        f'marked, open the notebooks with <code>workbench lab</code>.</p><ol start="0">{items}</ol></div>'
+        f'marked, open the notebooks with <code>workbench lab</code>.</p><ol start="{start}">{items}</ol></div>'
     )
