@@ -105,6 +105,17 @@ def test_mathematics_is_set_and_markup_stays_text(markdown, tags, text):
     assert ({tag.name for tag in paragraph.find_all()}, paragraph.text) == (tags, text)
 
 
+@pytest.mark.parametrize("around", [r"$$\begin{aligned}%s\end{aligned}$$", "\\begin{align}\n%s\n\\end{align}"])
+def test_mathematics_of_several_lines_is_a_table(around):
+    page = BeautifulSoup(prose_html(around % r"a &= b \\ c &< d"), "html.parser")
+    assert [row.text for row in page.select("mtr")] == ["a=b", "c<d"]
+
+
+def test_a_notebook_may_have_spaces_inside_its_dollar_signs():
+    page = BeautifulSoup(prose_html("$ x^2 $ costs $5 or $6", markup=True), "html.parser")
+    assert [math.text for math in page.select("math")] == ["x2"]
+
+
 def test_one_command_builds_a_site(tmp_path, monkeypatch):
     for variable in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
         monkeypatch.setenv(variable, "")
