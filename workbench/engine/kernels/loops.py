@@ -279,7 +279,8 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
     """
     rows, cells, leaves = columns.shape[1], len(plan.slot), len(plan.leaf_code)
     result, several = np.zeros(rows), np.zeros(rows, np.bool_)
-    true, reached = np.zeros((cells, _WORDS), np.uint64), np.zeros((cells, _WORDS), np.uint64)
+    slot = plan.slot
+    true, reached = np.zeros((cells, _WORDS), np.uint64), np.zeros((np.int64(slot.max()) + 1, _WORDS), np.uint64)
     one, unweighted = np.uint64(1), len(log_weights) - 1
     true[0] = ~np.uint64(0)
     for first in range(0, rows, 64 * _WORDS):
@@ -300,18 +301,18 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
                     true[cell, word] |= true[left, word] & true[right, word]
         for row in range(count):
             bit_of_row = true[-1, row // 64] & (one << np.uint64(row % 64))
-            reached[-1, row // 64] |= bit_of_row
+            reached[slot[-1], row // 64] |= bit_of_row
             if not bit_of_row:
                 result[first + row] = -np.inf
         for cell in range(cells - 1, leaves, -1):
-            anywhere = np.uint64(0)
+            anywhere, at = np.uint64(0), slot[cell]
             for word in range(_WORDS):
-                anywhere |= reached[cell, word]
+                anywhere |= reached[at, word]
             for word in range(_WORDS if anywhere else 0):
-                here, taken = reached[cell, word], np.uint64(0)
+                here, taken = reached[at, word], np.uint64(0)
                 if not here:
                     continue
-                reached[cell, word] = 0
+                reached[at, word] = 0
                 for term in range(plan.start[cell], plan.start[cell + 1]):
                     parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
                     passing = here & true[left, word] & true[right, word]
@@ -323,8 +324,8 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
                         again &= again - one
                     passing &= ~taken
                     taken |= passing
-                    reached[left, word] |= passing
-                    reached[right, word] |= passing
+                    reached[slot[left], word] |= passing
+                    reached[slot[right], word] |= passing
                     # A term without a weight, such as a step of a long product, adds nothing.
                     while passing and parameter != unweighted:
                         row = first + 64 * word + int(np.int64(_trailing_zeros(passing)))
