@@ -59,15 +59,10 @@ def _downward(kind: Ints, start: Ints, child: Ints, first_parameter: Ints, share
 
 
 def sample_codes(
-    structure: Structure,
-    weights: Floats,
-    evidence: Codes,
-    count: int,
-    random: np.random.Generator,
-    soft: Soft = NO_SOFT,
+    structure: Structure, weights: Floats, evidence: Codes, count: int, random: np.random.Generator
 ) -> Codes:
     """Exact samples given evidence that is possible."""
-    shares = conditioned_weights(structure, weights, evidence, soft)[0]
+    shares = conditioned_weights(structure, weights, evidence)[0]
     samples = np.empty((count, len(evidence)), np.int16)
     _sample(structure.arrays, structure.first_parameter, shares, random, samples)
     return samples

@@ -37,8 +37,8 @@ def as_frame(table: Table, names: Sequence[str] | None = None) -> pd.DataFrame:
     """A DataFrame with distinct text column names. Unnamed columns are `names` in order, else X1..Xn."""
     table = in_pandas(table)
     frame = table if isinstance(table, pd.DataFrame) else _new_frame(table)
-    columns = [str(column) for column in frame.columns]
-    numbered = list(frame.columns) == list(range(len(columns)))
+    labels = frame.columns.tolist()
+    columns, numbered = [str(label) for label in labels], labels == list(range(len(labels)))
     if numbered and (names is None or not set(names) <= set(columns)):
         if names is not None and len(names) != len(columns):
             raise WorkbenchError(
@@ -48,7 +48,7 @@ def as_frame(table: Table, names: Sequence[str] | None = None) -> pd.DataFrame:
         columns = default_names(len(columns)) if names is None else list(names)
     if repeated := repeats(columns):
         raise WorkbenchError(f"The table has more than one column called {listing(repeated)}. Rename them.")
-    return frame if columns == list(frame.columns) else frame.set_axis(columns, axis=1)
+    return frame if columns == labels else frame.set_axis(columns, axis=1)
 
 
 def _new_frame(table: Table) -> pd.DataFrame:
@@ -162,7 +162,7 @@ def read_cells(
             "Rename the columns, or add empty ones to have those variables summed out."
         )
     # Taking pandas' columns one by one would cost as much as evaluating a small circuit.
-    if frame.size <= _MOST_AT_ONCE and list(frame.columns) == list(domains) and set(domains.values()) == {BOOLEAN}:
+    if frame.size <= _MOST_AT_ONCE and frame.columns.tolist() == list(domains) and set(domains.values()) == {BOOLEAN}:
         bits = _bits(frame.to_numpy())
         if bits is not None:
             return np.asfortranarray(bits, np.int16), None, ()
