@@ -18,7 +18,7 @@ import numpy as np
 from numba.core import caching, event, registry
 
 # A kernel is compiled once it has spent about as long in plain Python as compiling it takes.
-PLAIN_SECONDS = 1.0
+PLAIN_SECONDS = 1.5
 # Or at once, for a call that might alone take that long.
 _PLAIN_STEPS = 2_000_000
 

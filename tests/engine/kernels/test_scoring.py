@@ -11,7 +11,7 @@ from workbench.engine.kernels.plan import plan_for, plan_for_scoring
 MANY = 10_000
 
 
-@pytest.mark.parametrize("rows", [1, 2, 4, 5, 16, 17, 64, 65])
+@pytest.mark.parametrize("rows", [1, 2, 4, 5, 16, 17, 33, 64, 65])
 def test_any_number_of_rows_gets_the_same_answers(rows):
     circuit = random_mixture(3, (2, 3, 4))
     plan, weights, codes = plan_for(circuit.structure), circuit.weights, random_codes(circuit, rows, rows, missing=0.4)
@@ -52,3 +52,12 @@ def test_a_lone_weight_that_is_not_one_is_kept():
     weights = np.where(np.bincount(structure.owner)[structure.owner] == 1, 0.5, circuit.weights)
     found = batches.log_probs(plan_for_scoring(structure, weights, MANY), weights, codes)
     assert found == batches.log_probs(plan_for(structure), weights, codes) < -0.5
+
+
+def test_a_shortened_plan_gives_the_same_posteriors():
+    for seed in range(30):
+        circuit = random_circuit(seed, deterministic=seed % 2 == 0, gaps=seed % 3 == 0)
+        codes, sizes = random_codes(circuit, seed, 70, missing=0.6), dict(enumerate(circuit.vocabulary.sizes))
+        plans = plan_for(circuit.structure), plan_for_scoring(circuit.structure, circuit.weights, MANY)
+        whole, short = (batches.shares(plan, circuit.weights, codes, sizes)[1] for plan in plans)
+        assert np.hstack(list(short.values())) == pytest.approx(np.hstack(list(whole.values())))

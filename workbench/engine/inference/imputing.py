@@ -9,7 +9,7 @@ from workbench.engine.arrays import Bits, Flags, Floats
 from workbench.engine.errors import LimitError, check_flag, check_whole, listing, warn
 from workbench.engine.graph.weighted import WeightedGraph
 from workbench.engine.kernels import batches
-from workbench.engine.kernels.plan import plan_for
+from workbench.engine.kernels.plan import plan_for_scoring
 from workbench.engine.tables.encoding import Table, as_frame
 from workbench.engine.tables.filling import with_labels, with_numbers
 from workbench.engine.tables.frames import in_pandas
@@ -103,7 +103,8 @@ def _summaries(
     seeds: Bits = batches.NO_SEEDS,
 ) -> tuple[Floats, Flags]:
     """What `summarise` makes of these variables' posteriors in each block of rows, and which rows are possible."""
-    plan, sizes = plan_for(graph.structure), {variable: graph.vocabulary.sizes[variable] for variable in variables}
+    plan = plan_for_scoring(graph.structure, graph.weights, len(rows))
+    sizes = {variable: graph.vocabulary.sizes[variable] for variable in variables}
     possible, soft = rows.log_heights > -np.inf, rows.soft
 
     def evaluate(block: slice) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 
 from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, log
 from workbench.engine.kernels import loops
+from workbench.engine.kernels.lanes import MOST_LANES
 from workbench.engine.kernels.plan import Plan
 from workbench.engine.threads import in_pieces
 
@@ -58,7 +59,7 @@ def leaf_logs(plan: Plan, codes: Codes, soft: Soft) -> Floats:
 def block_rows(soft: Soft, further: int = 0) -> int:
     """How many rows to take at once, if each has its soft numbers and some `further` ones."""
     numbers = further + sum(logs.shape[1] for logs in soft.values())
-    return loops.FORWARD_LANES * max(1, _BLOCK_NUMBERS // (loops.FORWARD_LANES * max(1, numbers)))
+    return MOST_LANES * max(1, _BLOCK_NUMBERS // (MOST_LANES * max(1, numbers)))
 
 
 class _Block:

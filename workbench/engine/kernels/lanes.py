@@ -17,8 +17,9 @@ from numba.extending import intrinsic
 from workbench.engine.arrays import Floats, Ints, dual_kernel
 from workbench.engine.jit import with_stand_in
 
-_WIDTHS = (1, 4, 16, 64)
-_LANE = ir.IntType(32)
+MOST_LANES = 64
+_WIDTHS = (1, 4, 16, 32, MOST_LANES)
+_LANE, _INDEX = ir.IntType(32), ir.IntType(64)
 
 
 @dual_kernel
@@ -40,11 +41,30 @@ def _sum_terms(table: Floats, at: int, weights: Floats, left: Ints, right: Ints,
     table[at] = total
 
 
-def _multiply_add(out: Floats, at: int, weight: float, a: Floats, i: int, b: Floats, j: int) -> None:
-    out[at] += weight * a[i] * b[j]
+def _pass_down(
+    slopes: Floats,
+    slot: Ints,
+    values: Floats,
+    cell: int,
+    weights: Floats,
+    left: Ints,
+    right: Ints,
+    first: int,
+    end: int,
+) -> None:
+    """Move a cell's slope on to its terms' factors, unless no row passes through it. The constant is given none."""
+    slope = slopes[slot[cell]].copy()
+    slopes[slot[cell]] = 0.0
+    if (slope * values[cell]).any():
+        for term in range(first, end):
+            weighted = weights[term] * slope
+            slopes[slot[left[term]]] += weighted * values[right[term]]
+            if right[term]:
+                slopes[slot[right[term]]] += weighted * values[left[term]]
 
 
 def _sum_lanes(weight: float, a: Floats, i: int, b: Floats, j: int, k: int) -> float:
+    """Of `weight × a[i] × b[j] × b[k]`, adding one half to the other until one number is left."""
     parts = (weight * a[i] * b[j] * b[k]).tolist()
     while half := len(parts) // 2:
         parts = [parts[lane] + parts[half + lane] for lane in range(half)]
@@ -58,20 +78,22 @@ class _Vectors:
         self.builder, self.width, self.type = builder, width, ir.VectorType(ir.DoubleType(), width)
 
     def entry(self, array: Any, index: Any) -> Any:
-        return self.builder.load(self.builder.gep(array.data, [index]))
+        return self.builder.load(self.builder.gep(array.data, [self.builder.zext(index, _INDEX)]))
 
     def row(self, table: Any, index: Any) -> Any:
         rows = self.builder.bitcast(table.data, self.type.as_pointer())
-        return self.builder.gep(rows, [self.builder.zext(index, ir.IntType(64))])
+        return self.builder.gep(rows, [self.builder.zext(index, _INDEX)])
 
     def picked(self, vector: Any, lanes: Any) -> Any:
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(_LANE, len(lanes))(list(lanes)))
 
-    def product(self, weight: Any, *rows: Any) -> Any:
-        product = self.picked(self.builder.insert_element(self.type(None), weight, _LANE(0)), [0] * self.width)
+    def spread(self, number: Any) -> Any:
+        return self.picked(self.builder.insert_element(self.type(None), number, _LANE(0)), [0] * self.width)
+
+    def product(self, vector: Any, *rows: Any) -> Any:
         for row in rows:
-            product = self.builder.fmul(product, self.builder.load(row, align=8))
-        return product
+            vector = self.builder.fmul(vector, self.builder.load(row, align=8))
+        return vector
 
     def add(self, row: Any, vector: Any) -> None:
         self.builder.store(self.builder.fadd(self.builder.load(row, align=8), vector), row, align=8)
@@ -80,14 +102,27 @@ class _Vectors:
         total = cgutils.alloca_once_value(self.builder, self.type(None))
         with cgutils.for_range(self.builder, end, start=first) as loop:
             rows = (self.row(table, self.entry(side, loop.index)) for side in (left, right))
-            self.add(total, self.product(self.entry(weights, loop.index), *rows))
+            self.add(total, self.product(self.spread(self.entry(weights, loop.index)), *rows))
         self.builder.store(self.builder.load(total), self.row(table, at), align=8)
 
-    def multiply_add(self, out: Any, at: Any, weight: Any, a: Any, i: Any, b: Any, j: Any) -> None:
-        self.add(self.row(out, at), self.product(weight, self.row(a, i), self.row(b, j)))
+    def pass_down(
+        self, slopes: Any, slot: Any, values: Any, cell: Any, weights: Any, left: Any, right: Any, first: Any, end: Any
+    ) -> None:
+        builder, own, zeros = self.builder, self.row(slopes, self.entry(slot, cell)), self.type(None)
+        slope = builder.load(own, align=8)
+        builder.store(zeros, own, align=8)
+        passing = builder.fcmp_unordered("!=", self.product(slope, self.row(values, cell)), zeros)
+        anywhere = cgutils.is_true(builder, builder.bitcast(passing, ir.IntType(self.width)))
+        with builder.if_then(anywhere), cgutils.for_range(builder, end, start=first) as loop:
+            one, other = self.entry(left, loop.index), self.entry(right, loop.index)
+            weighted = builder.fmul(self.spread(self.entry(weights, loop.index)), slope)
+            self.add(self.row(slopes, self.entry(slot, one)), self.product(weighted, self.row(values, other)))
+            with builder.if_then(cgutils.is_true(builder, other)):
+                self.add(self.row(slopes, self.entry(slot, other)), self.product(weighted, self.row(values, one)))
 
     def sum_lanes(self, weight: Any, a: Any, i: Any, b: Any, j: Any, k: Any) -> Any:
-        parts, half = self.product(weight, self.row(a, i), self.row(b, j), self.row(b, k)), self.width
+        parts = self.product(self.spread(weight), self.row(a, i), self.row(b, j), self.row(b, k))
+        half = self.width
         while half := half // 2:
             parts = self.builder.fadd(self.picked(parts, range(half)), self.picked(parts, range(half, 2 * half)))
         return self.builder.extract_element(parts, _LANE(0))
@@ -123,5 +158,5 @@ def _step(plain: Callable[..., Any], vectorised: Callable[..., Any]) -> Any:
 
 
 sum_terms = _step(_sum_terms, _Vectors.sum_terms)
-multiply_add = _step(_multiply_add, _Vectors.multiply_add)
+pass_down = _step(_pass_down, _Vectors.pass_down)
 sum_lanes = _step(_sum_lanes, _Vectors.sum_lanes)

@@ -11,13 +11,13 @@ from numba.cpython.unsafe import numbers
 
 from workbench.engine.arrays import MISSING, Bits, Codes, Flags, Floats, Ints, dual_kernel
 from workbench.engine.jit import with_stand_in
-from workbench.engine.kernels.lanes import multiply_add, new_table, sum_lanes, sum_terms
+from workbench.engine.kernels.lanes import MOST_LANES, new_table, pass_down, sum_lanes, sum_terms
 from workbench.engine.kernels.plan import Plan
 
 # Weights and values are at most 1, so what underflow loses is below 1e-300, and nothing beside this.
 TRUSTED = 1e-250
-# A pass up and down keeps every value, so more lanes would push a large circuit out of the cache.
-FORWARD_LANES, _LANES = 64, 16
+# A pass up and down keeps every value, so a large circuit gets fewer lanes, to stay in the cache.
+_LEAST_LANES, _MOST_VALUES = 16, 2**19
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
 _trailing_zeros = with_stand_in(numbers.trailing_zeros, lambda word: (int(word) & -int(word)).bit_length() - 1)
@@ -58,7 +58,7 @@ def _picked(entries: Any, places: Ints) -> Any:
 def forward(plan: Plan, weights: Floats, columns: Codes, place: Ints, soft: Floats) -> Floats:
     """Each row's probability, in plain floats."""
     rows, slot, by_term = columns.shape[1], plan.slot, _picked(weights, plan.parameter)
-    result, values = np.empty(rows), new_table(np.int64(slot.max()) + 1, rows, FORWARD_LANES)
+    result, values = np.empty(rows), new_table(np.int64(slot.max()) + 1, rows, MOST_LANES)
     left, right = _picked(slot, plan.left), _picked(slot, plan.right)
     for first in range(0, rows, values.shape[1]):
         count = _fill_leaves(plan, columns, place, soft, first, values)
@@ -75,7 +75,8 @@ def _tables(plan: Plan, rows: int) -> tuple[Ints, Floats, Floats]:
     A cell's slope is needed for just as long as its value is in a forward pass, so it has that slot.
     """
     cells, slots = len(plan.slot), np.int64(plan.slot.max()) + 1
-    return np.arange(0, cells, 1, np.uint32), new_table(cells, rows, _LANES), new_table(slots, rows, _LANES)
+    lanes = max(_LEAST_LANES, _MOST_VALUES // cells)
+    return np.arange(0, cells, 1, np.uint32), new_table(cells, rows, lanes), new_table(slots, rows, lanes)
 
 
 @dual_kernel
@@ -92,8 +93,8 @@ def backward(
             p = result[first + row] = values[-1, row]
             slopes[slot[-1], row] = scale[first + row] / p if p > TRUSTED else 0.0
         for cell in range(len(slot) - 1, len(plan.leaf_code), -1):
-            at = slot[cell]
-            for term in range(plan.start[cell], plan.start[cell + 1]):
+            at, start, end = slot[cell], plan.start[cell], plan.start[cell + 1]
+            for term in range(start, end):
                 weight, parameter, left, right = by_term[term], plan.parameter[term], plan.left[term], plan.right[term]
                 if flows.shape[1] == 1:
                     flows[parameter, 0] += sum_lanes(weight, slopes, at, values, left, right)
@@ -101,10 +102,7 @@ def backward(
                     for row in range(count):
                         flow = weight * slopes[at, row] * values[left, row] * values[right, row]
                         flows[parameter, first + row] += flow
-                multiply_add(slopes, slot[left], weight, slopes, at, values, right)
-                multiply_add(slopes, slot[right], weight, slopes, at, values, left)
-            # A sum of no terms is zero.
-            sum_terms(slopes, at, by_term, own, own, 0, 0)
+            pass_down(slopes, slot, values, cell, by_term, plan.left, plan.right, start, end)
     return result
 
 
@@ -114,25 +112,17 @@ def leaf_shares(
 ) -> Floats:
     """Add to `shares[target[leaf], row]` the part of each trusted row's probability that passes through the leaf."""
     rows, leaves, slot, by_term = columns.shape[1], len(plan.leaf_code), plan.slot, _picked(weights, plan.parameter)
-    result, reached, (own, values, slopes) = np.empty(rows), np.zeros(len(slot), np.bool_), _tables(plan, rows)
+    result, (own, values, slopes) = np.empty(rows), _tables(plan, rows)
     for first in range(0, rows, values.shape[1]):
         count = _fill_leaves(plan, columns, place, soft, first, values)
         _fill_cells(plan, own, by_term, plan.left, plan.right, values)
         for row in range(count):
             p = result[first + row] = values[-1, row]
             slopes[slot[-1], row] = 1 / p if p > TRUSTED else 0.0
-        reached[-1] = True
         for cell in range(len(slot) - 1, leaves, -1):
-            if not reached[cell]:
-                continue
-            at, reached[cell] = slot[cell], False
-            for term in range(plan.start[cell], plan.start[cell + 1]):
-                weight, left, right = by_term[term], plan.left[term], plan.right[term]
-                if sum_lanes(weight, slopes, at, values, left, right) > 0:
-                    multiply_add(slopes, slot[left], weight, slopes, at, values, right)
-                    multiply_add(slopes, slot[right], weight, slopes, at, values, left)
-                    reached[left] = reached[right] = True
-            sum_terms(slopes, at, by_term, own, own, 0, 0)
+            pass_down(
+                slopes, slot, values, cell, by_term, plan.left, plan.right, plan.start[cell], plan.start[cell + 1]
+            )
         for leaf in range(leaves):
             if target[leaf] >= 0:
                 out = shares[target[leaf], first:]

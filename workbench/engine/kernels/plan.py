@@ -46,7 +46,7 @@ def plan_for(structure: Structure, observed: Flags | None = None) -> Plan:
 
 
 def plan_for_scoring(structure: Structure, weights: Floats, rows: int) -> Plan:
-    """A plan for probabilities but not gradients. For many rows it leaves out weights of 1, and repeated products."""
+    """A plan for all but gradients. For many rows it leaves out weights of 1, and repeated products."""
     plan = plan_for(structure)
     if rows < _WORTH_SHORTENING:
         return plan
