@@ -92,3 +92,11 @@ def test_save_takes_a_plot(tmp_path):
         assert (tmp_path / name).read_bytes().startswith(start)
     with pytest.raises(wb.WorkbenchError, match="pdf"):
         wb.save(figure, tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(("smoothing", "name"), [(0, "unconstrained best"), (500, "unconstrained fit")])
+def test_a_line_that_the_curve_passes_is_not_called_the_best(smoothing, name):
+    rows = wb.example("naive-bayes").sample(200, seed=0)
+    start = wb.fit(wb.example("naive-bayes"), rows, smoothing=0).circuit
+    figure = wb.plot(wb.fit(start, rows, constraints="P(C=1) = 0.5", smoothing=smoothing))
+    assert name in [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]

@@ -134,7 +134,7 @@ def test_exported_curves_hold_pins_the_best_fit_and_marks(berkeley, table, tmp_p
 
     figure = subject_of(driver.workspace, "history", "curves.PNG")
     words = " ".join(text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text")))
-    assert all(part in words for part in ("run 1", "unconstrained fit", "method projected", f"{PARITY} (hard)"))
+    assert all(part in words for part in ("run 1", "unconstrained best", "method projected", f"{PARITY} (hard)"))
     driver.training_panel.reset()
     assert set(subject_of(driver.workspace, "history", "curves.csv")["run"]) == {pin.name}
 

@@ -193,7 +193,7 @@ class _End:
                 is_firm = (
                     (attained or not kept[weights > 0].all()) if cut else attained and not (weights[kept] < 1e-11).any()
                 )
-                point = dataclasses.replace(self._land.surface, support=kept).at(np.log(np.maximum(weights, 1e-300)))
+                point = dataclasses.replace(self._land.surface, support=kept).near(weights)
                 if point.violation > 1e-3 or not self._is_better(point.weights, is_firm):
                     continue
                 point = restore(point, 20)

@@ -20,6 +20,7 @@ from workbench.engine.definability.witnesses import WitnessSearch
 from workbench.engine.errors import WorkbenchError, shorten
 from workbench.engine.graph import support
 from workbench.engine.graph.factorisation import tied, untied
+from workbench.engine.solvers.objective import random_weights
 from workbench.engine.transforms.restriction import restrict
 
 # Up to this many constraints, every subset is tried. Beyond it, only so many that hang together by their variables.
@@ -49,7 +50,7 @@ def at_positive(circuit: Circuit, constraints: Sequence[Constraint]) -> list[Com
     """The constraints on this graph with no weight zero, so that only the graph makes an event impossible."""
     positive = circuit.with_weights(circuit.structure.uniform_weights)
     lowered = [lower(constraint, positive, for_training=True) for constraint in constraints]
-    generic = circuit.structure.normalised(np.random.default_rng(0).gamma(3.0, size=circuit.num_parameters))
+    generic = random_weights(circuit.structure, np.random.default_rng(0), 3.0)
     for compiled in lowered:
         compiled.state_at(generic)
     return lowered

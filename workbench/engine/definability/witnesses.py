@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from workbench.engine.arrays import MISSING, Flags, Floats
+from workbench.engine.arrays import Flags, Floats, no_evidence
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.compiled import CompiledConstraint
 from workbench.engine.constraints.lowering import violation
@@ -17,7 +17,7 @@ from workbench.engine.graph import support
 from workbench.engine.kernels.passes import conditioned_weights
 from workbench.engine.kernels.tied import TiedStructure
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.objective import Objective, Point, last_point
+from workbench.engine.solvers.objective import Objective, Point, last_point, random_weights
 from workbench.engine.solvers.surface import excess, restore
 
 _SATISFIED = 1e-11
@@ -52,13 +52,13 @@ class WitnessSearch:
         self.smallest = np.inf
 
     def _random_weights(self) -> Floats:
-        return self._circuit.structure.normalised(self._random.gamma(3.0, size=self._circuit.num_parameters))
+        return random_weights(self._circuit.structure, self._random, 3.0)
 
     def _even_weights(self) -> Floats:
         """Those that make every path equally likely, or every entry in a row of a network's table."""
         if isinstance(self._circuit.structure, TiedStructure):
             return self._circuit.structure.uniform_weights
-        nothing = np.full(len(self._circuit.variables), MISSING, np.int16)
+        nothing = no_evidence(self._circuit.variables)
         return conditioned_weights(self._circuit.structure, np.ones(self._circuit.num_parameters), nothing)[0]
 
     def _tries(self, most: int) -> range:
@@ -144,7 +144,7 @@ class WitnessSearch:
         for allowed, weights in itertools.takewhile(self._timer(), self._supports()):
             objective = dataclasses.replace(self._objective, support=allowed)
             try:
-                point = restore(objective.at(np.log(np.maximum(weights, 1e-300))), 60, self._timer(0.25))
+                point = restore(objective.near(weights), 60, self._timer(0.25))
                 for cut in (1e-3, 1e-6, 1e-9, 0.0) if point.violation < 1e-6 else ():
                     kept = self._keeping_largest(point.weights > cut, point.weights)
                     snapped = restore(dataclasses.replace(objective, support=kept).at(point.logits), 30)
@@ -191,7 +191,7 @@ class WitnessSearch:
             return self._circuit.with_weights(point.weights) if self._is_inside(point) else None
         with contextlib.suppress(WorkbenchError):
             objective = dataclasses.replace(self._objective, support=weights > 0)
-            return self._verified(restore(objective.at(np.log(np.maximum(weights, 1e-300))), 2 * _EASY_STEPS))
+            return self._verified(restore(objective.near(weights), 2 * _EASY_STEPS))
         return None
 
 

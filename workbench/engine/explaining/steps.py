@@ -13,7 +13,7 @@ from workbench.engine.definability.conflicts import in_words
 from workbench.engine.definability.expansion import Expansion
 from workbench.engine.definability.polynomial import ONE, Coefficient, Polynomial
 from workbench.engine.definability.positivity import Combination
-from workbench.engine.definability.proofs import Setting, Working, rows_of, settings
+from workbench.engine.definability.proofs import IN_ITS_STRUCTURE, Setting, Working, rows_of, settings
 from workbench.engine.errors import LimitError
 
 _MOST_TERMS, _MOST_DEFINED, _MOST_IN_FULL, _MOST_PRUNED = 24, 32, 3, 32
@@ -70,7 +70,7 @@ def _lines(setting: Setting, compiled: CompiledConstraint, *, to_refute: bool) -
 class _Writer:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self._in_cells = setting.words.startswith("the joint")
+        self._in_cells = setting.subject != IN_ITS_STRUCTURE
 
     def name_of(self, unknown: int) -> str:
         return f"p{unknown + 1}" if self._in_cells else self.setting.name_of(unknown)

@@ -77,6 +77,10 @@ class Objective:
     def estimated(self) -> bool:
         return any(compiled.estimated for compiled in self.constraints)
 
+    def near(self, weights: Floats) -> "Point":
+        """The point with these weights, but zeros just where the support has them."""
+        return self.at(np.log(np.maximum(weights, 1e-300)))
+
     def at(self, logits: Floats) -> "Point":
         group = self.structure.group
         allowed = np.ones(len(group), bool) if self.support is None else self.support

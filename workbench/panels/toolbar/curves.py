@@ -38,7 +38,7 @@ class TrainingCurves:
         return pd.DataFrame([*rows, *live])
 
     def figure(self) -> "Sheet":
-        from workbench.views.plots.curves import Chart, Curve, draw
+        from workbench.views.plots.curves import Chart, Curve, draw, level_name
         from workbench.views.plots.style import PAPER
 
         # Each curve's points, by its name.
@@ -68,9 +68,10 @@ class TrainingCurves:
             [Curve(name, look, *zip(*points, strict=True)) for name, look, points in chart if _any_known(points)]
             for chart in drawn
         )
-        last = self._runs[-1] if self._runs else None
+        best = self._runs[-1].best if self._runs else None
+        on_all_rows = [fit for _, fit in fits.get("train", [])]
         whole = ", all rows" if self._has_rules else ""
-        level = (f"unconstrained fit{whole}", last.best) if last and last.best is not None else None
+        level = None if best is None else (level_name(best, on_all_rows) + whole, best)
         described = [(runs.short_name(pin), pin) for pin in self._pins]
         described += [(f"From step {run.points[0]['step']:,}", run) for run in self._runs]
         notes = [" ".join([f"{name}.", *(runs.sentences(run) or [run.name])]) for name, run in described]

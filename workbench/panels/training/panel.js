@@ -32,7 +32,10 @@ function likelihoodSeries({ points, best, rows, rows_left: left }) {
     const own = points.slice(0, points.map((point) => rows[point.run]).lastIndexOf(some) + 1);
     return curveOf(own, `train${some}`, read, nats, { ...TRAIN_LINE, dash: age ? `${2 * age} 2` : "" });
   });
-  const level = { name: `unconstrained fit${all}`, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
+  // A circuit that was fitted with less smoothing can lie above the line, which is then no best.
+  const isPassed = points.some((point) => !rows[point.run] && (point.train ?? -Infinity) > (best ?? 0) + 1e-3);
+  const name = `unconstrained ${isPassed ? "fit" : "best"}${all}`;
+  const level = { name, reading: nats(best), colour: "var(--wb-soft)", dash: "4 3" };
   return [
     ...fits,
     ...curveOf(points, "held-out", (point) => point.valid, nats, HELD_OUT_LINE),

@@ -1,7 +1,7 @@
 """The charts of the Training and Learn panels, as a figure for a file."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,3 +64,9 @@ def draw(
         style.legend(legends, named, loc="upper left", bbox_to_anchor=(0.02 + position / len(charts), 1))
     foot.text(0.025, 1, "\n".join(lines), va="top", linespacing=1.35)
     return style.finish(figure)
+
+
+def level_name(level: float, likelihoods: Iterable[float | None]) -> str:
+    """A circuit that was fitted with less smoothing can lie above the line, which is then no best."""
+    is_passed = any(value is not None and value > level + 1e-3 for value in likelihoods)
+    return f"unconstrained {'fit' if is_passed else 'best'}"

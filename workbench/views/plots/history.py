@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from workbench.engine.training.records import Run
+from workbench.views.plots.curves import level_name
 from workbench.views.plots.sheet import Sheet
 from workbench.views.plots.style import FLOOR, Style
 
@@ -38,7 +39,8 @@ def draw(run: Run, style: Style) -> Sheet:
         if column in history
     ]
     if constraints and (best := run.unconstrained_log_likelihood) is not None:
-        label = "unconstrained fit" + f", {run.impossible_rows:,.10g} rows ruled out" * bool(run.impossible_rows)
+        label = level_name(best, history["log_likelihood"])
+        label += f", {run.impossible_rows:,.10g} rows ruled out" * bool(run.impossible_rows)
         entries.append((likelihood.axhline(best, color=style.soft, linestyle=":", linewidth=1.2), label))
     low, high = likelihood.get_ylim()
     if high - low < _LEAST_SPAN:
