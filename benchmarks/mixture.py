@@ -1,4 +1,4 @@
-"""Filling a fifth of the cells by `learn_mixture` and `impute`, beside scikit-learn's `IterativeImputer`."""
+"""`learn_mixture`: a hard independence on its circuits, and filling gaps beside scikit-learn's `IterativeImputer`."""
 
 import json
 import time
@@ -14,6 +14,7 @@ from sklearn.impute import IterativeImputer
 import workbench as wb
 
 REMOVED = 0.2
+INDEPENDENCES = ("X2 _|_ X3", "X5 _|_ X9", "X4 _|_ X7 | X10")
 
 
 def numeric_tables(folder: Path) -> dict[str, pd.DataFrame]:
@@ -39,7 +40,26 @@ def errors(table: pd.DataFrame, seed: int = 0) -> dict[str, float]:
     return {"mixture": mixture, "iterative": iterative, "ratio": mixture / iterative, "CPU s": seconds}
 
 
+def constrain(name: str, circuit: wb.Circuit, train: pd.DataFrame, test: pd.DataFrame) -> None:
+    print(f"{name}: {circuit.num_edges:,} edges, test log-likelihood {circuit.log_prob(test).mean():.3f}")
+    for text in INDEPENDENCES:
+        started = time.process_time()
+        *_, last = wb.train(circuit, train, constraints=text)
+        seconds, run = time.process_time() - started, last.outcome
+        assert run is not None
+        print(
+            f"  {text}: {seconds:.1f} CPU s, violation {last.violation:.0e}, price {run.price:.4f} "
+            f"(a table's {run.table_price:.4f}), test log-likelihood {run.circuit.log_prob(test).mean():.3f}",
+            flush=True,
+        )
+
+
 def main(data: Path) -> None:
+    for name in ("nltcs", "plants", "jester"):
+        train, valid, test = (
+            wb.read_table(data / "density" / f"{name}.{part}.data.gz") for part in ("train", "valid", "test")
+        )
+        constrain(name, wb.learn_mixture(train, valid=valid, progress=False).circuit, train, test)
     warnings.filterwarnings("ignore", module="sklearn")
     others = {
         "wine": datasets.load_wine(as_frame=True).data,

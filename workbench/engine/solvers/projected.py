@@ -30,11 +30,11 @@ def projected(point: Point, random: np.random.Generator) -> Solver:
     settled = False
     for stage in stages:
         gain = _FINAL_GAIN if stage is stages[-1] else max(_FINAL_GAIN, 1e-3 * stage.prior)
-        point, settled = yield from _slide(Point(stage.resampled(point.weights, random), point.weights), gain)
+        point, settled = yield from slide(Point(stage.resampled(point.weights, random), point.weights), gain)
     return settled
 
 
-def _slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool]]:
+def slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool]]:
     def merit(at: Point) -> float:
         """The multipliers cancel what the loss gains from the last digits of the residuals."""
         return at.loss + float(multipliers @ np.where(np.abs(at.residuals) < 1e-9, at.residuals, 0))

@@ -1,5 +1,6 @@
 """`fit` and `train`: a circuit's weights from a table, under constraints."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.definability.conflicts import Conflict
 from workbench.engine.errors import check_choice, check_flag, check_number, check_whole, warn
 from workbench.engine.graph.weighted import check_circuit
-from workbench.engine.solvers.likelihood import maximise_likelihood
+from workbench.engine.solvers.likelihood import maximise_likelihood, mean_log_likelihood
 from workbench.engine.solvers.objective import Point, random_weights
 from workbench.engine.tables.encoding import Table
 from workbench.engine.tables.frames import in_pandas
@@ -19,7 +20,8 @@ from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.conflicts import conflict_in, in_conflict
 from workbench.engine.training.methods import METHODS
 from workbench.engine.training.methods.method import Method, follow, step_at
-from workbench.engine.training.notes import assessed
+from workbench.engine.training.nearest import NEAREST, is_best_kept, nearest
+from workbench.engine.training.notes import assessed, impossible_rows
 from workbench.engine.training.problem import TOLERANCE, Problem, cut_for_rules
 from workbench.engine.training.records import Run, Step, with_progress
 
@@ -33,7 +35,7 @@ def fit(
     valid: Table | None = None,
     weights: RowWeights = None,
     smoothing: float = 1.0,
-    prior: float = 0.0,
+    prior: float | None = None,
     seed: int = 0,
     restarts: int = 0,
     tolerance: float = TOLERANCE,
@@ -49,6 +51,8 @@ def fit(
     violation is within `tolerance`. `progress` shows a bar during a long run.
 
     `prior` updates the model instead of replacing it: the circuit as it is counts as that many further rows.
+    By default it counts for none. But a large mixture that already fits the rows is only moved onto the constraints,
+    with a note. `prior=0` refits it all the same.
 
     A circuit from a Bayesian network is trained as that network, with `smoothing` added to each entry of its tables.
     `keep_arrows=False` trains each weight on its own, which can fit dependences that the arrows rule out.
@@ -83,7 +87,7 @@ def train(
     valid: Table | None = None,
     weights: RowWeights = None,
     smoothing: float = 1.0,
-    prior: float = 0.0,
+    prior: float | None = None,
     seed: int = 0,
     restarts: int = 0,
     tolerance: float = TOLERANCE,
@@ -103,14 +107,42 @@ def train(
         constraints,
         held_out=None if valid is None else Rows.from_table(valid, domains, weights if counted else None),
         smoothing=check_number("smoothing", smoothing),
-        prior=check_number("prior", prior),
+        prior=0.0 if prior is None else check_number("prior", prior),
         tolerance=check_number("tolerance", tolerance, positive=True),
         seed=check_whole("seed", seed),
         restarts=check_whole("restarts", restarts),
         max_steps=None if max_steps is None else check_whole("max_steps", max_steps),
         keep_arrows=check_flag("keep_arrows", keep_arrows),
+        all_soft=not METHODS[method].exact,
     )
-    return solve(problem, METHODS[method])
+    is_kept = prior is None and not restarts and is_best_kept(problem)
+    return (_kept if is_kept else solve)(problem, METHODS[method])
+
+
+def _kept(problem: Problem, method: Method) -> Iterator[Step]:
+    """The start and the nearest model that satisfies the constraints. Scoring the steps between would be slow."""
+    steps, rows, held_out = solve(*nearest(problem, method)), problem.likelihood.rows, problem.possible_held_out
+
+    def scored(step: Step, index: int) -> Step:
+        valid = None if held_out is None else mean_log_likelihood(step.circuit, held_out)
+        mean = mean_log_likelihood(step.circuit, rows)
+        return replace(step, index=index, log_likelihood=mean, valid_log_likelihood=valid)
+
+    def both() -> Iterator[Step]:
+        ends = [scored(next(steps), 0)]
+        if ends[0].outcome is None:
+            yield ends[0]
+            ends.append(scored(deque(steps, maxlen=1)[0], 1))
+        first, last, inner = ends[0], ends[-1], Run.collect(ends)
+        run = _run(last, [step.row() for step in ends], problem, method, converged=inner.converged)
+        run = replace(run, notes=(*impossible_rows(problem), *inner.notes), conflict=inner.conflict)
+        run = run if inner.conflict else replace(run, notes=(*run.notes, NEAREST))
+        if inner.price is not None:
+            best, table = first.log_likelihood, inner.full_table and problem.table
+            run = replace(run, unconstrained_log_likelihood=best, price=best - last.log_likelihood, full_table=table)
+        yield replace(last, outcome=run)
+
+    return both()
 
 
 def solve(problem: Problem, method: Method) -> Iterator[Step]:

@@ -212,6 +212,9 @@ class TrainingJob:
         if step.outcome is not None:
             self.run, self.outcome = None, step.outcome
             self._runner.pause(self)
+            if any(note.kind == "nearest" for note in step.outcome.notes):
+                # The search for the best fit without constraints is just the refit that this run avoided.
+                self._best.request(None, lambda: None)
         elif step.index > 0:
             self._runner.count_step()
         if rest > _FRAME_SECONDS / 2 or time.monotonic() - self._notified > _FRAME_SECONDS:

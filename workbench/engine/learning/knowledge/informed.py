@@ -26,6 +26,7 @@ from workbench.engine.tables.rows import Rows
 from workbench.engine.training.conflicts import conflict_in, in_conflict
 from workbench.engine.training.fitting import solve
 from workbench.engine.training.methods import METHODS
+from workbench.engine.training.nearest import nearest
 from workbench.engine.training.notes import impossible_rows
 from workbench.engine.training.problem import TOLERANCE, Problem
 from workbench.engine.training.records import Run, with_progress
@@ -34,8 +35,6 @@ from workbench.engine.training.tables import FullTable
 _FOLDS = 5
 # With this many rows, one fold tells enough.
 _MANY_ROWS = 2000
-# The rows that a learned circuit counts as, beside the one real row that a problem needs.
-_CERTAIN = 1e9
 # For a row that a model rules out, so that one which all of them rule out decides nothing.
 _LEAST_SCORE = -700.0
 _TRIAL_TOLERANCE, _TRIAL_STEPS = 1e-4, 30
@@ -135,20 +134,17 @@ class _Models:
         return guided_network(self.data, self._constraints, learner.smoothing, learner.seed, learner.deadline)
 
     def nearest(self, way: _Way, *, trial: bool = False) -> Run:
-        """The model nearest the circuit, in KL divergence, that satisfies the constraints.
-
-        Fitting it to the rows again would undo what the learner did against overfitting, such as averaging.
-        """
+        """Fitting it to the rows again would undo what the learner did against overfitting, such as averaging."""
         circuit = self.network if way.network else self.own
-        row = replace(rows_for(circuit, self.data.rows.select([0])), weights=np.ones(1))
+        row = rows_for(circuit, self.data.rows.select([0]))
         kind = functools.partial(_Trial, tolerance=_TRIAL_TOLERANCE, max_steps=_TRIAL_STEPS) if trial else Problem
-        problem = kind(circuit, row, self._constraints, smoothing=0.0, prior=_CERTAIN, seed=self._learner.seed)
+        problem = kind(circuit, row, self._constraints, seed=self._learner.seed)
         with collected_warnings():
             violations = _violations(circuit, self._constraints)
             if _are_met(violations.values()):
                 run = Run(circuit, pd.DataFrame(), math.nan, None, violations, converged=True, price=0.0)
             else:
-                run = Run.collect(solve(problem, METHODS[way.method]))
+                run = Run.collect(solve(*nearest(problem, METHODS[way.method])))
         # Arrows that were chosen to fit say nothing of causes.
         return replace(run, circuit=run.circuit.with_network(None))
 
