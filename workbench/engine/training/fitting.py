@@ -131,7 +131,7 @@ def _kept(problem: Problem, method: Method) -> Iterator[Step]:
     def both() -> Iterator[Step]:
         ends = [scored(next(steps), 0)]
         if ends[0].outcome is None:
-            yield ends[0]
+            yield replace(ends[0], notes=(NEAREST,))
             ends.append(scored(deque(steps, maxlen=1)[0], 1))
         first, last, inner = ends[0], ends[-1], Run.collect(ends)
         run = _run(last, [step.row() for step in ends], problem, method, converged=inner.converged)

@@ -204,7 +204,8 @@ class TrainingJob:
         assert self.run is not None
         self.run.held, self.run.shown, self.latest = None, self.run.shown + 1, step
         self.ruled_out, self._model = self.run.ruled_out, step.circuit
-        if step.index == 0:
+        # The best fit without constraints is just the refit that such a run avoids.
+        if step.index == 0 and not any(note.kind == "nearest" for note in step.notes):
             self._seek_best(self.run.document)
         rest = self.first_step_seconds * _HASTE**self.run.shown - seconds
         self.trace.add(step, self.run.setup)
@@ -212,9 +213,6 @@ class TrainingJob:
         if step.outcome is not None:
             self.run, self.outcome = None, step.outcome
             self._runner.pause(self)
-            if any(note.kind == "nearest" for note in step.outcome.notes):
-                # The search for the best fit without constraints is just the refit that this run avoided.
-                self._best.request(None, lambda: None)
         elif step.index > 0:
             self._runner.count_step()
         if rest > _FRAME_SECONDS / 2 or time.monotonic() - self._notified > _FRAME_SECONDS:
