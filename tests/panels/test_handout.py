@@ -151,3 +151,11 @@ def test_the_command_refuses_what_is_no_notebook(tmp_path, monkeypatch, name, me
     (tmp_path / "b.csv").write_text("a,b\n")
     with pytest.raises(SystemExit, match=message):
         main(["site", str(tmp_path / name), "--out", str(tmp_path / "site")])
+
+
+def test_a_collapsed_drawing_is_also_recorded_opened(tmp_path):
+    circuit = wb.factorised(wb.Vtree.balanced([f"X{number}" for number in range(16)]))
+    recording = recording_of(saved(wb.Workbench(circuit), tmp_path))
+    first, opened = (recording["values"][recording["opening"][key]] for key in ("circuit_svg", "opened:circuit_svg"))
+    assert "collapsed" in first
+    assert "collapsed" not in opened

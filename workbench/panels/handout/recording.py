@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -74,7 +74,7 @@ def recorded_sets(ticked: Sequence[bool]) -> list[tuple[bool, ...]]:
 class _OpenedCanvas(CircuitCanvas):
     """The drawing with every collapsed node opened, as far as fits."""
 
-    def _turn_to(self, subject: Hashable) -> None:
+    def _turn_to(self, subject: Hashable, kept: Mapping[int, int]) -> None:
         self._expanded = frozenset(range(self.workspace.document.circuit.num_nodes))
 
 
