@@ -204,3 +204,9 @@ def test_the_other_styles_in_every_format(tmp_path, style, shown):
         for extension in ("png", "pdf", "tikz"):
             drawing.save(tmp_path / f"a.{extension}")
             assert (tmp_path / f"a.{extension}").stat().st_size > 300
+
+
+def test_greek_letters_and_subscripts_are_set_as_mathematics_in_tikz():
+    picture = wb.draw(wb.Variable("λ₁Ω")(0.5)).content(".tikz").decode()
+    assert picture.isascii()
+    assert r"$\lambda$$_1$$\Omega$" in picture

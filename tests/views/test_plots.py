@@ -3,6 +3,7 @@
 import dataclasses
 import io
 from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -100,3 +101,10 @@ def test_a_line_that_the_curve_passes_is_not_called_the_best(smoothing, name):
     start = wb.fit(wb.example("naive-bayes"), rows, smoothing=0).circuit
     figure = wb.plot(wb.fit(start, rows, constraints="P(C=1) = 0.5", smoothing=smoothing))
     assert name in [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_control_character_in_a_name_leaves_the_svg_well_formed():
+    table = TABLE.set_axis(["a\x01", "b"], axis=1)
+    figure = wb.plot(wb.fit(wb.full_table(table), table, constraints=['"a\x01" _|_ b']))
+    assert ElementTree.fromstring(saved(figure, "svg")).tag.endswith("svg")

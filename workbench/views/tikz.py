@@ -6,8 +6,13 @@ from workbench.views.layout import PlacedShape, place
 
 _WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "<": "textless", ">": "textgreater"}
 _WORDS |= {"|": "textbar", '"': "textquotedbl", "…": "ldots", "`": "textasciigrave", "'": "textquotesingle"}
-_SIGNS = {"¬": r"\neg", "×": r"\times", "θ": r"\theta", "⊥": r"\perp", "⊤": r"\top", "−": "-", "±": r"\pm"}
-_SIGNS |= {"≤": r"\leq", "≥": r"\geq", "·": r"\cdot", "∧": r"\wedge", "∨": r"\vee"}
+_SIGNS = {"¬": r"\neg", "×": r"\times", "⊥": r"\perp", "⊤": r"\top", "−": "-", "±": r"\pm"}
+_SIGNS |= {"≤": r"\leq", "≥": r"\geq", "·": r"\cdot", "∧": r"\wedge", "∨": r"\vee", "∞": r"\infty"}
+_SIGNS |= {"≠": r"\neq", "≈": r"\approx"} | {sign: f"_{digit}" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+# pdfLaTeX stops at a Greek letter in text.
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
+psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
+_SIGNS |= {sign: f"\\{name}" for sign, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)}
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {mark: f"\\{word}{{}}" for mark, word in _WORDS.items()}

@@ -68,6 +68,7 @@ def test_any_name_and_value_can_be_written(name, value):
         ('"A _|_ B', "never closed"),
         ("P(A=1) = 1e999999999", "exponent"),
         ("always " + "(" * 201 + "A" + ")" * 201, "200 deep"),
+        ("always “it's” and " + "(" * 201 + "A" + ")" * 201, "200 deep"),
         ("A" * 100_001, "100,000"),
         (None, "Expected text"),
     ],

@@ -89,7 +89,7 @@ def _check_size(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"The text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
     depth = 0
-    for token in re.findall(r""""(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[()]""", text, re.DOTALL):
+    for token in re.findall(r""""(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|“[^”]*”?|[()]""", text, re.DOTALL):
         depth += (token == "(") - (token == ")")
         if depth > MAX_BRACKET_DEPTH:
             raise LimitError(f"Brackets are nested more than {MAX_BRACKET_DEPTH} deep, which is the limit.")

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # Matplotlib salts the names of markers and clip paths at random, unless a global setting says otherwise.
 _SALTED_NAME = re.compile(rb'(id="|#)((?:[mph]|C[0-9a-f]+_[0-9a-f]+_)[0-9a-f]{10})(?=["\)])')
+# It copies each text into a comment, where XML forbids these.
+_CONTROLS = bytes(code for code in range(32) if code not in b"\t\n\r")
 _CSS_PIXELS_PER_INCH = 105
 
 
@@ -27,6 +29,7 @@ class Sheet(Figure):
         options["format"] = "svg"
         super().savefig(buffer, **options)
         svg = _SALTED_NAME.sub(lambda m: b"%bid%d" % (m[1], names.setdefault(m[2], len(names))), buffer.getvalue())
+        svg = svg.translate(None, _CONTROLS)
         if is_path:
             Path(fname).write_bytes(svg)
         else:
