@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from workbench.workspace.query import exponent_text
 from workbench.workspace.storage.documents import read_file
 
 ILL, AGE, X = wb.Variable("ill"), wb.Numeric("my age", edges=[20, 40, 80]), wb.Numeric("x")
@@ -121,3 +122,7 @@ def test_awkward_numbers_have_pictures(drive, variable):
     assert picture["low"] < picture["high"]
     assert max(picture["heights"]) == 1 or picture["points"] == [[7, 1]]
     json.dumps(picture, allow_nan=False)
+
+
+def test_rounding_up_to_ten_moves_to_the_next_power():
+    assert [exponent_text(np.log(value)) for value in (9.99e-5, 9.996e-5, 1000)] == ["9.99e-5", "1e-4", "1e3"]

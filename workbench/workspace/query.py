@@ -49,7 +49,8 @@ def exponent_text(logarithm: float) -> str:
     if math.log(1e-3) < logarithm < math.log(1e3) or logarithm == -math.inf:
         return f"{math.exp(logarithm):.3g}"
     power = math.floor(logarithm / math.log(10))
-    return f"{math.exp(logarithm - power * math.log(10)):.3g}e{power}"
+    figures = f"{math.exp(logarithm - power * math.log(10)):.3g}"
+    return f"1e{power + 1}" if figures == "10" else f"{figures}e{power}"
 
 
 class QueryState:

@@ -62,3 +62,12 @@ test("one message calls each watcher once, in the order of the watchers", () => 
   for (const key of "ab") model.emit(`change:query_${key}`);
   expect(calls.slice(2)).toEqual(["first 3", "second 23"]);
 });
+
+test("a cause is lit, and filled rows are exported, in the view that can do it", () => {
+  const [alone, whole] = [div("wb"), div("wb", div("wb-toolbar"))];
+  const [names, heard] = [["wb-cause", "wb-export-filled"], []];
+  for (const view of [alone, whole]) joinViews(document.body.appendChild(view), "c");
+  for (const name of names) hear(whole, name, () => heard.push(name));
+  for (const name of names) tell(alone, name);
+  expect(heard).toEqual(names);
+});

@@ -1,6 +1,6 @@
 // A constraint's gaps, worst first, and the warning of a group that its violation hides.
 import * as ui from "../frontend/base.js";
-import { brief } from "../frontend/format.js";
+import { brief, grouped } from "../frontend/format.js";
 
 /**
  * @typedef {{ equation: string, condition: string, probability: number | null, left: number | null,
@@ -37,8 +37,8 @@ function caseLines({ equation, probability, left, right, gap }) {
 
 /** @param {Gaps} gaps */
 function extent({ rows, count, sampled }) {
-  if (sampled) return `${rows.length} from a sample of ${count.toLocaleString()} equations.`;
-  return rows.length < count ? `${rows.length} of ${count.toLocaleString()} equations. wb.gaps lists all.` : "";
+  if (sampled) return `${rows.length} from a sample of ${grouped(count)} equations.`;
+  return rows.length < count ? `${rows.length} of ${grouped(count)} equations. wb.gaps lists all.` : "";
 }
 
 /** @param {string} text The constraint. */

@@ -2,6 +2,7 @@
 /** @import { Option, Run } from "../frontend/base.js" @import { Ask, Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { button, div, fill, fillMenu, html, input, labelled, menu } from "../frontend/base.js";
+import { grouped } from "../frontend/format.js";
 import { tell } from "../frontend/link.js";
 import { bars, figure } from "./histogram.js";
 
@@ -47,7 +48,7 @@ function valueEditor(column, calls) {
   const fields = values.map(([value, count, label]) => {
     const field = input("text", `${name}: ${value}`, { value: label, placeholder: "missing" });
     field.addEventListener("change", () => calls.run("relabel", { column: name, value, to: field.value }));
-    const counted = html("span", { title: value }, `${value} (${count.toLocaleString("en")})`);
+    const counted = html("span", { title: value }, `${value} (${grouped(count)})`);
     return html("label", { class: "wb-field" }, counted, field);
   });
   const gaps = input("text", `Missing codes of ${name}`, { value: blanked, placeholder: `such as ${codes || -999}` });
@@ -113,7 +114,7 @@ function filledTable({ names, rows, marks }) {
 
 /** @param {Filled} filled */
 const filledNote = ({ count }) =>
-  `${count.toLocaleString("en")} ${count === 1 ? "cell" : "cells"} filled by the circuit as it is now. Train and Learn still see gaps.`;
+  `${grouped(count)} ${count === 1 ? "cell" : "cells"} filled by the circuit as it is now. Train and Learn still see gaps.`;
 
 /**
  * @param {Link<{ datasets: string[], sheet: Sheet | null, status: Status, histograms: Histograms,

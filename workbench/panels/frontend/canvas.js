@@ -11,6 +11,12 @@ export const keyOf = (/** @type {Part} */ node) => Number(node.dataset.id?.slice
 /** The parent and the position that an edge or an indicator hangs from. @param {Part} part */
 export const linkOf = (part) => part.dataset.link?.split(":").map(Number) ?? [];
 
+/** Lets the keyboard reach a drawing's nodes. @param {Element} sheet */
+export function makeFocusable(sheet) {
+  sheet.querySelector("svg")?.setAttribute("role", "group");
+  for (const node of all(sheet, ".node")) withAttributes(node, { tabindex: 0, role: "button" });
+}
+
 /** Gives just these nodes a class. @param {Element} sheet @param {string} name @param {unknown[]} ids */
 export function lightNodes(sheet, name, ids) {
   for (const node of all(sheet, ".node")) node.classList.toggle(name, ids.includes(node.dataset.id));
@@ -43,10 +49,7 @@ export function graphCanvas(name, { watch, ask, screen }, hooks) {
 
   watch(["svg"], (markup) => {
     const hadFocus = hasFocus(view.sheet);
-    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before, () => {
-      view.sheet.querySelector("svg")?.setAttribute("role", "group");
-      for (const node of all(view.sheet, ".node")) withAttributes(node, { tabindex: 0, role: "button" });
-    });
+    view.show(markup, anchor ?? hooks.anchor?.(), hooks.before, () => makeFocusable(view.sheet));
     anchor = undefined;
     if (hadFocus) view.element.focus({ preventScroll: true });
   });

@@ -15,6 +15,9 @@ export const nats = (value) => (value == null ? "–" : value.toFixed(5).replace
 /** A price, without the sign of one that rounds to zero. @param {number} value @param {number} digits */
 export const cost = (value, digits) => value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
 
-export const countOfRows = (/** @type {number} */ count) => `${count.toLocaleString()} ${count === 1 ? "row" : "rows"}`;
+/** As Python writes it. A browser's own language might give 1.234, which reads as a decimal here. @param {number} count */
+export const grouped = (count) => count.toLocaleString("en");
+
+export const countOfRows = (/** @type {number} */ count) => `${grouped(count)} ${count === 1 ? "row" : "rows"}`;
 
 export const typeset = (/** @type {string} */ constraint) => constraint.replaceAll("_|_", "⊥");

@@ -2,7 +2,7 @@
 // What they select lives in the kernel. What they point at, and what one asks of another, is passed on here.
 import { all, whileShown } from "./base.js";
 
-const FOR_EVERY_VIEW = ["wb-light", "wb-symbol", "wb-symbols", "wb-blame", "wb-vtree-pick"];
+const FOR_EVERY_VIEW = ["wb-light", "wb-symbol", "wb-symbols", "wb-blame", "wb-cause", "wb-vtree-pick"];
 export const EDITING = ".wb-editing";
 // A request must be carried out once, so it goes to the first view that matches.
 const FOR_ONE_VIEW = {
@@ -11,6 +11,7 @@ const FOR_ONE_VIEW = {
   "wb-connect": EDITING,
   "wb-smooth": ":has(.wb-edit)",
   "wb-open": ":has(.wb-toolbar)",
+  "wb-export-filled": ":has(.wb-toolbar)",
 };
 
 /** @param {HTMLElement} screen */

@@ -1,6 +1,7 @@
 // Stands in for the kernel: a widget's model that shows recorded frames, and answers queries itself.
 /** @import { Model } from "../frontend/link.js" @import { Outline } from "../frontend/screen.js" */
 import { TOGETHER } from "../constraints/inspection.js";
+import { grouped } from "../frontend/format.js";
 import { queryActions, queryTraits } from "./queries.js";
 
 /**
@@ -44,7 +45,7 @@ export function player({ panels, show, hide, ticked, opening, sets, inspections,
     const { run } = take();
     const [[step], curves] = [run[played - 1], read(run[run.length - 1][1]).training_curves];
     const points = curves.points.filter((/** @type {{ step: number }} */ point) => point.step <= step);
-    const status = timer ? { phase: "running", text: `Replaying, step ${step.toLocaleString("en")}` } : {};
+    const status = timer ? { phase: "running", text: `Replaying, step ${grouped(step)}` } : {};
     return { training_curves: { ...curves, points }, training_status: { ...shown.training_status, ...status } };
   }
 

@@ -13,7 +13,8 @@ const IMPOSSIBLE = "What was observed has probability 0, so nothing follows from
 function exponentText(log) {
   if (Math.abs(log) < Math.log(1e3) || log === -Infinity) return general(Math.exp(log), 3);
   const power = Math.floor(log / Math.LN10);
-  return `${general(Math.exp(log - power * Math.LN10), 3)}e${power}`;
+  const figures = general(Math.exp(log - power * Math.LN10), 3);
+  return figures === "10" ? `1e${power + 1}` : `${figures}e${power}`;
 }
 
 /** @param {string} variable @param {string} text */

@@ -2,7 +2,7 @@
 /** @import { Look } from "../frontend/chart.js" @import { Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
 import { curveOf, HELD_OUT_LINE, lineChart, TRAIN_LINE } from "../frontend/chart.js";
-import { nats } from "../frontend/format.js";
+import { grouped, nats } from "../frontend/format.js";
 import { tell } from "../frontend/link.js";
 
 /**
@@ -51,7 +51,7 @@ function editInWords({ shown, best, last, unit, constrained }) {
   const which = last && !constrained ? `, ${unit} ${shown.step}` : "";
   const heading = best ? `Best model${which}` : shown.candidate ? `Candidate: ${shown.edit}` : edit;
   const pending = constrained && !best && !shown.candidate ? PENDING : "";
-  return [ui.bold(heading), ` · size ${shown.size.toLocaleString("en")}${pending}`];
+  return [ui.bold(heading), ` · size ${grouped(shown.size)}${pending}`];
 }
 
 /** @param {View["menus"]} menus */

@@ -1,7 +1,8 @@
 // A Bayesian network's arrows and tables, and whether the circuit still is that network.
 /** @import { Link } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
-import { keyOf, lightNodes } from "../frontend/canvas.js";
+import { keyOf, lightNodes, makeFocusable } from "../frontend/canvas.js";
+import { grouped } from "../frontend/format.js";
 import { viewport } from "../frontend/viewport.js";
 
 /**
@@ -22,7 +23,7 @@ function tableFigure({ name, parents, values, rows, left_out }, chosen) {
   const title = `P(${name}${parents.length ? ` | ${parents.join(", ")}` : ""})`;
   const cells = ui.dataTable([...parents, ...values], rows);
   for (const cell of ui.all(cells, `:is(td, th):nth-child(-n + ${parents.length})`)) cell.classList.add("wb-given");
-  const more = left_out > 0 && ui.p("wb-muted", `${left_out.toLocaleString("en")} more entries: save as .bif for all.`);
+  const more = left_out > 0 && ui.p("wb-muted", `${grouped(left_out)} more entries: save as .bif for all.`);
   const attributes = { "data-variable": name, "aria-current": `${name === chosen}` };
   return ui.html("figure", attributes, ui.html("figcaption", {}, title), cells, more);
 }
@@ -67,8 +68,7 @@ export default function networkPanel({ watch, ask }) {
   watch(["drawing"], (drawing) => {
     drawn = drawing?.names ?? [];
     view.show(drawing?.svg ?? "");
-    view.sheet.querySelector("svg")?.setAttribute("role", "group");
-    for (const node of ui.all(view.sheet, ".node")) ui.withAttributes(node, { tabindex: 0, role: "button" });
+    makeFocusable(view.sheet);
     ui.fill(part, drawing && drawn.length < drawing.total && `${drawn.length} of ${drawing.total} variables`);
   });
   watch(["chosen", "drawing"], (chosen) => lightNodes(view.sheet, "wb-lit", [`x${drawn.indexOf(chosen)}`]));

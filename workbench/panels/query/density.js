@@ -27,7 +27,7 @@ function outline(heights, whole) {
  */
 export function densityPicture(name, { low, high, whole, heights, before, points, summary }, range, pick) {
   const place = (/** @type {number} */ value) => Math.min(1, Math.max(0, (value / 2 - low / 2) / (high / 2 - low / 2)));
-  const band = ui.html("i", { class: "wb-band", hidden: true });
+  const band = ui.html("i", { class: "wb-range", hidden: true });
   /** @param {number} one @param {number} other */
   function shade(one, other) {
     band.hidden = false;

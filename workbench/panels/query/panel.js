@@ -2,6 +2,7 @@
 /** @import { Density, Range } from "./density.js" */
 /** @import { Link, Variable } from "../frontend/link.js" */
 import * as ui from "../frontend/base.js";
+import { grouped } from "../frontend/format.js";
 import { beginWhileShown } from "../frontend/views.js";
 import { densityPicture } from "./density.js";
 
@@ -14,6 +15,7 @@ import { densityPicture } from "./density.js";
  */
 
 const MOST_VARIABLES_SHOWN = 120;
+const MOST_VALUES_SHOWN = 200;
 const MOST_SAMPLE_COLUMNS = 40;
 const SIDES = ["inside", "outside"];
 const TAGS = { soft: "soft evidence", observed: "observed", ranges: "in a range", done: "set by do" };
@@ -98,7 +100,7 @@ export default function queryPanel({ watch, ask, screen }) {
     /** @param {Variable} variable */
     function bars([name, values]) {
       const seen = own(question.observed, name);
-      return values.slice(0, 200).map((value, at) => {
+      return values.slice(0, MOST_VALUES_SHOWN).map((value, at) => {
         const [share, soft] = [own(answer?.marginals, name)?.[at], own(question.soft, name)?.[at]];
         const meter = ui.span("wb-meter", ui.html("i", { style: `width: ${100 * (share ?? 0)}%` }));
         const label = soft === undefined || mode() === "soft" ? value : `${value} × ${soft}`;
@@ -148,6 +150,7 @@ export default function queryPanel({ watch, ask, screen }) {
     }
     /** @param {Variable} variable */
     function card([name, values]) {
+      const unshown = values.length - MOST_VALUES_SHOWN;
       const how = KINDS.find((kind) => Object.hasOwn(question[kind], name));
       const tag = how && [
         ui.span("wb-badge", TAGS[how]),
@@ -158,6 +161,7 @@ export default function queryPanel({ watch, ask, screen }) {
         { "data-how": how },
         ui.row(ui.bold(name), tag),
         values.length ? bars([name, values]) : number(name),
+        unshown > 0 && ui.p("wb-muted", `Values not shown: ${grouped(unshown)}`),
       );
     }
     repaint = () => {
@@ -168,7 +172,7 @@ export default function queryPanel({ watch, ask, screen }) {
     };
     // Above the list, since a variable that is filtered or scrolled away can hold up every answer.
     const pickers = Object.keys(question.done).map((name) =>
-      parentPicker(name, question.parents[name], variables, (parents) =>
+      parentPicker(name, own(question.parents, name), variables, (parents) =>
         ask("set_parents", { variable: name, parents }),
       ),
     );

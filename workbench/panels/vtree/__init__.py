@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import workbench as wb
 from workbench.engine.circuits.circuit import Circuit, Variable
-from workbench.engine.errors import WorkbenchError, check_choice
+from workbench.engine.errors import WorkbenchError, check_choice, listing
 from workbench.engine.graph import vtree_edits
 from workbench.engine.graph.scopes import members, scope_masks
 from workbench.engine.graph.vtree import Vtree
@@ -117,7 +117,7 @@ def _facts(document: Document) -> View:
     facts: View = {"text": str(vtree or ""), "verdict": "", "holds": None, "leaves": []}
     if draft is not None:
         differing = sorted(set(vtree.variables) ^ draft.used) if vtree and draft.nodes else []
-        return facts | {"verdict": f"The drawing and the vtree differ in {', '.join(differing[:6])}." * bool(differing)}
+        return facts | {"verdict": f"The drawing and the vtree differ in {listing(differing, 6)}." * bool(differing)}
     finding = document.circuit.properties.explain("follows_vtree")
     leaves = _leaves_of(document.circuit, finding.node, vtree) if finding.node is not None and vtree else []
     verdict = finding.reason or "The circuit follows this vtree."
