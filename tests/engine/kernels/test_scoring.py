@@ -1,5 +1,8 @@
 """Tables of every width, and the shortened plan that scores many rows."""
 
+import functools
+import operator
+
 import numpy as np
 import pytest
 
@@ -61,3 +64,14 @@ def test_a_shortened_plan_gives_the_same_posteriors():
         plans = plan_for(circuit.structure), plan_for_scoring(circuit.structure, circuit.weights, MANY)
         whole, short = (batches.shares(plan, circuit.weights, codes, sizes)[1] for plan in plans)
         assert np.hstack(list(short.values())) == pytest.approx(np.hstack(list(whole.values())))
+
+
+def test_tracing_more_paths_than_are_listed_at_once():
+    random = np.random.default_rng(0)
+    codes = random.integers(30, size=(600, 6)).astype(np.int16)
+    columns = [wb.Variable(name, range(30))(random.dirichlet(np.ones(30))) for name in "abcdef"]
+    circuit = functools.reduce(operator.mul, columns)
+    plan, weights, scale = plan_for(circuit.structure), circuit.weights, random.normal(size=600)
+    logs, flows = batches.flows(plan, weights, codes, scale)
+    assert batches.log_probs(plan, weights, codes) == pytest.approx(logs)
+    assert batches.gradient(plan, weights, codes, scale) == pytest.approx(flows)

@@ -83,7 +83,9 @@ def impute(graph: WeightedGraph, table: Table, draw: bool, seed: int | None, unk
             filled[variable.name] = with_numbers(
                 cells, places, pieces.draw(found.astype(int), random) if draw else found
             )
-    return (filled.set_axis(table.columns, axis=1) if isinstance(table, pd.DataFrame) else filled).copy()
+    # `copy` would move every cell three times to join the columns.
+    filled = pd.DataFrame(dict(filled.items()), frame.index).__finalize__(frame)
+    return filled.set_axis(table.columns, axis=1) if isinstance(table, pd.DataFrame) else filled
 
 
 def _evidence(graph: WeightedGraph, frame: pd.DataFrame, unknown: str) -> Rows:

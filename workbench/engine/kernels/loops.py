@@ -20,6 +20,8 @@ TRUSTED = 1e-250
 _LEAST_LANES, _MOST_VALUES = 16, 2**19
 # Rows are traced 256 at a time. More is a little quicker alone, but two threads then fight over the cache.
 _WORDS = 4
+# How many words of rows are listed before their weights are added.
+_LISTED = 512
 _trailing_zeros = with_stand_in(numbers.trailing_zeros, lambda word: (int(word) & -int(word)).bit_length() - 1)
 
 
@@ -261,6 +263,20 @@ def in_log_space(
 
 
 @dual_kernel
+def _add_passed(passed: Bits, log_weights: Floats, scale: Floats, counts: Floats, result: Floats) -> None:
+    """Each line of `passed` is a word of rows, the row of its lowest bit, and the parameter that they pass."""
+    for line in range(len(passed)):
+        bits, first, parameter = passed[line, 0], passed[line, 1], passed[line, 2]
+        log_weight, count = log_weights[parameter], counts[parameter] if len(counts) else 0.0
+        while bits:
+            row = first + np.uint64(_trailing_zeros(bits))
+            result[row] += log_weight
+            if len(counts):
+                counts[parameter] = count = count + scale[row]
+            bits &= bits - np.uint64(1)
+
+
+@dual_kernel
 def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, counts: Floats) -> tuple[Floats, Flags]:
     """Follow rows through the plan as bitsets, adding `scale` to the count of each parameter passed.
 
@@ -272,6 +288,8 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
     slot = plan.slot
     true, reached = np.zeros((cells, _WORDS), np.uint64), np.zeros((np.int64(slot.max()) + 1, _WORDS), np.uint64)
     one, unweighted = np.uint64(1), len(log_weights) - 1
+    taken, again = np.zeros(_WORDS, np.uint64), np.zeros(_WORDS, np.uint64)
+    passed = np.empty((_LISTED + _WORDS, 3), np.uint64)
     true[0] = ~np.uint64(0)
     for first in range(0, rows, 64 * _WORDS):
         count = min(64 * _WORDS, rows - first)
@@ -294,33 +312,34 @@ def trace_paths(plan: Plan, log_weights: Floats, columns: Codes, scale: Floats, 
             reached[slot[-1], row // 64] |= bit_of_row
             if not bit_of_row:
                 result[first + row] = -np.inf
+        listed = 0
         for cell in range(cells - 1, leaves, -1):
             anywhere, at = np.uint64(0), slot[cell]
             for word in range(_WORDS):
                 anywhere |= reached[at, word]
-            for word in range(_WORDS if anywhere else 0):
-                here, taken = reached[at, word], np.uint64(0)
-                if not here:
-                    continue
+                taken[word] = 0
+            if not anywhere:
+                continue
+            for term in range(plan.start[cell], plan.start[cell + 1]):
+                parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
+                to_left, to_right = slot[left], slot[right]
+                # No branch here, since a processor cannot guess which words hold a row.
+                for word in range(_WORDS):
+                    passing = reached[at, word] & true[left, word] & true[right, word]
+                    again[word] |= passing & taken[word]
+                    passing &= ~taken[word]
+                    taken[word] |= passing
+                    reached[to_left, word] |= passing
+                    reached[to_right, word] |= passing
+                    passed[listed, 0], passed[listed, 1], passed[listed, 2] = passing, first + 64 * word, parameter
+                    listed += (passing != 0) & (parameter != unweighted)
+                if listed >= _LISTED:
+                    _add_passed(passed[:listed], log_weights, scale, counts, result)
+                    listed = 0
+            for word in range(_WORDS):
                 reached[at, word] = 0
-                for term in range(plan.start[cell], plan.start[cell + 1]):
-                    parameter, left, right = plan.parameter[term], plan.left[term], plan.right[term]
-                    passing = here & true[left, word] & true[right, word]
-                    if not passing:
-                        continue
-                    again = passing & taken
-                    while again:
-                        several[first + 64 * word + np.int64(_trailing_zeros(again))] = True
-                        again &= again - one
-                    passing &= ~taken
-                    taken |= passing
-                    reached[slot[left], word] |= passing
-                    reached[slot[right], word] |= passing
-                    # A term without a weight, such as a step of a long product, adds nothing.
-                    while passing and parameter != unweighted:
-                        row = first + 64 * word + int(np.int64(_trailing_zeros(passing)))
-                        result[row] += log_weights[parameter]
-                        if len(counts):
-                            counts[parameter] += scale[row]
-                        passing &= passing - one
+        _add_passed(passed[:listed], log_weights, scale, counts, result)
+        for row in range(count):
+            several[first + row] = again[row // 64] >> np.uint64(row % 64) & one
+        again[:] = 0
     return result, several
