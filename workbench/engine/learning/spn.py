@@ -1,10 +1,11 @@
 """LearnSPN: split the variables into independent groups, else cluster the rows, and recurse."""
 
+import functools
 from collections.abc import Generator
 
 import numpy as np
 
-from workbench.engine.arrays import Floats, Ints, log_sum_exp
+from workbench.engine.arrays import Ints, log_sum_exp
 from workbench.engine.circuits.circuit import Circuit
 from workbench.engine.constraints.constraint import Constraints, as_constraints
 from workbench.engine.errors import check_choice, check_number, check_whole
@@ -14,7 +15,7 @@ from workbench.engine.learning.data import TrainingData, finished, gather, gathe
 from workbench.engine.learning.knowledge.informed import Informed, Learner, to_the_end
 from workbench.engine.solvers.likelihood import fitted
 from workbench.engine.tables.encoding import Table
-from workbench.engine.tables.information import indicators, information_totals
+from workbench.engine.tables.information import dependent_groups, indicators, information_totals
 from workbench.engine.tables.measurements import NumericColumns
 from workbench.engine.tables.rows import Rows, RowWeights
 from workbench.engine.training.records import Run
@@ -107,39 +108,40 @@ class _Learner:
         random: np.random.Generator,
     ) -> None:
         self.out = Assembler(data.vocabulary.variables)
-        self._rows, self._sizes = data.rows, np.array(data.vocabulary.sizes)
+        self._sizes = np.array(data.vocabulary.sizes)
+        # The children of a product, which may be thousands, have the same rows.
+        self._select = functools.lru_cache(1)(lambda which: data.rows.select(np.frombuffer(which, int)))
+        self._linked: set[_Slice] = set()
         self._least, self._significance, self._leaves, self._smoothing = least, significance, leaves, smoothing
         self._priors, self._random = data.priors, random
 
     def visit(self, part: _Slice) -> Generator[_Slice, int, int]:
         which, variables = np.frombuffer(part[0], int), np.array(part[1])
-        rows, sizes = self._rows.select(which), self._sizes[variables]
+        rows, sizes = self._select(part[0]), self._sizes[variables]
         if len(variables) == 1:
             return self.out.leaf(part[1][0], marginal(rows, part[1][0], self._smoothing * self._priors[part[1][0]]))
         codes = rows.codes[:, variables]
-        totals, counts = information_totals(codes, rows.weights, sizes)
         is_small = rows.total < self._least
-        groups = np.arange(len(variables)) if is_small and self._leaves == "factorised" else self._groups(totals, sizes)
+        groups: Ints = np.zeros(len(variables), int)
+        if is_small and self._leaves == "factorised":
+            groups = np.arange(len(variables))
+        elif part not in self._linked:
+            groups = dependent_groups(codes, rows.weights, sizes, self._significance)
         children = []
         if groups.any():
             for group in range(groups.max() + 1):
-                children.append((yield part[0], tuple(variables[groups == group].tolist())))
+                child = part[0], tuple(variables[groups == group].tolist())
+                self._linked.add(child)
+                children.append((yield child))
             return self.out.product(children)
         second = None if is_small else self._cluster(Rows(codes, rows.weights), sizes)
         if second is None or second.all() or not second.any():
+            totals, counts = information_totals(codes, rows.weights, sizes)
             tree = Tree.spanning(part[1], (totals / np.maximum(counts, 1e-300)).round(13))
             return tree.assemble(self.out, tree.tables(rows, self._priors, self._smoothing))
         for side in (~second, second):
             children.append((yield which[side].tobytes(), part[1]))
         return self.out.sum(children, smoothed(np.bincount(second, rows.weights), 0))
-
-    def _groups(self, totals: Floats, sizes: Ints) -> Ints:
-        from scipy.sparse.csgraph import connected_components
-        from scipy.special import chdtri
-
-        kinds, kind = np.unique(sizes, return_inverse=True)
-        thresholds = chdtri(np.maximum(np.outer(kinds - 1, kinds - 1), 1), min(self._significance, 1.0))
-        return connected_components(2 * totals > thresholds[np.ix_(kind, kind)], directed=False)[1]
 
     def _cluster(self, rows: Rows, sizes: Ints) -> np.ndarray:
         """Which rows belong to the second of two factorised components, fitted by EM."""

@@ -14,7 +14,9 @@ from workbench.engine.tables.rows import Rows, RowWeights, split_weights
 from workbench.engine.tables.values import MAX_VALUES
 
 # Counting goes by blocks of this many one-hot columns and rows, which bounds the memory.
-_BLOCK_COLUMNS, _BLOCK_ROWS = 1024, 8192
+_BLOCK_COLUMNS, _BLOCK_ROWS = 512, 8192
+# How many one-hot columns are tested against the rest before the groups are looked at again.
+_BATCH_COLUMNS = 128
 # Below this many rows for each degree of freedom, the G test is not to be trusted.
 _ROWS_PER_FREEDOM = 5
 _ROWS_PER_VALUE = 20
@@ -66,21 +68,54 @@ def information_totals(codes: Codes, weights: Floats, sizes: Sequence[int]) -> t
     """For every two columns, N · I(i; j), which is half the G statistic, and the weight N of the rows with both."""
     widths = np.asarray(sizes, np.int64)
     totals, counts = np.zeros((2, len(widths), len(widths)))
-    edges = [*np.unique(_starts(widths) // _BLOCK_COLUMNS, return_index=True)[1], len(widths)]
+    for one, other in combinations_with_replacement(_blocks(widths), 2):
+        totals[one, other], counts[one, other] = _between(codes, weights, widths, one, other)
+    totals, counts = (np.triu(part) + np.triu(part, 1).T for part in (totals, counts))
+    return np.maximum(totals, 0), counts
+
+
+def dependent_groups(codes: Codes, weights: Floats, sizes: Ints, significance: float) -> Ints:
+    """A label for each column, shared by those that a chain of pairs links, each dependent by the G test.
+
+    Pairs within the largest group so far need no test, and in a wide table that is soon most pairs.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.special import chdtri
+
+    kinds, kind = np.unique(sizes, return_inverse=True)
+    thresholds = chdtri(np.maximum(np.outer(kinds - 1, kinds - 1), 1), min(significance, 1.0))
+    labels, untested = np.arange(len(sizes)), np.arange(len(sizes))
+    while (outside := labels[untested] != np.bincount(labels).argmax()).any():
+        untested, inside = untested[np.argsort(outside, kind="stable")], int((~outside).sum())
+        batch = untested[: _blocks(sizes[untested], _BATCH_COLUMNS)[0].stop]
+        others = untested[inside:] if len(batch) <= inside else untested
+        parts = [_between(codes, weights, sizes, batch, others[block])[0] for block in _blocks(sizes[others])]
+        down, across = np.nonzero(2 * np.hstack(parts) > thresholds[np.ix_(kind[batch], kind[others])])
+        links = coo_array((np.ones(len(down)), (labels[batch[down]], labels[others[across]])), (labels.max() + 1,) * 2)
+        labels, untested = connected_components(links.tocsr(), directed=False)[1][labels], untested[len(batch) :]
+    return labels
+
+
+def _blocks(sizes: Ints, width: int = _BLOCK_COLUMNS) -> list[slice]:
+    edges = [*np.unique(_starts(sizes) // width, return_index=True)[1], len(sizes)]
+    return list(map(slice, edges, edges[1:]))
+
+
+def _between(
+    codes: Codes, weights: Floats, sizes: Ints, one: Ints | slice, other: Ints | slice
+) -> tuple[Floats, Floats]:
+    """`information_totals` for each of some columns with each of some others."""
     # Single precision is twice as quick, and exact for whole numbers of this size.
     whole = weights.sum() < 2**24 and (weights == np.round(weights)).all()
     amounts = weights.astype(np.float32 if whole else np.float64)
-    for one, other in combinations_with_replacement(map(slice, edges, edges[1:]), 2):
-        joint = np.zeros((widths[one].sum(), widths[other].sum()))
-        for first in range(0, len(codes), _BLOCK_ROWS):
-            rows = slice(first, first + _BLOCK_ROWS)
-            left = indicators(codes[rows, one], widths[one])
-            right = left if one == other else indicators(codes[rows, other], widths[other])
-            joint += (left * amounts[rows, None]).T @ right.astype(amounts.dtype)
-        total, count = _from_joint(joint, _starts(widths[one]), _starts(widths[other]))
-        totals[one, other], counts[one, other] = total, count
-    totals, counts = (np.triu(part) + np.triu(part, 1).T for part in (totals, counts))
-    return np.maximum(totals, 0), counts
+    joint = np.zeros((sizes[one].sum(), sizes[other].sum()))
+    for first in range(0, len(codes), _BLOCK_ROWS):
+        rows = slice(first, first + _BLOCK_ROWS)
+        left = indicators(codes[rows, one], sizes[one])
+        right = left if one is other else indicators(codes[rows, other], sizes[other])
+        joint += (left * amounts[rows, None]).T @ right.astype(amounts.dtype)
+    return _from_joint(joint, _starts(sizes[one]), _starts(sizes[other]))
 
 
 def indicators(codes: Codes, sizes: Ints) -> np.ndarray:
@@ -97,12 +132,18 @@ def _x_log_x(counts: Floats) -> Floats:
     return counts * np.log(np.maximum(counts, np.finfo(float).tiny))
 
 
+def _add(values: Floats, starts: Ints, axis: int) -> Floats:
+    """The sum over each column's values. Where all have two, slices are several times as quick."""
+    if not np.array_equal(starts, np.arange(0, values.shape[axis], 2)) or values.shape[axis] % 2:
+        return np.add.reduceat(values, starts, axis)
+    return values[:, ::2] + values[:, 1::2] if axis else values[::2] + values[1::2]
+
+
 def _from_joint(joint: Floats, down: Ints, across: Ints) -> tuple[Floats, Floats]:
-    add = np.add.reduceat
-    first, second = add(joint, across, 1), add(joint, down, 0)
-    count = add(first, down, 0)
-    together = add(add(_x_log_x(joint), across, 1), down, 0) + _x_log_x(count)
-    return together - add(_x_log_x(first), down, 0) - add(_x_log_x(second), across, 1), count
+    first, second = _add(joint, across, 1), _add(joint, down, 0)
+    count = _add(first, down, 0)
+    together = _add(_add(_x_log_x(joint), across, 1), down, 0) + _x_log_x(count)
+    return together - _add(_x_log_x(first), down, 0) - _add(_x_log_x(second), across, 1), count
 
 
 def markov_blanket(table: Table, variable: str, *, weights: RowWeights = None, significance: float = 0.01) -> list[str]:
