@@ -15,6 +15,7 @@ NAMES = (
     "neural",
     "training",
     "learning",
+    "wide",
     "mixture",
     "knowledge",
     "verdicts",

@@ -1,5 +1,9 @@
-"""The queue of candidate edits. A score is worked out again only when an edit has touched its footprint."""
+"""The queue of candidate edits. A score is worked out again only when an edit has touched its footprint.
 
+Nothing here passes over the whole graph, so an edit costs no more as the graph grows.
+"""
+
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,8 +14,10 @@ from workbench.engine.arrays import Flags, Floats, Ints, kernel
 from workbench.engine.learning.psdd.clone_scores import best_clones, best_parents, region_of
 from workbench.engine.learning.psdd.edits import Change
 from workbench.engine.learning.psdd.flows import Routes
-from workbench.engine.learning.psdd.graph import NEVER, Elements, Graph, Levels, Nodes, with_room
+from workbench.engine.learning.psdd.graph import Elements, Graph, Levels, Nodes, with_room
+from workbench.engine.learning.psdd.ranking import Ranking
 from workbench.engine.learning.psdd.scoring import Rules
+from workbench.engine.learning.psdd.shortlist import renew_residuals
 from workbench.engine.learning.psdd.split_scores import best_splits, split_gains
 
 _UNSCORED, _STALE, _FRESH = 0, 1, 2
@@ -23,6 +29,8 @@ class Split:
     element: int
     test: int
     score: float = 0.0
+    # How many levels it copies, if not as many as other edits.
+    depth: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,23 +46,38 @@ class _Scores(NamedTuple):
     test: Ints
 
 
+class _Parents(NamedTuple):
+    """Each node's parents as a linked list, ended by 0. Links 2e + 2 and 2e + 3 are element e's, as prime and sub."""
+
+    # By node.
+    first: Ints
+    # By link.
+    following: Ints
+    # By node: the last version in which a search for footprints came by.
+    seen: Ints
+
+
 class Simulator:
     """Scores single edits, leaving the graph as it is."""
 
     def __init__(self, graph: Graph, routes: Routes, rules: Rules) -> None:
         self.graph, self.routes, self.rules = graph, routes, rules
+        self._slot = self._listed = np.zeros(0, np.int32)
 
     @property
     def arguments(self) -> tuple[Levels, Nodes, Elements, Routes, Rules]:
         return self.graph.levels, self.graph.nodes, self.graph.elements, self.routes, self.rules
 
     def _scratch(self) -> tuple[Ints, Ints]:
-        return np.full(len(self.graph.pairs), -1, np.int32), np.empty(len(self.graph.pairs), np.int32)
+        """The kernels leave −1 in every slot, as they found it."""
+        if len(self._slot) < len(self.graph.pairs):
+            self._slot, self._listed = np.full((2, 2 * len(self.graph.pairs)), -1, np.int32)
+        return self._slot, self._listed
 
     def splits(self, element: int) -> dict[int, tuple[float, float]]:
         """The gain and the estimated added size for each test that the element leaves open."""
-        first, gains, sizes = split_gains(*self.arguments, element, *self._scratch())
-        return {first + k: (float(gains[k]), float(sizes[k])) for k in np.flatnonzero(gains > -np.inf).tolist()}
+        tests, gains, sizes = split_gains(*self.arguments, element, *self._scratch())
+        return dict(zip(tests.tolist(), zip(gains.tolist(), sizes.tolist(), strict=True), strict=True))
 
     def clone(self, node: int) -> tuple[Clone, float]:
         """The best clone of a node, and its gain."""
@@ -68,103 +91,157 @@ class Queue(Simulator):
     def __init__(self, graph: Graph, routes: Routes, rules: Rules, refresh_every: int, barred: Flags) -> None:
         """No edit is made at a `barred` level."""
         super().__init__(graph, routes, rules)
-        self._refresh_every, self._barred = refresh_every, barred
+        self._turns, self._barred = itertools.cycle(range(refresh_every)), barred
         self._splits = self._clones = _Scores(np.zeros(0), np.zeros(0, np.int8), np.zeros(0, np.int32))
+        self._parents, self._linked = _Parents(*np.zeros((3, 0), np.int32)), 0
+        self._rankings = Ranking(), Ranking()
+        # The elements and nodes that each edit has touched since the last renewal of all stale scores.
+        self._touched = [(np.arange(len(graph.pairs)), np.arange(len(graph.members)))]
+        self._take_in(np.arange(len(graph.pairs)))
 
     def best(self, is_late: Callable[[], bool]) -> Split | Clone | None:
         """None if there is no candidate, or if time ran out while scoring."""
-        eager = self.graph.version % self._refresh_every == 0
+        eager = next(self._turns) == 0
         found = self._head(_STALE if eager else _UNSCORED, is_late)
         return found if eager or (found and found.score > 0) else self._head(_STALE, is_late)
 
-    def note(self, change: Change) -> None:
+    def note(self, change: Change, recounted: Ints) -> None:
         graph = self.graph
-        self._make_room()
-        altered = np.zeros(len(graph.members), bool)
-        altered[list(change.altered)] = True
-        level, total = graph.nodes.level[change.node], len(graph.pairs)
-        footprint = (altered, level, self.rules.depth)
-        _mark_stale(graph.levels, graph.nodes, graph.elements, total, *footprint, self._splits, self._clones)
+        self._take_in(recounted)
+        footprint = (np.array(list(change.altered), np.int64), graph.nodes.level[change.node], self.rules)
+        elements, nodes = _footprints(
+            graph.levels, graph.nodes, graph.elements, self._parents, self._splits.test, graph.version, *footprint
+        )
+        for table, stale in ((self._splits, elements), (self._clones, nodes)):
+            table.state[stale] = np.minimum(table.state[stale], _STALE)
+        inner = recounted[graph.elements.prime[recounted] >= 0]
+        children = graph.elements.prime[inner], graph.elements.sub[inner]
+        self._touched.append((np.concatenate([elements, inner]), np.concatenate([nodes, *children])))
 
-    def _make_room(self) -> None:
-        self._splits = with_room(self._splits, len(self.graph.pairs))
-        self._clones = with_room(self._clones, len(self.graph.members))
+    def _take_in(self, recounted: Ints) -> None:
+        """Make room for what is new, list new elements among their children's parents, and renew the residuals."""
+        total, nodes = len(self.graph.pairs), len(self.graph.members)
+        self._splits, self._clones = with_room(self._splits, total), with_room(self._clones, nodes)
+        self._parents = with_room(self._parents, 2 * total + 2)
+        _link(self.graph.elements, self._parents, self._linked, total)
+        self._linked = total
+        if len(self.routes.residuals):
+            levels, touched = self.graph.levels, self.graph.nodes.level[self.graph.elements.owner[recounted]]
+            near = np.unique([touched, levels.left[touched], levels.right[touched]])
+            leaves = near[(near >= 0) & (levels.variable[near] >= 0)]
+            renew_residuals(levels, self.graph.nodes, self.graph.elements, self.routes, leaves, self._scratch()[0])
 
     def _head(self, renew_up_to: int, is_late: Callable[[], bool]) -> Split | Clone | None:
-        self._make_room()
-        graph, splits, clones = self.graph, self._splits, self._clones
-        can_split, can_clone = _candidates(graph.nodes, graph.elements, len(graph.pairs), self._barred)
-        for table, eligible in ((splits, can_split), (clones, can_clone)):
-            due = eligible[table.state[eligible] <= renew_up_to]
-            for first in range(0, len(due), _BATCH):
-                if is_late():
-                    return None
-                self._score(table, due[first : first + _BATCH])
-        while len(can_split) + len(can_clone):
+        waiting = self._touched if renew_up_to == _STALE else self._touched[-1:]
+        for kind, touched in enumerate(zip(*waiting, strict=True)):
+            if not self._rank(kind, np.concatenate(touched), renew_up_to, is_late):
+                return None
+        if renew_up_to == _STALE:
+            self._touched = []
+        while True:
             # Of equal scores the first wins: a split before a clone, and the older before the newer.
-            scores = np.concatenate([splits.score[can_split], clones.score[can_clone]])
-            place = int(scores.argmax())
-            is_split = place < len(can_split)
-            table = splits if is_split else clones
-            item = int(can_split[place] if is_split else can_clone[place - len(can_split)])
-            if table.state[item] != _FRESH:
-                self._score(table, np.array([item]))
-                continue
-            if scores[place] == -np.inf or is_late():
-                break
-            if not is_split:
-                return self.clone(item)[0]
-            return Split(item, int(splits.test[item]), float(scores[place]))
-        return None
+            kind = int(self._rankings[1].highest > self._rankings[0].highest)
+            ranking = self._rankings[kind]
+            item, score = ranking.first(), ranking.highest
+            if score == -np.inf or not self._rank(kind, np.array([item]), _STALE, is_late) or is_late():
+                return None
+            if (ranking.first(), ranking.highest) == (item, score):
+                return self.clone(item)[0] if kind else Split(item, int(self._splits.test[item]), score)
 
-    def _score(self, table: _Scores, which: Ints) -> None:
-        if table is self._splits:
-            table.score[which], table.test[which] = best_splits(*self.arguments, which)
-        else:
-            table.score[which] = best_clones(*self.arguments, which)
-        table.state[which] = _FRESH
-
-
-@kernel
-def _candidates(nodes: Nodes, elements: Elements, total: int, barred: Flags) -> tuple[Ints, Ints]:
-    """The inner elements with training rows, and the nodes with several models and several such parents."""
-    splittable, parents = np.zeros(total, np.bool_), np.zeros(len(nodes.level), np.int32)
-    for element in range(total):
-        if elements.through[element] and elements.prime[element] >= 0:
-            prime, sub = elements.prime[element], elements.sub[element]
-            splittable[element] = not barred[nodes.level[elements.owner[element]]]
-            parents[prime] += not nodes.single[prime]
-            parents[sub] += not nodes.single[sub]
-    return np.flatnonzero(splittable), np.flatnonzero((parents > 1) & ~barred[nodes.level])
+    def _rank(self, kind: int, items: Ints, renew_up_to: int, is_late: Callable[[], bool]) -> bool:
+        """Put some elements (kind 0) or nodes (kind 1) in their places. False if time ran out."""
+        graph, table = self.graph, (self._splits, self._clones)[kind]
+        eligible = _are_candidates(graph.nodes, graph.elements, self._parents, self._barred, kind, items)
+        due = np.unique(items[eligible & (table.state[items] <= renew_up_to)])
+        for first in range(0, len(due), _BATCH):
+            if is_late():
+                return False
+            which = due[first : first + _BATCH]
+            if kind:
+                table.score[which] = best_clones(*self.arguments, which, *self._scratch())
+            else:
+                table.score[which], table.test[which] = best_splits(*self.arguments, which, *self._scratch())
+            table.state[which] = _FRESH
+        self._rankings[kind].put(items, np.where(eligible, table.score[items], -np.inf))
+        return True
 
 
 @kernel
-def _mark_stale(
+def _link(elements: Elements, parents: _Parents, low: int, high: int) -> None:
+    for link in range(2 * low + 2, 2 * high + 2):
+        if elements.prime[link // 2 - 1] >= 0:
+            child = (elements.sub if link % 2 else elements.prime)[link // 2 - 1]
+            parents.following[link], parents.first[child] = parents.first[child], link
+
+
+@kernel
+def _are_candidates(
+    nodes: Nodes, elements: Elements, parents: _Parents, barred: Flags, kind: int, items: Ints
+) -> Flags:
+    """Inner elements with training rows can be split, and nodes with several models and several such parents cloned."""
+    eligible = np.zeros(len(items), np.bool_)
+    for place, item in enumerate(items):
+        if not kind:
+            used = elements.through[item] > 0 and elements.prime[item] >= 0
+            eligible[place] = used and not barred[nodes.level[elements.owner[item]]]
+        elif not (nodes.single[item] or barred[nodes.level[item]]):
+            link, found = parents.first[item], 0
+            while link and found < 2:
+                found += elements.through[link // 2 - 1] > 0
+                link = parents.following[link]
+            eligible[place] = found == 2
+    return eligible
+
+
+@kernel
+def _footprints(
     levels: Levels,
     nodes: Nodes,
     elements: Elements,
-    total: int,
-    altered: Flags,
+    parents: _Parents,
+    tests: Ints,
+    version: int,
+    altered: Ints,
     edited_level: int,
-    depth: int,
-    splits: _Scores,
-    clones: _Scores,
-) -> None:
-    """A footprint reaches `depth` levels down, and for a split also all the way to its variable."""
-    owner, prime, sub = elements.owner, elements.prime, elements.sub
-    used = np.flatnonzero((elements.through[:total] > 0) & (prime[:total] >= 0))
-    # How far below each node the nearest altered one is.
-    distance = np.where(altered, 0, NEVER)
-    for element in used[np.argsort(-levels.depth[nodes.level[owner[used]]], kind="mergesort")]:
-        node, below = owner[element], min(distance[prime[element]], distance[sub[element]]) + 1
-        distance[node] = min(distance[node], below)
-        on_the_way = (
-            below < NEVER and levels.first_test[edited_level] <= splits.test[element] < levels.end_test[edited_level]
-        )
-        if altered[node] or below <= depth or on_the_way:
-            splits.state[element] = min(splits.state[element], _STALE)
-        if altered[node]:
-            for child in (prime[element], sub[element]):
-                clones.state[child] = min(clones.state[child], _STALE)
-    for node in np.flatnonzero(distance <= depth):
-        clones.state[node] = min(clones.state[node], _STALE)
+    rules: Rules,
+) -> tuple[Ints, Ints]:
+    """The elements and nodes whose footprints have an altered node, found by going up from those, breadth first.
+
+    A footprint reaches `depth` levels down, and for a split also all the way to its variable.
+    """
+    # The way to a variable can come through the edited level only from this high.
+    depth, ceiling, level = rules.depth, levels.depth[edited_level], edited_level
+    while levels.parent[level] >= 0:
+        if rules.either_side or level < levels.parent[level]:
+            ceiling = levels.depth[level] - 1
+        level = levels.parent[level]
+    frontier, distance = list(altered), 0
+    splits, clones = frontier[:0], frontier[:0]
+    parents.seen[altered] = version
+    for node in altered:
+        element = nodes.head[node]
+        while element >= 0:
+            if elements.through[element] and elements.prime[element] >= 0:
+                splits.append(np.int64(element))
+                clones.append(np.int64(elements.prime[element]))
+                clones.append(np.int64(elements.sub[element]))
+            element = elements.following[element]
+    while frontier:
+        above = frontier[:0]
+        for node in frontier:
+            if distance <= depth:
+                clones.append(node)
+            if distance >= depth and levels.depth[nodes.level[node]] <= ceiling:
+                continue
+            link = parents.first[node]
+            while link:
+                parent, link = link // 2 - 1, parents.following[link]
+                if not elements.through[parent]:
+                    continue
+                if distance < depth or levels.first_test[edited_level] <= tests[parent] < levels.end_test[edited_level]:
+                    splits.append(parent)
+                if parents.seen[elements.owner[parent]] != version:
+                    parents.seen[elements.owner[parent]] = version
+                    above.append(np.int64(elements.owner[parent]))
+        frontier, distance = above, distance + 1
+    return np.array(splits, np.int64), np.array(clones, np.int64)

@@ -24,9 +24,17 @@ class Region(NamedTuple):
 
 
 @kernel
-def best_clones(levels: Levels, nodes: Nodes, elements: Elements, routes: Routes, rules: Rules, which: Ints) -> Floats:
+def best_clones(
+    levels: Levels,
+    nodes: Nodes,
+    elements: Elements,
+    routes: Routes,
+    rules: Rules,
+    which: Ints,
+    slot: Ints,
+    listed: Ints,
+) -> Floats:
     scores = np.full(len(which), -np.inf)
-    slot, listed = np.full(len(elements.owner), -1, np.int32), np.empty(len(elements.owner), np.int32)
     for place, node in enumerate(which):
         scores[place] = best_parents(region_of(levels, nodes, elements, routes, rules, node, slot, listed), rules)[0]
     return scores

@@ -25,6 +25,8 @@ class Change:
     created: list[int] = field(default_factory=list)
     # The nodes that gained or lost elements or rows.
     altered: set[int] = field(default_factory=set)
+    # As an ordered set, the elements of those and of any others that gained or lost elements or held-out rows.
+    recounted: dict[int, None] = field(default_factory=dict)
     # The original of each new element.
     origins: dict[int, int] = field(default_factory=dict)
 
@@ -35,7 +37,7 @@ class Editor:
     def __init__(self, graph: Graph, routes: Routes, depth: int, unreached: Unreached) -> None:
         self.graph, self.routes, self.depth, self.unreached = graph, routes, depth, unreached
 
-    def split(self, element: int, test: int) -> Change:
+    def split(self, element: int, test: int, depth: int | None = None) -> Change:
         """Replace an element by one for each answer to the test."""
         graph = self.graph
         graph.version += 1
@@ -45,7 +47,7 @@ class Editor:
         says_yes = self.routes.answers[rows, test] == 1
         for answer, moving in ((NO, rows[~says_yes]), (YES, rows[says_yes])):
             branch = _Branch(self, change, moving, test, answer)
-            prime, sub = (branch.copy(child, self.depth - 1) for child in graph.pairs[element])
+            prime, sub = (branch.copy(child, (depth or self.depth) - 1) for child in graph.pairs[element])
             branch.replace(element, (prime, sub))
             branch.move(level)
         graph.retire(element)
@@ -84,6 +86,7 @@ class _Branch:
 
     def replace(self, element: int, pair: Pair) -> None:
         self._record(element, self._graph.insert_after(element, pair))
+        self._recount(int(self._graph.elements.owner[element]))
 
     def move(self, top: int) -> None:
         graph = self._graph
@@ -95,23 +98,26 @@ class _Branch:
     def _record(self, original: int, copy: int) -> None:
         self._copy_of[original], self._change.origins[copy] = copy, original
 
+    def _recount(self, *nodes: int) -> None:
+        for node in nodes:
+            self._change.recounted.update(dict.fromkeys(self._graph.members[node]))
+
     def _is_reached(self, node: int, level: int) -> bool:
         if level not in self._reached:
             passed = self._editor.routes.route[level, self._training_rows]
-            self._reached[level] = np.bincount(self._graph.elements.owner[passed], minlength=len(self._graph.members))
-        return bool(self._reached[level][node])
+            self._reached[level] = self._graph.elements.owner[passed]
+        return node in self._reached[level]
 
     def _agrees(self, pair: Pair) -> bool:
         prime, sub = pair
         if prime < 0:
             return bool(sub == self._graph.levels.test_code[self._test]) == (self._answer == YES)
-        allows = self._graph.nodes.allows
-        return bool((allows[prime, self._test] | allows[sub, self._test]) & self._answer)
+        return any(self._graph.allowed(child, self._test) & self._answer for child in pair)
 
     def _copy(self, call: tuple[int, int]) -> Generator[tuple[int, int], int, int]:
         (node, budget), graph, unreached = call, self._graph, self._editor.unreached
         # The way down to the tested variable is copied whatever the budget.
-        restricted = self._test >= 0 and graph.nodes.allows[node, self._test] & BOTH == BOTH
+        restricted = graph.allowed(node, self._test) == BOTH
         if not restricted and (budget < 0 or graph.nodes.single[node]):
             return node
         level = int(graph.nodes.level[node])
@@ -127,6 +133,7 @@ class _Branch:
         for original, element in zip(kept, graph.members[copy], strict=True):
             self._record(original, element)
         self._levels.add(level)
+        self._recount(node, copy)
         if copy == nodes_before:
             self._change.created.append(copy)
         if reached:

@@ -7,6 +7,7 @@ per element would, in space that does not grow with the circuit.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.engine.arrays import Codes, Floats, Ints, kernel
 from workbench.engine.learning.psdd.graph import Elements, Graph, Levels, Nodes
@@ -21,6 +22,8 @@ class Routes(NamedTuple):
     answers: Ints
     weights: Floats
     held_weights: Floats
+    # Training rows by tests, if Split has a shortlist, which explains them.
+    residuals: NDArray[np.float32]
 
 
 def trace(graph: Graph, codes: Codes) -> Ints:
@@ -31,22 +34,42 @@ def trace(graph: Graph, codes: Codes) -> Ints:
     return route
 
 
-def follow(graph: Graph, rows: Rows, held_out: Rows, carried: Codes) -> Routes:
+def follow(graph: Graph, rows: Rows, held_out: Rows, carried: Codes, *, shortlisted: bool = False) -> Routes:
     """Route rows that are all possible, and count them on the graph's elements."""
     codes = np.concatenate([rows.codes, held_out.codes, carried])
     levels, elements = graph.levels, graph.elements
     answers = np.ascontiguousarray(codes[:, levels.test_variable] == levels.test_code).view(np.uint8)
-    routes = Routes(trace(graph, codes), answers, np.array(rows.weights), np.array(held_out.weights))
+    residuals = np.zeros((len(rows) * shortlisted, answers.shape[1]), np.float32)
+    routes = Routes(trace(graph, codes), answers, np.array(rows.weights), np.array(held_out.weights), residuals)
     _count(elements, routes)
     return routes
 
 
-def log_weights(graph: Graph, smoothing: float) -> Floats:
-    """The logarithm of each element's smoothed weight."""
-    total = len(graph.pairs)
-    owner, count = graph.elements.owner[:total], graph.elements.flow[:total]
-    totals = np.bincount(owner, count) + smoothing * graph.nodes.width[: len(graph.members)]
-    return np.log((count + smoothing) / totals[owner])
+class Fit(NamedTuple):
+    """For each element: the logarithm of its smoothed weight, and what it adds to each summed log-likelihood."""
+
+    log_weight: Floats
+    training: Floats
+    held_out: Floats
+
+
+@kernel
+def refit(nodes: Nodes, elements: Elements, which: Ints, smoothing: float, fit: Fit) -> tuple[float, float]:
+    """Bring these elements up to date. Returns the change in the training and held-out log-likelihoods."""
+    training, held_out, node, total = 0.0, 0.0, -1, 0.0
+    for element in which:
+        if elements.owner[element] != node:
+            node = elements.owner[element]
+            total, sibling = smoothing * nodes.width[node], nodes.head[node]
+            while sibling >= 0:
+                total += elements.flow[sibling]
+                sibling = elements.following[sibling]
+        log_weight = fit.log_weight[element] = np.log((elements.flow[element] + smoothing) / total)
+        own, held = elements.flow[element] * log_weight, elements.held_flow[element] * log_weight
+        training += own - fit.training[element]
+        held_out += held - fit.held_out[element]
+        fit.training[element], fit.held_out[element] = own, held
+    return training, held_out
 
 
 @kernel
@@ -120,10 +143,11 @@ def move(levels: Levels, elements: Elements, routes: Routes, rows: Ints, top_dow
 
 
 @kernel
-def carried_log_probs(routes: Routes, log_weight: Floats) -> Floats:
+def carried_log_probs(routes: Routes, log_weight: Floats, low: int, high: int) -> Floats:
+    """The part of each carried row's log-probability that comes from the levels `low:high`."""
     first = len(routes.weights) + len(routes.held_weights)
     totals = np.zeros(routes.route.shape[1] - first)
-    for level in range(len(routes.route)):
+    for level in range(low, min(high, len(routes.route))):
         passed = routes.route[level, first:]
         for row in range(len(totals)):
             totals[row] += log_weight[np.uint32(passed[row])]

@@ -73,6 +73,8 @@ class Nodes(NamedTuple):
     head: Ints
     width: Ints
     single: Flags
+    # What a node's base says about a test under its level is `allows[offset[node] + test]`.
+    offset: Ints
     allows: Ints
 
 
@@ -94,7 +96,7 @@ def with_room(table: Any, needed: int) -> Any:
     """The same columns, lengthened if they have fewer rows than needed."""
     if needed <= len(table[0]):
         return table
-    return type(table)(*(np.concatenate([a, np.zeros((needed, *a.shape[1:]), a.dtype)]) for a in table))
+    return type(table)(*(np.concatenate([a, np.zeros(needed, a.dtype)]) for a in table))
 
 
 class Graph:
@@ -102,8 +104,9 @@ class Graph:
         self.vtree, self.vocabulary = vtree, vocabulary
         self.levels = levels_of(vtree, vocabulary)
         integers, floats = np.zeros(0, np.int32), np.zeros(0)
-        allows = np.zeros((0, len(self.levels.test_code)), np.int8)
-        self.nodes = Nodes(integers, integers, integers, np.zeros(0, bool), allows)
+        self.nodes = Nodes(integers, integers, integers, np.zeros(0, bool), np.zeros(0, np.int64), np.zeros(0, np.int8))
+        # The tests under each level, and how much of `allows` is taken.
+        self._tests, self._taken = list(map(range, self.levels.first_test, self.levels.end_test)), 0
         self.elements = Elements(integers, integers, integers, integers, integers, integers, floats, floats, integers)
         # Each node's present elements. A node that has gone has none.
         self.members: list[list[int]] = []
@@ -122,7 +125,10 @@ class Graph:
             return self._shared[key]
         node = len(self.members)
         self.nodes = with_room(self.nodes, node + 1)
-        self.nodes.level[node] = level
+        self.nodes.level[node], self.nodes.offset[node] = level, self._taken - self._tests[level].start
+        self._taken += len(self._tests[level])
+        if self._taken > len(self.nodes.allows):
+            self.nodes = self.nodes._replace(allows=np.pad(self.nodes.allows, (0, self._taken)))
         self.members.append([self._add_element(node, pair) for pair in pairs])
         self._parents.append(0)
         self._link(node)
@@ -130,6 +136,16 @@ class Graph:
         if shared:
             self._shared[key] = node
         return node
+
+    def allowed(self, node: int, test: int) -> int:
+        """The answers that a node's base allows, or 0 if the test is not about its variables."""
+        nodes = self.nodes
+        return nodes.allows.item(nodes.offset[node] + test) & BOTH if test in self._tests[nodes.level[node]] else 0
+
+    def open_tests(self, node: int) -> list[int]:
+        """The tests to which a node's base allows both answers."""
+        tests = self._tests[self.nodes.level[node]]
+        return (tests.start + np.flatnonzero(are_open(self.levels, self.nodes, node))).tolist()
 
     def has_one_model(self, pairs: Sequence[Pair]) -> bool:
         prime, sub = pairs[0]
@@ -189,6 +205,13 @@ class Graph:
 
 
 @kernel
+def are_open(levels: Levels, nodes: Nodes, node: int) -> Flags:
+    """For each test under a node's level, whether its base allows both answers."""
+    level, offset = nodes.level[node], nodes.offset[node]
+    return nodes.allows[offset + levels.first_test[level] : offset + levels.end_test[level]] & BOTH == BOTH
+
+
+@kernel
 def _describe(levels: Levels, nodes: Nodes, elements: Elements, node: int) -> None:
     level = nodes.level[node]
     single = True
@@ -202,11 +225,11 @@ def _describe(levels: Levels, nodes: Nodes, elements: Elements, node: int) -> No
             else:
                 if test >= levels.end_test[levels.left[level]]:
                     asked, other = other, asked
-                bits = nodes.allows[asked, test] & (15 if nodes.single[other] else BOTH)
+                bits = nodes.allows[nodes.offset[asked] + test] & (15 if nodes.single[other] else BOTH)
             twice |= once & bits
             once |= bits & BOTH
             lone |= bits & ~BOTH
             element = elements.following[element]
-        nodes.allows[node, test] = once | (lone & ((once & ~twice) << 2))
+        nodes.allows[nodes.offset[node] + test] = once | (lone & ((once & ~twice) << 2))
         single = single and once != BOTH
     nodes.single[node] = single

@@ -105,7 +105,9 @@ class Growth(Iterator[EditStep]):
         graph, limits = self._search.graph, self._limits
         waited, patience = graph.version - self._most_likely[1], limits.patience
         if patience is None and not self._search.algorithm.stops_as_published:
-            patience = max(50, graph.version // 5)
+            # In a wide table, one edit does little beside the noise in the held-out likelihood.
+            least = len(graph.vocabulary.sizes) // 2 if self._search.algorithm.shortlist else 50
+            patience = max(least, graph.version // 5)
         if patience is not None and waited >= patience:
             return "", True
         if graph.version >= limits.steps:

@@ -116,6 +116,8 @@ def grow_psdd(
     check_choice("algorithm", algorithm, ALGORITHMS)
     variant, smoothing = ALGORITHMS[algorithm], check_number("smoothing", smoothing, positive=True)
     variant = variant if depth is None else replace(variant, depth=check_whole("depth", depth))
+    # The opening copies whole circuits, which is no way to spend a limited size.
+    variant = variant if depth is None and max_size is None else replace(variant, opens=False)
     seed, constraints = check_whole("seed", seed), as_constraints(constraints)
     start = cut_for_rules(start, constraints) if isinstance(start, Circuit) else start
     known = start.variables if isinstance(start, Circuit) else None

@@ -15,7 +15,7 @@ from workbench.engine.learning.psdd import flows
 from workbench.engine.learning.psdd.candidates import Simulator
 from workbench.engine.learning.psdd.conversion import Imported, export
 from workbench.engine.learning.psdd.edits import Change, Editor
-from workbench.engine.learning.psdd.graph import BOTH, describe_test
+from workbench.engine.learning.psdd.graph import describe_test
 from workbench.engine.learning.psdd.search import ALGORITHMS
 from workbench.engine.solvers.likelihood import Likelihood, fitted
 from workbench.engine.solvers.objective import lifted
@@ -142,7 +142,7 @@ class _OpenCircuit:
 
     def open_tests(self, element: int, variable: str | None, value: object) -> list[int]:
         levels, vocabulary = self.graph.levels, self.circuit.vocabulary
-        tests = np.flatnonzero(self.graph.nodes.allows[self.graph.pairs[element][0]] & BOTH == BOTH).tolist()
+        tests = self.graph.open_tests(self.graph.pairs[element][0])
         if not tests:
             raise StructureError("This element's prime allows a single state, so it cannot be split. Choose another.")
         if variable is None:

@@ -20,6 +20,9 @@ class Rules(NamedTuple):
     either_side: bool
     # Clone tries every set of up to three parents, or else grows one set greedily.
     greedy_parents: bool
+    # The length of each part of Split's shortlist.
+    nearest_variables: int
+    surprising_tests: int
     # The logarithms of whole numbers, which most counts are.
     logarithms: Floats
 
