@@ -1,6 +1,7 @@
 """Which changes ask Graphviz for a new layout."""
 
 import shutil
+import threading
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import workbench as wb
 from workbench.views import relabelling
 from workbench.views.vtree_graph import vtree_graph
+from workbench.workspace import background
 
 
 @pytest.fixture
@@ -129,3 +131,20 @@ def test_a_box_grows_with_its_text(layouts):
         widths.append({name: right - left for name, (left, _, right, _) in boxes.items()})
     assert len(layouts) == 1
     assert widths[1]["cc"] > widths[0]["c"] == widths[1]["b"]
+
+
+def test_other_work_gives_way_to_the_drawing_but_not_for_ever(monkeypatch):
+    monitor, drawn, ended = background.Monitor(), threading.Event(), []
+    drawing, other = background.Derived(monitor, foremost=True), background.Derived(monitor)
+    with monitor.lock:
+        drawing.request(0, drawn.wait)
+        other.request(0, lambda: ended.append("impatient"))
+    assert monitor.wait(lambda: other.fresh, timeout=60)
+    drawn.set()
+    assert monitor.wait(timeout=60)
+    monkeypatch.setattr(background, "_GIVE_WAY_SECONDS", 600)
+    with monitor.lock:
+        other.request(1, lambda: ended.append("patient"))
+        drawing.request(1, lambda: ended.append("drawing"))
+    assert monitor.wait(timeout=60)
+    assert ended == ["impatient", "drawing", "patient"]

@@ -12,7 +12,7 @@ THREAD_NAME = "workbench-background"
 
 _Value = TypeVar("_Value")
 _NOTHING = object()
-_GIVE_WAY_SECONDS = 0.15
+_GIVE_WAY_SECONDS = 0.25
 
 
 def explain(error: Exception) -> str:
