@@ -38,7 +38,7 @@ def test_a_number_takes_a_value_a_range_and_soft_evidence(lab, photograph):
     expect(ill).to_contain_text("0.400")
     expect(screen.root.get_by_label("age: to")).to_have_value(re.compile("^(69|70)$"))
     expect(screen.error).to_have_count(0)
-    photograph("query-numbers")
+    photograph("query-numbers", screen.root)
 
     screen.press("Soft")
     screen.enter("Likelihood of age=outside", 1)
