@@ -13,6 +13,7 @@ from workbench.engine.graph import support
 from workbench.engine.graph.vtree import Vtree
 from workbench.engine.learning.classifier.trends import Leaning, leanings_of
 from workbench.engine.solvers.conditions import emptied
+from workbench.engine.solvers.falls import first_emptied
 from workbench.engine.solvers.lagrangian import lagrangian
 from workbench.engine.solvers.likelihood import log_probs
 from workbench.engine.solvers.objective import last_point
@@ -56,7 +57,7 @@ def nearest_under(circuit: Circuit, constraints: tuple[Constraint, ...], seed: i
         warn(note)
     point = last_point(rebuilt.start, lagrangian(rebuilt.start, np.random.default_rng(seed)))
     holds = point.violation <= problem.tolerance
-    fall = emptied(point) if holds else None
+    fall = emptied(point) if holds else first_emptied(point)
     if fall or not holds:
         _refuse_conflict(problem.given, constraints, quick=False)
         raise WorkbenchError(
