@@ -6,6 +6,7 @@ and Φ_j its basis. U is what a class's components share. U and V have standard 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -83,6 +84,16 @@ CAPACITIES = (
 )
 
 
+class _Cells(NamedTuple):
+    """Each cell's row in a table. A feature's commonest is left out, which spares most of a one-hot table."""
+
+    # Those of row r are `listed[ends[r]:ends[r + 1]]`.
+    listed: Ints
+    ends: Ints
+    # For each row of the table, the commonest one of its feature.
+    commonest: Ints
+
+
 class Loss:
     """Over rows whose last column is the class. Tables have a row per value of each feature, a column per component."""
 
@@ -99,11 +110,14 @@ class Loss:
         self._cells = self._cells_of(rows)
         self._layout = (self._basis.shape[1] + 1, classes, capacity.components + 1)
 
-    def _cells_of(self, rows: Rows) -> Ints:
-        """Each cell's row in a table. A missing cell has its feature's normaliser, which comes after all values."""
-        codes = rows.codes[:, :-1]
-        gaps = len(self._feature) + np.arange(codes.shape[1])
-        return np.ascontiguousarray(np.where(codes == MISSING, gaps, codes + self.starts), np.int32)
+    def _cells_of(self, rows: Rows) -> _Cells:
+        """A missing cell has its feature's normaliser, which comes after all values."""
+        codes, features = rows.codes[:, :-1], np.arange(len(self.starts))
+        cells = np.where(codes == MISSING, len(self._feature) + features, codes + self.starts)
+        commonest = np.array([np.bincount(column).argmax() for column in cells.T])
+        rare = cells != commonest
+        ends = np.r_[0, rare.sum(axis=1).cumsum()].astype(np.uint64)
+        return _Cells(cells[rare].astype(np.uint32), ends, commonest[np.r_[self._feature, features]])
 
     def start(self, random: np.random.Generator) -> Floats:
         parameters = np.zeros(self._layout)
@@ -155,20 +169,26 @@ class Loss:
 
 @kernel
 def _sweep(
-    cells: Ints, labels: Ints, weights: Floats, table: Floats, bias: Floats, classes: int
+    cells: _Cells, labels: Ints, weights: Floats, table: Floats, bias: Floats, classes: int
 ) -> tuple[Floats, Floats, Floats]:
     """Each row's −log P(y | x) and unnormalised log P(y, x), and the gradient by the table with β's as a last row."""
     width = len(bias)
     each = width // classes
-    losses, own = np.empty(len(cells)), np.empty(len(cells))
+    losses, own = np.empty(len(labels)), np.empty(len(labels))
     gradient, scores, pulls = np.zeros((len(table) + 1, width)), np.empty(width), np.empty(width)
-    within = np.empty(each)
-    for row in range(len(cells)):
+    within, usual, changes = np.empty(each), bias.copy(), np.empty_like(table)
+    listed, ends, commonest = cells
+    for cell, common in enumerate(commonest):
         for k in range(width):
-            scores[k] = bias[k]
-        for cell in cells[row]:
+            changes[cell, k] = table[cell, k] - table[common, k]
+            usual[k] += table[cell, k] * (cell == common)
+    for row in range(len(labels)):
+        for k in range(width):
+            scores[k] = usual[k]
+        for place in range(ends[row], ends[row + 1]):
+            at = listed[place]
             for k in range(width):
-                scores[k] += table[cell, k]
+                scores[k] += changes[at, k]
         first = labels[row] * each
         top, own_top = scores.max(), scores[first : first + each].max()
         total, own_total = 0.0, 0.0
@@ -184,11 +204,15 @@ def _sweep(
             pulls[k] *= weights[row] / total
         for k in range(each):
             pulls[first + k] -= (1 + JOINT_SHARE) * weights[row] * within[k] / own_total
-        for cell in cells[row]:
+        for place in range(ends[row], ends[row + 1]):
+            at = listed[place]
             for k in range(width):
-                gradient[cell, k] += pulls[k]
+                gradient[at, k] += pulls[k]
         for k in range(width):
             gradient[len(table), k] += pulls[k]
+    for cell, common in enumerate(commonest):
+        for k in range(width):
+            gradient[common, k] += gradient[len(table), k] if cell == common else -gradient[cell, k]
     return losses, own, gradient
 
 
