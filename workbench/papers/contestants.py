@@ -37,18 +37,16 @@ def paper_size(circuit: Circuit) -> int:
     return int((circuit.weights != 1).sum())
 
 
-def class_scores(circuit: Circuit, fold: Fold, features: pd.DataFrame) -> Floats:
-    """log P(features, class), with a column for each class."""
-    states = fold.class_states.to_dict("records")
-    return np.column_stack([circuit.log_prob(features.assign(**state)) for state in states])
+def class_scores(circuit: Circuit, fold: Fold, cases: pd.DataFrame) -> Floats:
+    """log P(features, class), with a column for each class, of what `with_each_class` made."""
+    return circuit.log_prob(cases).reshape(-1, len(fold.class_states))
 
 
 def published_options(fold: Fold, *, discriminative: bool, seed: int) -> dict[str, Any]:
     """What `wb.learn_psdd` needs, beside the training rows, to run as in the paper."""
     return {
         "valid": fold.labelled(fold.valid),
-        "target": list(fold.class_states),
-        "discriminative": discriminative,
+        "target": list(fold.class_states) if discriminative else None,
         "algorithm": "published",
         "patience": _PATIENCE,
         "seed": seed,
@@ -72,7 +70,7 @@ def _trained(fold: Fold, method: str, features: pd.DataFrame, seed: int) -> tupl
         classifier = wb.CircuitClassifier(random_state=seed).fit(seen, labels)
         return classifier.predict, paper_size(classifier.circuit_)
     circuit = fitted_circuit(fold, method, seed)
-    return lambda rows: class_scores(circuit, fold, rows).argmax(axis=1), paper_size(circuit)
+    return lambda rows: class_scores(circuit, fold, fold.with_each_class(rows)).argmax(axis=1), paper_size(circuit)
 
 
 def score(fold: Fold, method: str, seed: int = 0) -> dict[str, float]:
@@ -81,11 +79,14 @@ def score(fold: Fold, method: str, seed: int = 0) -> dict[str, float]:
     features = fold.raw if method == "default" and fold.protocol == "strict" else fold.binary
     predict, size = _trained(fold, method, features, seed)
     rows, labels = features.iloc[fold.test], fold.labels[fold.test]
-    damaged = [rows.assign(**dict.fromkeys(lost, np.nan)) for lost in fold.failures(features, seed)]
+    # The whole rows and every trial's are predicted in one call.
+    lost = [features.columns.isin(names) for names in [[], *fold.failures(features, seed)]]
+    trials = pd.concat([rows] * len(lost), ignore_index=True).mask(np.repeat(lost, len(rows), axis=0))
+    right = predict(trials).reshape(len(lost), -1) == labels
     return {
-        "accuracy": 100 * float(np.mean(predict(rows) == labels)),
+        "accuracy": 100 * float(right[0].mean()),
         "size": size,
-        "failure_accuracy": 100 * float(np.mean([predict(trial) == labels for trial in damaged])),
+        "failure_accuracy": 100 * float(right[1:].mean()),
         "binary_features": fold.binary.shape[1],
     }
 
@@ -96,8 +97,8 @@ def fold_results(table: pd.DataFrame, *, protocol: str, fold: int, seed: int) ->
     return [{"method": method, "fold": fold, **score(made, method, seed), **facts} for method in CONTESTANTS]
 
 
-def _tested(circuit: Circuit, fold: Fold) -> dict[str, Any]:
-    scores, labels = class_scores(circuit, fold, fold.binary.iloc[fold.test]), fold.labels[fold.test]
+def _tested(circuit: Circuit, fold: Fold, cases: pd.DataFrame) -> dict[str, Any]:
+    scores, labels = class_scores(circuit, fold, cases), fold.labels[fold.test]
     return {
         "size": paper_size(circuit),
         "log_likelihood": float(scores[np.arange(len(labels)), labels].mean()),
@@ -108,8 +109,11 @@ def _tested(circuit: Circuit, fold: Fold) -> dict[str, Any]:
 def growth_curves(table: pd.DataFrame, *, protocol: str, fold: int, seed: int, max_steps: int | None) -> Rows:
     """Test likelihood and accuracy as each approach grows its circuit, and those of NB and TAN."""
     made = make_fold(table, protocol, fold, seed)
-    train = made.labelled(made.train)
-    rows = [{"approach": name, "step": 0, **_tested(fitted_circuit(made, name, seed), made)} for name in ("nb", "tan")]
+    train, cases = made.labelled(made.train), made.with_each_class(made.binary.iloc[made.test])
+    rows = [
+        {"approach": name, "step": 0, **_tested(fitted_circuit(made, name, seed), made, cases)}
+        for name in ("nb", "tan")
+    ]
     for approach in APPROACHES:
         options, size = published_options(made, discriminative=approach != "learnpsdd", seed=seed), 0
         if approach == "mi":
@@ -117,7 +121,7 @@ def growth_curves(table: pd.DataFrame, *, protocol: str, fold: int, seed: int, m
         for step in wb.grow_psdd(train, max_steps=max_steps, **options):
             if step.details["size"] >= _GROWTH * size:
                 size = step.details["size"]
-                rows.append({"approach": approach, "step": step.index, **_tested(step.make_circuit(), made)})
+                rows.append({"approach": approach, "step": step.index, **_tested(step.make_circuit(), made, cases)})
     return [row | {"fold": fold} for row in rows]
 
 

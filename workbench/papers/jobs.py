@@ -67,12 +67,14 @@ class JobCache:
             with contextlib.suppress(OSError, ValueError):
                 results[key] = json.loads((self._folder / f"{key}.json").read_bytes())
         pending = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
+        # The largest first, so that no core is left waiting at the end.
+        waiting = sorted(pending.items(), key=lambda item: -sum(table.size for table in item[1].tables))
         total = len(set(keys))
         with progress_bar(
             desc=label, total=total, initial=total - len(pending), unit=" runs", disable=not self._progress
         ) as bar:
             parallel = joblib.Parallel(self._workers, return_as="generator_unordered", batch_size=1)
-            for key, text in parallel(joblib.delayed(_computed)(*item) for item in pending.items()) if pending else ():
+            for key, text in parallel(joblib.delayed(_computed)(*item) for item in waiting) if waiting else ():
                 write_atomically(self._folder / f"{key}.json", text.encode())
                 results[key] = json.loads(text)
                 bar.update()

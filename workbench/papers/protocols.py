@@ -1,6 +1,7 @@
 """How a benchmark becomes folds: as the authors did it, and strictly."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ class Fold:
         """The rows for methods that need no validation."""
         return np.concatenate([self.train, self.valid])
 
-    @property
+    @cached_property
     def class_states(self) -> pd.DataFrame:
         """A row for each class: one Boolean column for two classes, else one-hot."""
         return wb.one_hot(pd.DataFrame({CLASS: np.arange(self.labels.max() + 1)}))
@@ -44,6 +45,10 @@ class Fold:
     def labelled(self, rows: Ints) -> pd.DataFrame:
         classes = {name: column.to_numpy()[self.labels[rows]] for name, column in self.class_states.items()}
         return self.binary.iloc[rows].assign(**classes)
+
+    def with_each_class(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Each row with each class in turn."""
+        return features.merge(self.class_states, how="cross")
 
     def failures(self, features: pd.DataFrame, seed: int) -> list[list[str]]:
         """For each trial, the columns of `features` that are missing in every test row."""
