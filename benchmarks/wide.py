@@ -31,7 +31,7 @@ def networked(variables: int) -> list[pd.DataFrame]:
 def main(_: Path) -> None:
     learners = {"LearnPSDD": lambda table: wb.learn_psdd(table, progress=False), "LearnSPN": wb.learn_spn}
     for (name, learn), draw in itertools.product(learners.items(), (clustered, networked)):
-        learn(clustered(22)[0][:600])  # compiles or loads the kernels
+        learn(clustered(100)[0])  # compiles or loads the kernels
         title, seconds = f"{name}, {draw.__name__}", []
         for variables in (100, 1000):
             table, fresh = draw(variables)
