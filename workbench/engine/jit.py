@@ -149,12 +149,12 @@ class Kernel(registry.CPUDispatcher):
         """Numba asks this for something to call, whenever it has no code in memory for such arguments."""
         cache = self._cache if isinstance(self._cache, _KernelCache) else None
         if cache and cache.holds(self, arguments):
-            return super()._compile_for_args(*arguments)
+            return super()._compile_for_args(*arguments)  # type: ignore[misc]
         if self.dual and self._in_python < PLAIN_SECONDS and _steps(arguments) <= _PLAIN_STEPS:
             return self._run_plain
         later = "They are kept for next time." if cache else "Set NUMBA_CACHE_DIR to a writable folder to keep them."
         with DELAYS.waiting(f"The workbench is compiling its inner loops, which can take half a minute. {later}"):
-            return super()._compile_for_args(*arguments)
+            return super()._compile_for_args(*arguments)  # type: ignore[misc]
 
 
 def with_stand_in(intrinsic: Any, plain: Callable[..., Any]) -> Any:

@@ -37,7 +37,7 @@ def _serve() -> None:
         # Graphviz's warnings would fill a pipe that nobody reads.
         for stream in (sys.stdout, sys.stderr):
             os.dup2(nowhere.fileno(), stream.fileno())
-        while sys.stdin.buffer.peek():
+        while sys.stdin.buffer.peek():  # type: ignore[union-attr]
             source, file_format, dpi, seconds = pickle.load(sys.stdin.buffer)
             # The limit holds even if no parent is left to enforce it.
             faulthandler.dump_traceback_later(seconds, exit=True)

@@ -23,7 +23,7 @@ _LANE, _INDEX = ir.IntType(32), ir.IntType(64)
 
 
 @dual_kernel
-def new_table(count: int, rows: int, most: int) -> Floats:
+def new_table(count: int | np.int64, rows: int, most: int) -> Floats:
     """Zeros, with a lane for each row up to `most`. It starts on a cache line, so that no vector straddles two."""
     width = 1
     for wider in _WIDTHS:

@@ -78,7 +78,7 @@ def _tables(plan: Plan, rows: int) -> tuple[Ints, Floats, Floats]:
     """
     cells, slots = len(plan.slot), np.int64(plan.slot.max()) + 1
     lanes = max(_LEAST_LANES, _MOST_VALUES // cells)
-    return np.arange(0, cells, 1, np.uint32), new_table(cells, rows, lanes), new_table(slots, rows, lanes)
+    return np.arange(cells).astype(np.uint32), new_table(cells, rows, lanes), new_table(slots, rows, lanes)
 
 
 @dual_kernel

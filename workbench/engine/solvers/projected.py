@@ -1,14 +1,12 @@
 """Projected gradient: a step along the constraint surface, then Gauss-Newton back onto it."""
 
-from collections.abc import Generator
-
 import numpy as np
 
 from workbench.engine.arrays import Floats
 from workbench.engine.solvers.descent import Memory, backtrack, is_creeping, preconditioner
 from workbench.engine.solvers.falls import first_emptied
 from workbench.engine.solvers.lagrangian import lagrangian
-from workbench.engine.solvers.objective import Point, Solver, last_point
+from workbench.engine.solvers.objective import Followed, Point, Solver, last_point
 from workbench.engine.solvers.surface import Tangent, restore
 
 _STEPS_PER_STAGE = 500
@@ -30,11 +28,13 @@ def projected(point: Point, random: np.random.Generator) -> Solver:
     settled = False
     for stage in stages:
         gain = _FINAL_GAIN if stage is stages[-1] else max(_FINAL_GAIN, 1e-3 * stage.prior)
-        point, settled = yield from slide(Point(stage.resampled(point.weights, random), point.weights), gain)
+        point = Point(stage.resampled(point.weights, random), point.weights)
+        yield from (points := Followed(point, slide(point, gain)))
+        point, settled = points.end, points.settled
     return settled
 
 
-def slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool]]:
+def slide(point: Point, gain: float) -> Solver:
     def merit(at: Point) -> float:
         """The multipliers cancel what the loss gains from the last digits of the residuals."""
         return at.loss + float(multipliers @ np.where(np.abs(at.residuals) < 1e-9, at.residuals, 0))
@@ -52,7 +52,7 @@ def slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool
         if last is not None:
             memory.add(point.logits - last.logits, along - last.gradient(multipliers), point.curvature)
         if plain**2 @ point.curvature < gain or is_creeping(values):
-            return point, True
+            return True
         bent = memory.solve(along, preconditioner(point, np.zeros(len(multipliers))))
         direction = tangent.step(bent * point.curvature + gradient - along)[0]
         if gradient @ direction >= 0:
@@ -60,10 +60,10 @@ def slide(point: Point, gain: float) -> Generator[Point, None, tuple[Point, bool
             memory.clear()
         found = backtrack(direction, min(0.0, float(gradient @ direction)), merit(point), attempt)
         if not memory.review(direction, found):
-            return point, True
+            return True
         last = None
         if found is not None:
             last, point = point, found[0]
             values.append(point.loss)
             yield point
-    return point, False
+    return False
