@@ -58,7 +58,7 @@ ALGORITHMS = {
         refresh_every=20,
         few_variables=20,
         least_rows_to_spare=500,
-        shortlist=(8, 32),
+        shortlist=(8, 96),
     ),
     "published": Algorithm(stops_as_published=True),
     "strudel": Algorithm(start="chow-liu", depth=1, either_side=True, splits_busiest=True),
