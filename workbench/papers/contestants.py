@@ -61,7 +61,9 @@ def fitted_circuit(fold: Fold, method: str, seed: int) -> Circuit:
     return wb.learn_psdd(fold.labelled(fold.train), progress=False, **options).circuit
 
 
-def _trained(fold: Fold, method: str, features: pd.DataFrame, seed: int) -> tuple[Predictor, int]:
+def _trained(
+    fold: Fold, method: str, features: pd.DataFrame, seed: int, circuit: Circuit | None
+) -> tuple[Predictor, int]:
     seen, labels = features.iloc[fold.seen], fold.labels[fold.seen]
     if method == "logreg":
         model = LogisticRegression(max_iter=2000).fit(seen, labels)
@@ -69,15 +71,15 @@ def _trained(fold: Fold, method: str, features: pd.DataFrame, seed: int) -> tupl
     if method == "default":
         classifier = wb.CircuitClassifier(random_state=seed).fit(seen, labels)
         return classifier.predict, paper_size(classifier.circuit_)
-    circuit = fitted_circuit(fold, method, seed)
-    return lambda rows: class_scores(circuit, fold, fold.with_each_class(rows)).argmax(axis=1), paper_size(circuit)
+    fitted = fitted_circuit(fold, method, seed) if circuit is None else circuit
+    return lambda rows: class_scores(fitted, fold, fold.with_each_class(rows)).argmax(axis=1), paper_size(fitted)
 
 
-def score(fold: Fold, method: str, seed: int = 0) -> dict[str, float]:
-    """Accuracy in percent, with all features and under feature failure."""
+def score(fold: Fold, method: str, seed: int = 0, circuit: Circuit | None = None) -> dict[str, float]:
+    """Accuracy in percent, with all features and under feature failure. A `circuit` is the method's, if it is known."""
     # Under the paper's protocol every method gets the same columns. Strictly, ours prepares its own.
     features = fold.raw if method == "default" and fold.protocol == "strict" else fold.binary
-    predict, size = _trained(fold, method, features, seed)
+    predict, size = _trained(fold, method, features, seed, circuit)
     rows, labels = features.iloc[fold.test], fold.labels[fold.test]
     # The whole rows and every trial's are predicted in one call.
     lost = [features.columns.isin(names) for names in [[], *fold.failures(features, seed)]]
@@ -92,9 +94,15 @@ def score(fold: Fold, method: str, seed: int = 0) -> dict[str, float]:
 
 
 def fold_results(table: pd.DataFrame, *, protocol: str, fold: int, seed: int) -> Rows:
-    made = make_fold(table, protocol, fold, seed)
-    facts = {"rows": len(made.raw), "classes": int(made.labels.max()) + 1}
-    return [{"method": method, "fold": fold, **score(made, method, seed), **facts} for method in CONTESTANTS]
+    return _results(make_fold(table, protocol, fold, seed), seed, {})
+
+
+def _results(fold: Fold, seed: int, circuits: dict[str, Circuit]) -> Rows:
+    facts = {"rows": len(fold.raw), "classes": int(fold.labels.max()) + 1}
+    return [
+        {"method": method, "fold": fold.number, **score(fold, method, seed, circuits.get(method)), **facts}
+        for method in CONTESTANTS
+    ]
 
 
 def _tested(circuit: Circuit, fold: Fold, cases: pd.DataFrame) -> dict[str, Any]:
@@ -107,22 +115,26 @@ def _tested(circuit: Circuit, fold: Fold, cases: pd.DataFrame) -> dict[str, Any]
 
 
 def growth_curves(table: pd.DataFrame, *, protocol: str, fold: int, seed: int, max_steps: int | None) -> Rows:
-    """Test likelihood and accuracy as each approach grows its circuit, and those of NB and TAN."""
+    """Test likelihood and accuracy as each approach grows its circuit, and those of NB and TAN.
+
+    With no limit on the steps these are the circuits of `fold_results`, so its rows follow.
+    """
     made = make_fold(table, protocol, fold, seed)
     train, cases = made.labelled(made.train), made.with_each_class(made.binary.iloc[made.test])
-    rows = [
-        {"approach": name, "step": 0, **_tested(fitted_circuit(made, name, seed), made, cases)}
-        for name in ("nb", "tan")
-    ]
+    circuits = {name: fitted_circuit(made, name, seed) for name in ("nb", "tan")}
+    rows = [{"approach": name, "step": 0, **_tested(circuit, made, cases)} for name, circuit in circuits.items()]
     for approach in APPROACHES:
         options, size = published_options(made, discriminative=approach != "learnpsdd", seed=seed), 0
         if approach == "mi":
             options["vtree"] = wb.learn_vtree(train, target=options["target"], conditional=False)
-        for step in wb.grow_psdd(train, max_steps=max_steps, **options):
+        growth = wb.grow_psdd(train, max_steps=max_steps, **options)
+        for step in growth:
             if step.details["size"] >= _GROWTH * size:
                 size = step.details["size"]
                 rows.append({"approach": approach, "step": step.index, **_tested(step.make_circuit(), made, cases)})
-    return [row | {"fold": fold} for row in rows]
+        if approach != "mi":
+            circuits["d-learnpsdd" if approach == "cmi" else approach] = growth.result().circuit
+    return [row | {"fold": fold} for row in rows] + (_results(made, seed, circuits) if max_steps is None else [])
 
 
 def in_size_bins(curves: pd.DataFrame, bins: int = 10) -> pd.DataFrame:

@@ -86,24 +86,28 @@ class ExhibitMaker:
         self._data_folder, self._cache, self._chosen, self._quick, self._seed = data_folder, cache, chosen, quick, seed
         self.tables: dict[str, pd.DataFrame] = {}
 
-    def _by_fold(self, name: str, function: Any, datasets: Sequence[str], folds: int, **settings: Any) -> pd.DataFrame:
-        """The table `name`, which is run when it is first asked for."""
+    def _by_fold(self, name: str, column: str, datasets: Sequence[str], folds: int) -> pd.DataFrame:
+        """The table `name`, of the rows with that column. It is run when it is first asked for."""
         if name not in self.tables:
             benchmarks, jobs = {dataset: self._data_folder.benchmark(dataset) for dataset in datasets}, []
             for protocol, dataset, fold in itertools.product(PROTOCOLS, benchmarks, range(folds)):
-                options = {"protocol": protocol, "fold": fold, "seed": self._seed, **settings}
-                jobs.append(Job(function, (benchmarks[dataset],), options, {"protocol": protocol, "dataset": dataset}))
+                options: dict[str, Any] = {"protocol": protocol, "fold": fold, "seed": self._seed}
+                # One run on chess serves both tables, unless its curves are cut short.
+                grows = dataset == "chess" and (name == "curves" or not self._quick)
+                if grows:
+                    options["max_steps"] = _QUICK_STEPS if self._quick else None
+                labels, tables = {"protocol": protocol, "dataset": dataset}, (benchmarks[dataset],)
+                jobs.append(Job(growth_curves if grows else fold_results, tables, options, labels, column))
             self.tables[name] = self._cache.run(name.title(), jobs)
         return self.tables[name]
 
     @property
     def _folds(self) -> pd.DataFrame:
-        return self._by_fold("folds", fold_results, self._chosen.benchmarks, FOLDS)
+        return self._by_fold("folds", "method", self._chosen.benchmarks, FOLDS)
 
     @property
     def _curves(self) -> pd.DataFrame:
-        folds, steps = (_QUICK_CURVE_FOLDS, _QUICK_STEPS) if self._quick else (FOLDS, None)
-        return self._by_fold("curves", growth_curves, ["chess"], folds, max_steps=steps)
+        return self._by_fold("curves", "approach", ["chess"], _QUICK_CURVE_FOLDS if self._quick else FOLDS)
 
     @property
     def _all_benchmarks(self) -> bool:

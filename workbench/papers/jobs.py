@@ -23,12 +23,16 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "networkx")
 
 
 class Job(NamedTuple):
-    """`function(*tables, **settings)` gives rows, to which the `labels` are added."""
+    """`function(*tables, **settings)` gives rows, to which the `labels` are added.
+
+    If it gives rows for several tables, `having` names a column that only the wanted ones have.
+    """
 
     function: Callable[..., Rows]
     tables: tuple[pd.DataFrame, ...]
     settings: dict[str, Any]
     labels: dict[str, Any]
+    having: str | None = None
 
 
 @functools.cache
@@ -78,4 +82,5 @@ class JobCache:
                 write_atomically(self._folder / f"{key}.json", text.encode())
                 results[key] = json.loads(text)
                 bar.update()
-        return pd.DataFrame([job.labels | row for key, job in zip(keys, jobs, strict=True) for row in results[key]])
+        found = ((job, row) for key, job in zip(keys, jobs, strict=True) for row in results[key])
+        return pd.DataFrame([job.labels | row for job, row in found if job.having is None or job.having in row])

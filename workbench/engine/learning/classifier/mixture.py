@@ -23,6 +23,8 @@ JOINT_SHARE = 0.1
 _BIAS_PRECISION = 0.01
 _TRIED, _FOLDS, _AROUND = (0, 2, 4), 3, (0, 1, -1, 0)
 _STEPS = 100
+# A product whose logarithm stays within this cannot overflow or lose digits.
+_SAFE_LOG = 300.0
 # Later fits are dropped when a pass over the rows would take this many additions, or the circuit this many edges.
 _WORK, _EDGES = 1e8, 1e6
 
@@ -94,6 +96,21 @@ class _Cells(NamedTuple):
     commonest: Ints
 
 
+class _Design(NamedTuple):
+    """How parameters become a table with a row for each value of each feature."""
+
+    # The bases, as the entries of one block-diagonal matrix.
+    value: Ints
+    direction: Ints
+    entry: Floats
+    # The scale of U, and each direction's scale of V.
+    shared: float
+    own: Floats
+    # By value.
+    feature: Ints
+    log_marginal: Floats
+
+
 class Loss:
     """Over rows whose last column is the class. Tables have a row per value of each feature, a column per component."""
 
@@ -102,13 +119,19 @@ class Loss:
         sizes = np.array([len(prior.marginal) for prior in priors])
         self.starts = np.cumsum(sizes) - sizes
         self._feature = np.repeat(np.arange(len(sizes)), sizes)
-        self._log_marginal = np.log(np.concatenate([prior.marginal for prior in priors]))[:, None]
-        self._basis = sparse.block_diag([sparse.csr_array(prior.basis) for prior in priors], format="csr")
-        self._transposed = self._basis.T.tocsr()
+        basis = sparse.block_diag([sparse.coo_array(prior.basis) for prior in priors], format="coo")
         own = [0.0 if prior.additive else capacity.own for prior in priors]
-        self._own = np.repeat(own, [prior.basis.shape[1] for prior in priors])[:, None, None]
+        self._design = _Design(
+            basis.row.astype(np.uint32),
+            basis.col.astype(np.uint32),
+            basis.data,
+            capacity.shared,
+            np.repeat(own, [prior.basis.shape[1] for prior in priors]),
+            self._feature.astype(np.uint32),
+            np.log(np.concatenate([prior.marginal for prior in priors])),
+        )
         self._cells = self._cells_of(rows)
-        self._layout = (self._basis.shape[1] + 1, classes, capacity.components + 1)
+        self._layout = (basis.shape[1] + 1, classes, capacity.components + 1)
 
     def _cells_of(self, rows: Rows) -> _Cells:
         """A missing cell has its feature's normaliser, which comes after all values."""
@@ -124,86 +147,145 @@ class Loss:
         parameters[:-1, :, 1:] = random.normal(0, 0.3, parameters[:-1, :, 1:].shape)
         return parameters.ravel()
 
-    def _tables(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The log-factors, β, the leaves' probabilities and the components' log-probabilities."""
-        parameters, capacity = flat.reshape(self._layout), self.capacity
-        slopes = capacity.shared * parameters[:-1, :, :1] + self._own * parameters[:-1, :, 1:]
-        bias = (parameters[-1, :, :1] + parameters[-1, :, 1:]).ravel()
-        tilts = self._basis @ slopes.reshape(len(slopes), len(bias))
-        logits = tilts + self._log_marginal
-        largest = np.maximum.reduceat(logits, self.starts)
-        leaves = np.exp(logits - largest[self._feature])
-        totals = np.add.reduceat(leaves, self.starts)
-        leaves /= totals[self._feature]
-        normalisers = largest + np.log(totals)
-        return np.vstack([tilts, normalisers]), bias, leaves, bias + normalisers.sum(axis=0)
-
     def distributions(self, flat: Floats) -> tuple[Floats, Floats]:
         """The components' probabilities, and their leaves'."""
-        _, _, leaves, masses = self._tables(flat)
+        _, _, leaves, masses = _tables(self._design, flat.reshape(self._layout))
         return np.exp(masses - np.logaddexp.reduce(masses)), leaves
 
     def log_loss(self, flat: Floats, rows: Rows) -> float:
         """−Σ log P(y | x) over some other rows."""
-        table, bias, _, _ = self._tables(flat)
+        table, bias, _, _ = _tables(self._design, flat.reshape(self._layout))
         losses = _sweep(self._cells_of(rows), rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)[0]
         return float(losses @ rows.weights)
 
     def __call__(self, flat: Floats) -> tuple[float, Floats]:
         """−Σ log P(y | x) − JOINT_SHARE · Σ log P(y, x) − log prior, up to a constant, and its gradient."""
-        table, bias, leaves, masses = self._tables(flat)
-        rows, values, capacity = self.rows, len(leaves), self.capacity
+        rows, parameters = self.rows, flat.reshape(self._layout)
+        table, bias, leaves, masses = _tables(self._design, parameters)
         losses, own, by_table = _sweep(self._cells, rows.codes[:, -1].copy(), rows.weights, table, bias, self.classes)
         normaliser, joint = np.logaddexp.reduce(masses), JOINT_SHARE * rows.total
-        by_mass = joint * np.exp(masses - normaliser)
-        by_tilt = by_table[:values] + leaves * (by_table[values:-1] + by_mass)[self._feature]
-        by_slope = (self._transposed @ by_tilt).reshape(-1, self.classes, capacity.components)
-        by_bias = (by_table[-1] + by_mass + _BIAS_PRECISION * bias).reshape(self.classes, -1)
-        gradient = flat.reshape(self._layout).copy()
-        penalty = (gradient[:-1] ** 2).sum() + _BIAS_PRECISION * bias @ bias
-        gradient[:-1, :, 0] += capacity.shared * by_slope.sum(axis=2)
-        gradient[:-1, :, 1:] += self._own * by_slope
-        gradient[-1, :, 0], gradient[-1, :, 1:] = by_bias.sum(axis=1), by_bias
+        gradient = _gradient(self._design, parameters, bias, leaves, by_table, joint * np.exp(masses - normaliser))
+        slopes = parameters[:-1].ravel()
+        penalty = slopes @ slopes + _BIAS_PRECISION * (bias @ bias)
         return float(rows.weights @ (losses - JOINT_SHARE * own) + joint * normaliser + penalty / 2), gradient.ravel()
+
+
+@kernel
+def _tables(design: _Design, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The log-factors, β, the leaves' probabilities and the components' log-probabilities."""
+    value, direction, entry, shared, own, feature, log_marginal = design
+    classes, each, values = parameters.shape[1], parameters.shape[2] - 1, len(feature)
+    width, features = classes * each, np.int64(feature[-1]) + 1
+    slopes, bias = np.empty((len(own), width)), np.empty(width)
+    for label in range(classes):
+        for k in range(each):
+            bias[label * each + k] = parameters[-1, label, 0] + parameters[-1, label, k + 1]
+            for d in range(len(own)):
+                slopes[d, label * each + k] = shared * parameters[d, label, 0] + own[d] * parameters[d, label, k + 1]
+    table, leaves, masses = np.zeros((values + features, width)), np.empty((values, width)), bias.copy()
+    for place in range(len(entry)):
+        v, d, amount = value[place], direction[place], entry[place]
+        for k in range(width):
+            table[v, k] += amount * slopes[d, k]
+    largest, totals = np.full((features, width), -np.inf), np.zeros((features, width))
+    for v, j in enumerate(feature):
+        for k in range(width):
+            largest[j, k] = max(largest[j, k], table[v, k] + log_marginal[v])
+    for v, j in enumerate(feature):
+        for k in range(width):
+            below = table[v, k] + log_marginal[v] - largest[j, k]
+            leaves[v, k] = np.exp(below) if below else 1.0
+            totals[j, k] += leaves[v, k]
+    for v, j in enumerate(feature):
+        for k in range(width):
+            leaves[v, k] /= totals[j, k]
+    for number in range(features):
+        for k in range(width):
+            table[values + number, k] = largest[number, k] + np.log(totals[number, k])
+            masses[k] += table[values + number, k]
+    return table, bias, leaves, masses
+
+
+@kernel
+def _gradient(
+    design: _Design, parameters: Floats, bias: Floats, leaves: Floats, by_table: Floats, by_mass: Floats
+) -> Floats:
+    """Back through `_tables`, with the prior's part added."""
+    value, direction, entry, shared, own, feature, _ = design
+    each, width = parameters.shape[2] - 1, len(bias)
+    by_slope, by_normaliser, gradient = np.zeros((len(own), width)), by_table[len(feature) :], parameters.copy()
+    for place in range(len(entry)):
+        v, d, amount, j = value[place], direction[place], entry[place], feature[value[place]]
+        for k in range(width):
+            by_slope[d, k] += amount * (by_table[v, k] + leaves[v, k] * (by_normaliser[j, k] + by_mass[k]))
+    for label in range(parameters.shape[1]):
+        gradient[-1, label, 0] = 0.0
+        for k in range(each):
+            column = label * each + k
+            gradient[-1, label, k + 1] = by_table[-1, column] + by_mass[column] + _BIAS_PRECISION * bias[column]
+            gradient[-1, label, 0] += gradient[-1, label, k + 1]
+            for number in range(len(own)):
+                gradient[number, label, 0] += shared * by_slope[number, column]
+                gradient[number, label, k + 1] += own[number] * by_slope[number, column]
+    return gradient
 
 
 @kernel
 def _sweep(
     cells: _Cells, labels: Ints, weights: Floats, table: Floats, bias: Floats, classes: int
 ) -> tuple[Floats, Floats, Floats]:
-    """Each row's −log P(y | x) and unnormalised log P(y, x), and the gradient by the table with β's as a last row."""
+    """Each row's −log P(y | x) and unnormalised log P(y, x), and the gradient by the table with β's as a last row.
+
+    A row's factors are multiplied, which spares it every exponential, unless their product could leave the safe range.
+    """
     width = len(bias)
-    each = width // classes
+    each = np.uint64(width // classes)
     losses, own = np.empty(len(labels)), np.empty(len(labels))
     gradient, scores, pulls = np.zeros((len(table) + 1, width)), np.empty(width), np.empty(width)
-    within, usual, changes = np.empty(each), bias.copy(), np.empty_like(table)
+    within, usual, factors, reach = np.empty(each), bias.copy(), np.empty_like(table), np.zeros(len(table))
     listed, ends, commonest = cells
     for cell, common in enumerate(commonest):
         for k in range(width):
-            changes[cell, k] = table[cell, k] - table[common, k]
+            change = table[cell, k] - table[common, k]
+            factors[cell, k], reach[cell] = np.exp(change) if change else 1.0, max(reach[cell], abs(change))
             usual[k] += table[cell, k] * (cell == common)
+    usual_top = usual.max()
+    usual_factors, usual_reach = np.exp(usual - usual_top), usual_top - usual.min()
     for row in range(len(labels)):
+        first, top, own_top, furthest = np.uint64(labels[row]) * each, usual_top, usual_top, usual_reach
         for k in range(width):
-            scores[k] = usual[k]
+            pulls[k] = usual_factors[k]
         for place in range(ends[row], ends[row + 1]):
             at = listed[place]
+            furthest += reach[at]
             for k in range(width):
-                scores[k] += changes[at, k]
-        first = labels[row] * each
-        top, own_top = scores.max(), scores[first : first + each].max()
+                pulls[k] *= factors[at, k]
+        for component in range(each):
+            within[component] = pulls[first + component]
+        if furthest > _SAFE_LOG:
+            for k in range(width):
+                scores[k] = usual[k]
+            for place in range(ends[row], ends[row + 1]):
+                at = listed[place]
+                for k in range(width):
+                    scores[k] += table[at, k] - table[commonest[at], k]
+            top, own_top = scores.max(), scores[first : first + each].max()
+            for k in range(width):
+                pulls[k] = np.exp(scores[k] - top)
+            for component in range(each):
+                within[component] = np.exp(scores[first + component] - own_top)
         total, own_total = 0.0, 0.0
         for k in range(width):
-            pulls[k] = np.exp(scores[k] - top)
             total += pulls[k]
-        for k in range(each):
-            within[k] = pulls[first + k] if own_top == top else np.exp(scores[first + k] - own_top)
-            own_total += within[k]
+        for component in range(each):
+            own_total += within[component]
         own[row] = own_top + np.log(own_total)
         losses[row] = top + np.log(total) - own[row]
+        scale, own_scale = weights[row] / total, (1 + JOINT_SHARE) * weights[row] / own_total
         for k in range(width):
-            pulls[k] *= weights[row] / total
-        for k in range(each):
-            pulls[first + k] -= (1 + JOINT_SHARE) * weights[row] * within[k] / own_total
+            pulls[k] *= scale
+        for component in range(each):
+            pulls[first + component] -= own_scale * within[component]
         for place in range(ends[row], ends[row + 1]):
             at = listed[place]
             for k in range(width):

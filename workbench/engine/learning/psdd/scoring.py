@@ -47,10 +47,12 @@ def number_elements(nodes: Nodes, elements: Elements, passed: Ints, rows: Ints, 
     Each gets its place in `slot`, which must hold −1 for it beforehand. A node with one model has no likelihood to
     gain, and is passed over.
     """
-    total = 0
-    for row in rows:
-        if slot[passed[row]] < 0 and not nodes.single[elements.owner[passed[row]]]:
-            element = nodes.head[elements.owner[passed[row]]]
+    total, owner, single = 0, elements.owner, nodes.single
+    # Unsigned indices spare the test for counting from the end.
+    for index in range(len(rows)):
+        reached = np.uint32(passed[np.uint64(rows[index])])
+        if slot[reached] < 0 and not single[np.uint32(owner[reached])]:
+            element = nodes.head[owner[reached]]
             while element >= 0:
                 slot[element], listed[total] = total, element
                 total += 1

@@ -57,9 +57,11 @@ def split_gains(
     gains, sizes = np.zeros(len(tests)), np.ones(len(tests))
     answers = np.empty((len(rows), len(tests)), np.uint8)
     for place, row in enumerate(rows):
-        for column, test in enumerate(tests):
-            answers[place, column] = routes.answers[row, test]
-    _add_own_gain(nodes, elements, rules, element, routes.weights[rows], answers, gains)
+        given, kept = routes.answers[row], answers[place]
+        for column in range(len(tests)):
+            kept[column] = given[np.uint64(tests[column])]
+    weights = routes.weights[rows]
+    _add_own_gain(nodes, elements, rules, element, weights, answers, gains)
     passed = 0
     for level in range(levels.first_level[top], levels.end_level[top]):
         within_budget = levels.depth[level] - levels.depth[top] <= rules.depth
@@ -77,7 +79,7 @@ def split_gains(
             continue
         total = number_elements(nodes, elements, routes.route[level], rows, slot, listed)
         if total:
-            counts = _tally(routes.route[level], routes.weights, rows, slot, total, answers, low, high)
+            counts = _tally(routes.route[level], weights, rows, slot, total, answers, low, high)
             asked, gain, size = tests[low:high], gains[low:high], sizes[low:high]
             _add_copies(levels, nodes, elements, rules, listed[:total], counts, asked, within_budget, gain, size)
             slot[listed[:total]] = -1
@@ -90,14 +92,20 @@ def _tally(
 ) -> tuple[Floats, Floats, Ints]:
     """For each listed element: the weight of these rows that says yes to each test, all their weight, their number."""
     yes, moved, number = np.zeros((total, high - low)), np.zeros(total), np.zeros(total, np.int64)
-    for index, row in enumerate(rows):
-        if slot[passed[row]] < 0:
+    first, width = np.uint64(low), np.uint64(high - low)
+    for index in range(len(rows)):
+        found = slot[np.uint32(passed[np.uint64(rows[index])])]
+        if found < 0:
             continue
-        place, weight = np.uint64(slot[passed[row]]), weights[row]
+        place, weight = np.uint32(found), weights[index]
         moved[place] += weight
         number[place] += 1
-        for column in range(np.uint64(high - low)):
-            yes[place, column] += weight * answers[np.uint64(index), np.uint64(low) + np.uint64(column)]
+        # Half of the levels are leaves, whose one test is not worth setting up a loop for.
+        if width == 1:
+            yes[place, 0] += weight * answers[index, first]
+            continue
+        for column in range(width):
+            yes[place, column] += weight * answers[index, first + column]
     return yes, moved, number
 
 
