@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster, get_task_stream
 import workbench as wb
 from workbench import cli
 from workbench.papers import jobs, protocols
-from workbench.papers.contestants import CONTESTANTS, paper_size, score
+from workbench.papers.contestants import CONTESTANTS, fold_results, paper_size, score
 from workbench.papers.data_folder import DataFolder
 from workbench.papers.names import DEFAULT_EXHIBITS
 
@@ -90,6 +90,17 @@ def test_a_column_called_class_is_the_class_wherever_it_stands(tmp_path):
     iris = wb.dataset("iris")
     wb.save(iris[["class", *iris.columns[:-1]]], tmp_path / "flowers.csv")
     assert list(DataFolder(tmp_path).benchmark("flowers")) == list(iris)
+
+
+def test_one_run_on_chess_serves_the_curves_and_the_table(tmp_path, monkeypatch):
+    options = {"datasets": "chess", "data": tmp_path, "jobs": 1, "progress": False}
+    wb.save(wb.dataset("corral"), tmp_path / "chess.csv")
+    curves = wb.reproduce(tmp_path / "out", only="bias-figure-3", **options).tables["curves"]
+    assert curves.notna().all(axis=None)
+    monkeypatch.delattr(jobs, "_computed")
+    folds = wb.reproduce(tmp_path / "out", only="bias-table-2", **options).tables["folds"]
+    alone = pd.DataFrame(fold_results(DataFolder(tmp_path).benchmark("chess"), protocol="paper", fold=0, seed=0))
+    pd.testing.assert_frame_equal(folds.drop(columns=["protocol", "dataset"])[: len(alone)], alone)
 
 
 def test_each_fold_loses_its_own_features():

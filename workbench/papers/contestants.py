@@ -83,7 +83,10 @@ def score(fold: Fold, method: str, seed: int = 0, circuit: Circuit | None = None
     rows, labels = features.iloc[fold.test], fold.labels[fold.test]
     # The whole rows and every trial's are predicted in one call.
     lost = [features.columns.isin(names) for names in [[], *fold.failures(features, seed)]]
-    trials = pd.concat([rows] * len(lost), ignore_index=True).mask(np.repeat(lost, len(rows), axis=0))
+    trials, gaps = pd.concat([rows] * len(lost), ignore_index=True), np.repeat(lost, len(rows), axis=0)
+    trials = (
+        trials.mask(gaps) if features is fold.raw else pd.DataFrame(np.where(gaps, np.nan, trials), columns=list(rows))
+    )
     right = predict(trials).reshape(len(lost), -1) == labels
     return {
         "accuracy": 100 * float(right[0].mean()),

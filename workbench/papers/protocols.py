@@ -76,4 +76,5 @@ def make_fold(table: pd.DataFrame, protocol: str, number: int, seed: int = 0) ->
     shuffled = np.random.default_rng([seed, number]).permutation(seen)
     valid, train = np.split(shuffled, [len(seen) // 8])
     binary, groups = pd.concat([raw[[]], *parts.values()], axis=1), {name: list(part) for name, part in parts.items()}
-    return Fold(protocol, number, raw, binary, groups, labels, train, valid, test)
+    # A copy holds all columns in one array, which pandas then handles at once.
+    return Fold(protocol, number, raw, binary.copy(), groups, labels, train, valid, test)

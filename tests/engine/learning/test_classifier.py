@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import logsumexp
 from sklearn.datasets import load_iris, make_moons
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -29,14 +30,27 @@ def test_it_is_a_scikit_learn_classifier(estimator, check, monkeypatch):
     check(estimator)
 
 
-def test_the_gradient_matches_finite_differences():
+@pytest.mark.parametrize("spread", [1, 60, 1000])
+def test_the_loss_matches_the_tables_and_its_gradient_finite_differences(spread):
     random = np.random.default_rng(0)
     codes = random.integers([-1, -1, 0], [4, 3, 3], (40, 3)).astype(np.int16)
     rows = Rows(codes, random.random(40))
     priors = [prior_of(codes[:, 0], rows.weights, 4, np.arange(4.0)), prior_of(codes[:, 1], rows.weights, 3, None)]
     objective = Loss(rows, priors, 3, Capacity(2, 0.7, 1.3))
-    point = random.normal(size=len(objective.start(random)))
-    np.testing.assert_allclose(objective(point)[1], approx_fprime(point, lambda at: objective(at)[0]), atol=1e-4)
+    point = spread * random.normal(size=len(objective.start(random)))
+    slopes = approx_fprime(point, lambda at: objective(at)[0], 1e-8 * spread)
+    np.testing.assert_allclose(objective(point)[1], slopes, atol=1e-4 * spread)
+    parameters = point.reshape(-1, 3, 3)
+    scores, blocks = (
+        parameters[-1, :, :1] + parameters[-1, :, 1:],
+        np.split(parameters[:-1], [priors[0].basis.shape[1]]),
+    )
+    for prior, block, cells in zip(priors, blocks, codes.T, strict=False):
+        tilts = np.tensordot(prior.basis, 0.7 * block[:, :, :1] + 1.3 * block[:, :, 1:], 1)
+        summed_out = logsumexp(tilts, axis=0, b=prior.marginal[:, None, None], keepdims=True)
+        scores = scores + np.concatenate([tilts, summed_out])[cells]
+    expected = logsumexp(scores, axis=(1, 2)) - logsumexp(scores[np.arange(40), codes[:, -1]], axis=1)
+    assert objective.log_loss(point, rows) == pytest.approx(expected @ rows.weights, rel=1e-12)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

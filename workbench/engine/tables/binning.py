@@ -151,11 +151,13 @@ def needs_bins(column: pd.Series) -> bool:
     """Whether a column looks like a measurement or an identifier. A declared category is taken at its word."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
-    cells = column.dropna()
     try:
-        count = cells.nunique()
+        count = column.nunique()
     except TypeError:
         return False
+    if count <= MAX_NUMBERS / 2:
+        return False
+    cells = column.dropna()
     if not pd.api.types.is_numeric_dtype(cells.infer_objects()):
         return count > MAX_LABELS or (count > MAX_NUMBERS and count > len(cells) / 2)
     return count > MAX_NUMBERS or (count > MAX_NUMBERS / 2 and bool((cells % 1 != 0).any()))
