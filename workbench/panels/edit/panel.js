@@ -109,6 +109,8 @@ export default function editPanel({ watch, ask, screen }) {
     if (sheet?.numeric.includes(name)) ui.fill(values, gaussian, ...first.map((piece) => indicator(piece, piece)));
     else if (listed.toSorted().join() === "0,1") ui.fill(values, indicator("1", name), indicator("0", `¬${name}`));
     else ui.fill(values, ...first.map((value) => indicator(value)));
+    const more = listed.length - first.length;
+    if (more) values.append(ui.span("wb-muted", `${more} more: type them in the text view.`));
   }
   /** @param {Problem} problem */
   function problemLine({ text, keys, unnormalised }) {

@@ -188,7 +188,9 @@ export default function queryPanel({ watch, ask, screen }) {
     const names = variables.slice(0, MOST_SAMPLE_COLUMNS).map(([name]) => name);
     ui.fill(summary, answerInWords(answer, names, Object.keys(question.done).length > 0));
     drawn.hidden = !answer.samples.length;
-    ui.fill(samples, ui.dataTable(names, answer.samples));
+    const cut =
+      variables.length > names.length && ui.p("wb-muted", `Only the first ${names.length} variables are shown.`);
+    ui.fill(samples, cut, ui.dataTable(names, answer.samples));
   });
 
   const toggles = { class: "wb-row wb-toggles", role: "group", "aria-label": "What a click on a value does" };
