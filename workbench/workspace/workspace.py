@@ -25,9 +25,9 @@ class Workspace(History):
         self.style = "sums"
         # A lesson's choice of the tabs to open on, and of the panels and controls to leave out.
         self.first_tabs: list[str] = []
+        self.hidden: list[str] = []
         # That of the exercise on the screen, if there is one.
         self.task = ""
-        self.hidden: list[str] = []
         # By this, its views on a page find each other.
         self.identifier = uuid.uuid4().hex
         # The constraints that are listed only because a notebook's last assignment named them.
